@@ -1,0 +1,70 @@
+package adapters
+
+import "agentsync/internal/model"
+
+// Hooker speaks an agent's hook dialect.
+type Hooker interface {
+	// ParseHook reads a call. An event of no interest has PhaseOther.
+	ParseHook(HookCall) (HookEvent, error)
+	// AnswerHook words an answer that is not empty.
+	AnswerHook(HookCall, HookAnswer) HookOutput
+}
+
+// HookOwner is for agents that also run hooks installed for another agent.
+type HookOwner interface {
+	// OwnsHook reports whether the payload comes from this agent, whichever
+	// agent the command line names.
+	OwnsHook(HookCall) bool
+}
+
+// HookCall is one run of `agentsync hook AGENT EVENT`.
+type HookCall struct {
+	Event   string
+	Payload []byte // without a byte-order mark
+	Vars    map[string]string
+}
+
+// Phase is the moment at which a hook runs.
+type Phase string
+
+// The phases of a session.
+const (
+	PhaseOther      Phase = ""
+	PhaseStart      Phase = "start" // also after a resume or a compaction
+	PhasePrompt     Phase = "prompt"
+	PhaseBeforeTool Phase = "before-tool"
+	PhaseAfterTool  Phase = "after-tool"
+	PhaseWaiting    Phase = "waiting" // the agent asks the person something
+	PhaseStop       Phase = "stop"
+	PhaseEnd        Phase = "end"
+	// PhaseSleep is a background hook that waits until its idle session is
+	// to be woken. Its answer starts a turn.
+	PhaseSleep Phase = "sleep"
+)
+
+// HookEvent is a hook call in terms common to all agents.
+type HookEvent struct {
+	Phase      Phase
+	Thread     model.ThreadID
+	Transcript string // the thread's file, if the payload names it
+	Cwd        string
+	Prompt     string
+	CallID     string       // the same in both phases of one tool call
+	Command    string       // a shell tool's command line
+	Edits      []model.Edit // proposed before the tool; after it, only those that succeeded
+	CanInform  bool         // HookAnswer.Context would reach the model
+	CanRefuse  bool         // HookAnswer.Refusal would stop the tool and reach the model
+}
+
+// HookAnswer is what the node has to say. At most one field is set.
+type HookAnswer struct {
+	Context string
+	Refusal string
+}
+
+// HookOutput is what the hook's process prints, and its exit status.
+type HookOutput struct {
+	Stdout string
+	Stderr string
+	Exit   int
+}

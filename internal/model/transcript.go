@@ -1,0 +1,133 @@
+// Package model holds the types that every other package shares: what
+// adapters read, the facts on the bus, and what commands report.
+package model
+
+import "time"
+
+// ThreadID names one line of conversation within an agent's store.
+type ThreadID struct {
+	Session  string // the agent's own id of the session that the work belongs to
+	Subagent string // empty for the session's main thread
+}
+
+// Thread describes a conversation. A zero field leaves the known value alone.
+type Thread struct {
+	ID ThreadID
+	// Rank chooses between copies of one thread in several sources: the
+	// highest wins, then the one with more entries.
+	Rank int
+	Cwd  string
+	// CwdKey stands in for Cwd when the store has only a hash or slug of it.
+	CwdKey     string
+	Branch     string
+	Title      string
+	ForkedFrom string // the parent session's id
+	Started    time.Time
+	Updated    time.Time
+	Todos      []Todo // nil leaves the list alone; empty clears it
+	// ContextUsed and ContextWindow are in tokens, where the agent records them.
+	ContextUsed   int
+	ContextWindow int
+}
+
+// Annotation is what a side file says about a session that is stored elsewhere.
+type Annotation struct {
+	Title string
+	Cwd   string
+	Todos []Todo
+}
+
+// Todo is an item of an agent's own plan.
+type Todo struct {
+	Text string `json:"text"`
+	Done bool   `json:"done"`
+}
+
+// EntryKind says what an Entry records.
+type EntryKind string
+
+// The kinds of entry.
+const (
+	EntryPrompt     EntryKind = "prompt"     // Text and Images that the person gave; starts a round
+	EntryReply      EntryKind = "reply"      // Text that the agent showed
+	EntryEdit       EntryKind = "edit"       // an Edit that succeeded
+	EntryCommand    EntryKind = "command"    // a shell Command
+	EntryRead       EntryKind = "read"       // Text is the absolute path of a file that the agent read
+	EntryTurnEnd    EntryKind = "turn-end"   // the agent finished or was interrupted
+	EntryCompaction EntryKind = "compaction" // Text is the summary, where readable
+	EntryInjected   EntryKind = "injected"   // Text that holds Marker and reached the model by a hook or tool
+)
+
+// Marker starts every text that agentsync puts before a model.
+const Marker = "[agentsync]"
+
+// Entry is one step of a thread, in conversation order.
+type Entry struct {
+	Kind    EntryKind
+	Time    time.Time // zero if the store has none
+	Text    string
+	Images  []Image
+	Edit    *Edit
+	Command *Command
+}
+
+// Image is a picture that the person attached. It has Data, Path or both.
+type Image struct {
+	MediaType string
+	Data      []byte
+	Path      string
+}
+
+// Op is what happened to a file.
+type Op string
+
+// The operations on a file.
+const (
+	OpCreate Op = "create"
+	OpModify Op = "modify"
+	OpDelete Op = "delete"
+	OpRename Op = "rename"
+)
+
+// Edit is one edit tool's change to one file, with as much of the text as the
+// store has.
+type Edit struct {
+	Path    string  `json:"path"`           // absolute; for a rename, the new name
+	From    string  `json:"from,omitempty"` // a rename's old name, absolute
+	Op      Op      `json:"op"`
+	CallID  string  `json:"call_id,omitempty"`
+	Patches []Patch `json:"patches,omitempty"`
+	// Before and After are the whole file; nil when unknown.
+	Before *string `json:"before,omitempty"`
+	After  *string `json:"after,omitempty"`
+}
+
+// Patch replaces the text Old by New. Both may hold unchanged context.
+type Patch struct {
+	Line int    `json:"line,omitempty"` // where Old starts, from 1; 0 when unknown
+	Old  string `json:"old"`
+	New  string `json:"new"`
+	All  bool   `json:"all,omitempty"` // every occurrence of Old
+}
+
+// Command is a shell call. One that is Running is finished by a later entry
+// with the same CallID, which repeats the Line.
+type Command struct {
+	CallID  string `json:"call_id,omitempty"`
+	Line    string `json:"line"`
+	Cwd     string `json:"cwd,omitempty"`
+	Running bool   `json:"running,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
+	Output  string `json:"output,omitempty"` // the end of a failed command's output
+}
+
+// State says whether a session is at work.
+type State string
+
+// The states of a session. Offline is shown for a session whose host is away.
+const (
+	StateWorking State = "working"
+	StateIdle    State = "idle"
+	StateEnded   State = "ended"
+	StateOffline State = "offline"
+)

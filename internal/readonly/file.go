@@ -1,0 +1,54 @@
+// Package readonly is the one door to other programs' files. Nothing that it
+// returns can write, lock or create.
+package readonly
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+)
+
+// File is a regular file, open for reading.
+type File interface {
+	io.ReadSeekCloser
+	io.ReaderAt
+	Stat() (fs.FileInfo, error)
+}
+
+// file hides the methods of os.File that are not in File.
+type file struct{ File }
+
+var errNotRegular = errors.New("not a regular file")
+
+// Open opens a regular file. It refuses a pipe or device, which could block.
+func Open(path string) (File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: errNotRegular}
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return file{f}, nil
+}
+
+// ReadFile returns the content of a regular file.
+func ReadFile(path string) ([]byte, error) {
+	f, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(f)
+}
+
+// Stat describes a file, following symbolic links.
+func Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
+
+// ReadDir lists a folder, sorted by name.
+func ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
