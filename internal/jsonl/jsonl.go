@@ -1,0 +1,138 @@
+// Package jsonl reads files of one JSON object a line while their writers
+// append to them. Each read costs only what the file has gained.
+package jsonl
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/readonly"
+)
+
+// batchSize is how much one Read takes in before it pauses.
+const batchSize = 16 << 20
+
+// Parser understands one format. S is what it remembers of a file between
+// reads: it travels in the cursor as JSON, and so should stay small.
+type Parser[S any] struct {
+	// Record takes each valid object. An error is reported with the line's
+	// number, and costs that record only.
+	Record func(state *S, record gjson.Result) error
+	// Skip, if set, picks out bulky lines of no interest before they are
+	// copied or validated. Record must ignore the same ones.
+	Skip func(line []byte) bool
+	// Flush, if set, runs after a read that found something new.
+	Flush func(state *S)
+	// Barren, if set, says why the whole file has yielded nothing, or returns
+	// "". The problem is withdrawn, by a fresh read, once the file grows.
+	Barren func(state *S) string
+}
+
+// Read does the work of adapters.Adapter.Read for a file, which is taken to be
+// compressed if its name ends in .zst. Problems and resets go to sink.
+func (p Parser[S]) Read(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	file, err := readonly.Open(path)
+	if err != nil {
+		return adapters.Progress{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return adapters.Progress{}, err
+	}
+	src := source{file: file, size: info.Size(), compressed: strings.HasSuffix(path, ".zst")}
+	r := reader[S]{parser: p, sink: sink}
+	if len(cursor) > 0 {
+		switch {
+		case json.Unmarshal(cursor, &r.at) != nil || !src.continues(r.at.mark):
+			r.restart()
+		case r.at.Size == src.size && !r.at.Paused:
+			return adapters.Progress{Cursor: cursor}, nil
+		case r.at.Barren:
+			r.restart()
+		}
+	}
+	if err := r.readBatch(ctx, src); err != nil {
+		return adapters.Progress{}, fmt.Errorf("read %s: %w", path, err)
+	}
+	r.finish()
+	r.at.Size = src.size
+	if r.at.Hash, err = src.fingerprint(r.at.Offset); err != nil {
+		return adapters.Progress{}, fmt.Errorf("read %s: %w", path, err)
+	}
+	cursor, err = json.Marshal(&r.at)
+	return adapters.Progress{Cursor: cursor, More: r.at.Paused}, err
+}
+
+// position is the content of a cursor.
+type position[S any] struct {
+	mark
+	Newlines int  `json:"newlines"`
+	Problems int  `json:"problems,omitempty"`
+	Paused   bool `json:"paused,omitempty"`
+	BadLine  bool `json:"bad_line,omitempty"` // Offset is inside a line already reported
+	UTF16    bool `json:"utf16,omitempty"`
+	Barren   bool `json:"barren,omitempty"`
+	State    S    `json:"state"`
+}
+
+// reader is one call of Read.
+type reader[S any] struct {
+	parser Parser[S]
+	sink   adapters.Sink
+	at     position[S]
+}
+
+func (r *reader[S]) restart() {
+	r.at = position[S]{}
+	r.sink.Reset()
+}
+
+func (r *reader[S]) readBatch(ctx context.Context, src source) error {
+	content, err := src.from(r.at.Offset)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	lines := lineReader{buffered: bufio.NewReaderSize(content, src.bufferSize(r.at.Offset))}
+	r.at.Paused = false
+	for end := r.at.Offset + batchSize; !r.at.UTF16; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if r.at.Offset >= end {
+			r.at.Paused = true
+			return nil
+		}
+		line, err := lines.next()
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		r.takeLine(line, err == nil)
+		if err != nil {
+			return nil
+		}
+	}
+	return nil
+}
+
+func (r *reader[S]) finish() {
+	if r.parser.Flush != nil {
+		r.parser.Flush(&r.at.State)
+	}
+	if r.parser.Barren == nil || r.at.Paused {
+		return
+	}
+	if reason := r.parser.Barren(&r.at.State); reason != "" {
+		r.sink.Problem(reason)
+		r.at.Barren = true
+	}
+}

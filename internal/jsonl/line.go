@@ -1,0 +1,120 @@
+package jsonl
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	byteOrderMark = "\xef\xbb\xbf"
+	// padding may surround a record. A crash can leave a run of zero bytes.
+	padding = " \t\r\n\x00"
+	// maxProblems keeps a file of the wrong kind from filling the index.
+	maxProblems = 20
+)
+
+// lineReader returns lines of any length, each valid until the next call.
+type lineReader struct {
+	buffered *bufio.Reader
+	long     []byte
+}
+
+func (l *lineReader) next() ([]byte, error) {
+	line, err := l.buffered.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return line, err
+	}
+	l.long = append(l.long[:0], line...)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		line, err = l.buffered.ReadSlice('\n')
+		l.long = append(l.long, line...)
+	}
+	return l.long, err
+}
+
+// takeLine reads a line and moves past it. Of one that is not yet terminated
+// it leaves the part that may still become a record.
+func (r *reader[S]) takeLine(line []byte, terminated bool) {
+	used := len(line)
+	switch {
+	case r.at.BadLine:
+	case !terminated && r.at.Offset == 0 && len(line) < len(byteOrderMark):
+		return
+	case r.at.Offset == 0 && isUTF16(line):
+		r.at.UTF16 = true
+		r.sink.Problem("the file is encoded as UTF-16; only UTF-8 can be read")
+	default:
+		used -= r.takeRecords(bytes.TrimPrefix(line, []byte(byteOrderMark)), terminated)
+	}
+	r.at.Offset += int64(used)
+	if terminated {
+		r.at.Newlines++
+		r.at.BadLine = false
+	}
+}
+
+func isUTF16(start []byte) bool {
+	for _, prefix := range []string{"\xff\xfe", "\xfe\xff", "{\x00", "\x00{\x00"} {
+		if bytes.HasPrefix(start, []byte(prefix)) {
+			return true
+		}
+	}
+	return false
+}
+
+// takeRecords returns how many bytes at the end of line have to wait.
+func (r *reader[S]) takeRecords(line []byte, terminated bool) (waiting int) {
+	line = bytes.TrimLeft(line, padding)
+	if len(line) == 0 || terminated && r.parser.Skip != nil && r.parser.Skip(line) {
+		return 0
+	}
+	if line[0] == '{' && gjson.ValidBytes(line) {
+		r.deliver(line)
+		return 0
+	}
+	// Two writers can leave two records on one line, so take them one by one.
+	for len(line) > 0 {
+		var record json.RawMessage
+		err := json.NewDecoder(bytes.NewReader(line)).Decode(&record)
+		switch {
+		case line[0] == '{' && err == nil:
+			r.deliver(record)
+			line = bytes.TrimLeft(line[len(record):], padding)
+		case line[0] == '{' && !terminated && errors.Is(err, io.ErrUnexpectedEOF):
+			return len(line)
+		default:
+			r.report("not a valid JSON object")
+			r.at.BadLine = true
+			return 0
+		}
+	}
+	return 0
+}
+
+func (r *reader[S]) deliver(record []byte) {
+	text := string(record)
+	if !utf8.Valid(record) {
+		text = strings.ToValidUTF8(text, string(utf8.RuneError))
+	}
+	if err := r.parser.Record(&r.at.State, gjson.Parse(text)); err != nil {
+		r.report(err.Error())
+	}
+}
+
+func (r *reader[S]) report(reason string) {
+	r.at.Problems++
+	switch {
+	case r.at.Problems < maxProblems:
+		r.sink.Problem(fmt.Sprintf("line %d: %s", r.at.Newlines+1, reason))
+	case r.at.Problems == maxProblems:
+		r.sink.Problem(fmt.Sprintf("line %d: %s; further bad lines are skipped without a report", r.at.Newlines+1, reason))
+	}
+}
