@@ -1,0 +1,91 @@
+package adapters
+
+// Wirer declares the settings that connect an agent to agentsync. It only
+// describes them; internal/install makes, checks and undoes the changes.
+type Wirer interface {
+	Wiring(Target) Wiring
+}
+
+// ServerName is the MCP server's name in every agent's settings.
+const ServerName = "agentsync"
+
+// Target is what the settings are to point at.
+type Target struct {
+	// Binary is an absolute path, or for a project a name to be found on PATH.
+	Binary string
+	GOOS   string
+	// Vars must reach the binary, whatever environment the agent gives it.
+	// It is never nil, and is the adapter's to change.
+	Vars map[string]string
+	// Project, when set, is the root of a repository, and asks for settings
+	// inside it that a team can commit, instead of the user's own.
+	Project string
+	// Approve asks that the server's tools run without a question each time.
+	Approve bool
+	// Rules is the Markdown text that tells a model how to use agentsync.
+	Rules string
+}
+
+// Wiring is all that one agent needs.
+type Wiring struct {
+	// Traces are files or folders, any of which shows that the agent is in use.
+	Traces []string
+	// Program is the agent's command, which shows the same if it is on PATH.
+	Program  string
+	Settings []Setting
+	// Remaining lists, as sentences, what only the user can do.
+	Remaining []string
+	// Alerts says when alerts and messages arrive: "at the next prompt".
+	Alerts string
+	// Wakes is true if a message can start a turn in an idle session.
+	Wakes bool
+}
+
+// Setting is one thing that a file must hold.
+type Setting struct {
+	Purpose Purpose
+	File    string
+	Form    Form
+	// Key leads from the top of a JSON or TOML file to the value.
+	Key []string
+	// Value is a string for FormBlock, FormFile and FormScript. For the other
+	// forms it is anything that encoding/json can write.
+	Value any
+}
+
+// Purpose says what a Setting is for.
+type Purpose string
+
+// The purposes of a setting.
+const (
+	PurposeServer     Purpose = "MCP server"
+	PurposeHooks      Purpose = "hooks"
+	PurposePlugin     Purpose = "plugin"
+	PurposeRules      Purpose = "rules"
+	PurposeApproval   Purpose = "tool approval"
+	PurposeStatusLine Purpose = "status line"
+)
+
+// Form says how a Setting is put into its file.
+type Form int
+
+// The forms of a setting. JSON may have comments and trailing commas.
+const (
+	// FormMember is a JSON member that is ours by its Key. Members that the
+	// user adds inside it are kept.
+	FormMember Form = iota
+	// FormElement is one element of the JSON array at Key. It is known again
+	// by being equal, or by holding a command made by Target.Command.
+	FormElement
+	// FormDefault is a JSON member that is set only if the user has none.
+	FormDefault
+	// FormTable is a TOML table that is ours by its Key.
+	FormTable
+	// FormBlock is a marked block in a Markdown file.
+	FormBlock
+	// FormFile is a whole file, whose text must mention "agentsync". A file of
+	// that name which does not is the user's, and is left alone.
+	FormFile
+	// FormScript is an executable FormFile.
+	FormScript
+)

@@ -1,0 +1,123 @@
+// Package claudehook speaks the hook dialect that Claude Code introduced and
+// that several other agents share. What differs is left to their adapters.
+package claudehook
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/model"
+)
+
+// The events that the dialect's agents have in common.
+const (
+	SessionStart       = "SessionStart"
+	UserPromptSubmit   = "UserPromptSubmit"
+	PreToolUse         = "PreToolUse"
+	PostToolUse        = "PostToolUse"
+	PostToolUseFailure = "PostToolUseFailure"
+	Stop               = "Stop"
+	SessionEnd         = "SessionEnd"
+)
+
+// Parse reads the common fields, and returns the payload for the adapter to
+// read tools' inputs from. It takes context to reach the model at every event
+// but the end, and at a stop only if a hook has not already prolonged the turn.
+func Parse(call adapters.HookCall) (adapters.HookEvent, gjson.Result, error) {
+	text := strings.TrimPrefix(string(call.Payload), "\xef\xbb\xbf")
+	payload := gjson.Parse(text)
+	if !payload.IsObject() || !gjson.Valid(text) {
+		return adapters.HookEvent{}, payload, errors.New("the hook's payload is not a JSON object")
+	}
+	event := adapters.HookEvent{
+		Phase:      phase(call.Event),
+		Thread:     model.ThreadID{Session: cmp.Or(payload.Get("session_id").Str, payload.Get("sessionId").Str), Subagent: payload.Get("agent_id").Str},
+		Transcript: payload.Get("transcript_path").Str,
+		Cwd:        payload.Get("cwd").Str,
+		Prompt:     payload.Get("prompt").Str,
+		CallID:     cmp.Or(payload.Get("tool_use_id").Str, payload.Get("tool_call_id").Str),
+	}
+	if event.Thread.Session == "" {
+		return adapters.HookEvent{}, payload, errors.New("the hook's payload names no session")
+	}
+	event.CanRefuse = event.Phase == adapters.PhaseBeforeTool
+	event.CanInform = event.Phase != adapters.PhaseOther && event.Phase != adapters.PhaseEnd &&
+		(event.Phase != adapters.PhaseStop || !payload.Get("stop_hook_active").Bool())
+	return event, payload, nil
+}
+
+func phase(event string) adapters.Phase {
+	switch event {
+	case SessionStart:
+		return adapters.PhaseStart
+	case UserPromptSubmit:
+		return adapters.PhasePrompt
+	case PreToolUse:
+		return adapters.PhaseBeforeTool
+	case PostToolUse, PostToolUseFailure:
+		return adapters.PhaseAfterTool
+	case Stop:
+		return adapters.PhaseStop
+	case SessionEnd:
+		return adapters.PhaseEnd
+	default:
+		return adapters.PhaseOther
+	}
+}
+
+// Answer words an answer. At a stop it blocks, which makes the model go on,
+// since most agents drop context there.
+func Answer(event string, answer adapters.HookAnswer) adapters.HookOutput {
+	switch {
+	case answer.Refusal != "":
+		return specific(event, map[string]any{"permissionDecision": "deny", "permissionDecisionReason": answer.Refusal})
+	case event == Stop:
+		return Output(map[string]any{"decision": "block", "reason": answer.Context})
+	default:
+		return Context(event, answer.Context)
+	}
+}
+
+// Context adds text to what the model sees.
+func Context(event, text string) adapters.HookOutput {
+	return specific(event, map[string]any{"additionalContext": text})
+}
+
+func specific(event string, fields map[string]any) adapters.HookOutput {
+	fields["hookEventName"] = event
+	return Output(map[string]any{"hookSpecificOutput": fields})
+}
+
+// Output prints an object of strings and such objects as one line.
+func Output(object map[string]any) adapters.HookOutput {
+	line, _ := json.Marshal(object) // cannot fail for these types
+	return adapters.HookOutput{Stdout: string(line) + "\n"}
+}
+
+// Group is an element of an event's list in the settings.
+type Group struct {
+	Matcher string `json:"matcher,omitempty"`
+	Hooks   []Hook `json:"hooks"`
+}
+
+// Hook is a command in a Group. The unit of Timeout is the agent's own.
+type Hook struct {
+	Type        string `json:"type"`
+	Command     string `json:"command"`
+	Timeout     int    `json:"timeout,omitempty"`
+	AsyncRewake bool   `json:"asyncRewake,omitempty"`
+}
+
+// Setting registers a command for an event, under "hooks" in a JSON file.
+func Setting(file, event, matcher string, hook Hook) adapters.Setting {
+	hook.Type = "command"
+	return adapters.Setting{
+		Purpose: adapters.PurposeHooks, File: file, Form: adapters.FormElement,
+		Key: []string{"hooks", event}, Value: Group{Matcher: matcher, Hooks: []Hook{hook}},
+	}
+}

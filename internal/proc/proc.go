@@ -1,0 +1,19 @@
+// Package proc looks at other processes, without signalling or starting any.
+package proc
+
+import (
+	"os"
+	"slices"
+)
+
+// Ancestors lists the processes that led to this one, the parent first.
+func Ancestors() []int {
+	const deepest = 32
+	var ancestors []int
+	parentOf := parents()
+	// Windows keeps the ids of parents that are gone, so a chain can loop.
+	for pid := os.Getppid(); pid > 0 && len(ancestors) < deepest && !slices.Contains(ancestors, pid); pid = parentOf(pid) {
+		ancestors = append(ancestors, pid)
+	}
+	return ancestors
+}

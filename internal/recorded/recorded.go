@@ -1,0 +1,124 @@
+// Package recorded interprets the paths, times, pictures and texts that agents
+// record. A store may come from another platform, so nothing here depends on
+// the one that is running.
+package recorded
+
+import (
+	"encoding/base64"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"agentsync/internal/model"
+)
+
+// IsAbs reports whether name is absolute on Unix or on Windows.
+func IsAbs(name string) bool { return strings.HasPrefix(name, "/") || isWindows(name) }
+
+func isWindows(name string) bool {
+	return strings.HasPrefix(name, `\\`) || len(name) > 2 && name[1] == ':' && (name[2] == '\\' || name[2] == '/')
+}
+
+// Path returns name, which may be relative to dir or a file URL, as a clean
+// absolute path. It returns "" if there is none.
+func Path(dir, name string) string {
+	dir, name = fromURL(dir), fromURL(name)
+	switch {
+	case name == "" || !IsAbs(name) && !IsAbs(dir):
+		return ""
+	case !IsAbs(name):
+		name = dir + "/" + name
+	}
+	if !isWindows(name) {
+		return path.Clean(name)
+	}
+	name = strings.ReplaceAll(strings.TrimPrefix(name, `\\?\`), `\`, "/")
+	volume := min(len("C:"), len(name))
+	if strings.HasPrefix(name, "//") {
+		volume = 1
+	}
+	return strings.ReplaceAll(name[:volume]+path.Clean("/"+name[volume:]), "/", `\`)
+}
+
+func fromURL(name string) string {
+	if !strings.HasPrefix(name, "file://") {
+		return name
+	}
+	parsed, err := url.Parse(name)
+	switch {
+	case err != nil:
+		return strings.TrimPrefix(name, "file://")
+	case parsed.Host != "" && parsed.Host != "localhost":
+		return `\\` + parsed.Host + parsed.Path
+	case isWindows(strings.TrimPrefix(parsed.Path, "/")):
+		return strings.TrimPrefix(parsed.Path, "/")
+	default:
+		return parsed.Path
+	}
+}
+
+// Time reads an RFC 3339 time, and returns the zero time for anything else.
+func Time(text string) time.Time {
+	parsed, err := time.Parse(time.RFC3339Nano, text)
+	if parsed = parsed.UTC(); err != nil || parsed.Year() < 1 || parsed.Year() > 9999 {
+		return time.Time{}
+	}
+	return parsed
+}
+
+// Image decodes base64 text, or a data URL, whose own media type wins.
+func Image(mediaType, encoded string) (model.Image, bool) {
+	if rest, isURL := strings.CutPrefix(encoded, "data:"); isURL {
+		mediaType, encoded, _ = strings.Cut(rest, ";base64,")
+	}
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	return model.Image{MediaType: mediaType, Data: data}, err == nil && len(data) > 0
+}
+
+// ImageFile describes a picture of which only the path is known.
+func ImageFile(name string) model.Image {
+	extension := strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
+	if extension == "jpg" {
+		extension = "jpeg"
+	}
+	return model.Image{MediaType: "image/" + extension, Path: name}
+}
+
+// OutputTail keeps as much of a failed command's output as explains the failure.
+func OutputTail(output string) string {
+	const limit = 2000
+	output = strings.TrimSpace(output)
+	return strings.ToValidUTF8(output[max(0, len(output)-limit):], "")
+}
+
+// Injected returns the entry for a hook's or tool's text that holds the marker.
+func Injected(at time.Time, text string) (model.Entry, bool) {
+	return model.Entry{Kind: model.EntryInjected, Time: at, Text: text}, strings.Contains(text, model.Marker)
+}
+
+// WithoutElements removes every <tag>...</tag> of the given names, and keeps
+// the words around them. A tag that is never closed is ordinary text.
+func WithoutElements(text string, tags ...string) string {
+	for _, tag := range tags {
+		var kept strings.Builder
+		for {
+			before, rest, opened := strings.Cut(text, "<"+tag+">")
+			_, after, closed := strings.Cut(rest, "</"+tag+">")
+			if !opened || !closed {
+				break
+			}
+			kept.WriteString(before)
+			text = after
+		}
+		text = kept.String() + text
+	}
+	return strings.TrimSpace(text)
+}
+
+// Element returns the content of the first <tag>...</tag>.
+func Element(text, tag string) (string, bool) {
+	_, rest, opened := strings.Cut(text, "<"+tag+">")
+	content, _, closed := strings.Cut(rest, "</"+tag+">")
+	return content, opened && closed
+}
