@@ -1,0 +1,165 @@
+package model
+
+import (
+	"fmt"
+	"time"
+)
+
+// Checkout is one work tree of a project.
+type Checkout struct {
+	ID string `json:"id"`
+	// Volume is equal for a folder that two nodes see through a bind mount.
+	Volume string `json:"volume,omitempty"`
+	Dir    string `json:"dir"`
+	Branch string `json:"branch,omitempty"`
+	Head   string `json:"head,omitempty"`
+	// History holds the latest commits that Head contains, shortened, newest
+	// first. Horizon is the time of the oldest, if there are more.
+	History []string  `json:"history,omitempty"`
+	Horizon time.Time `json:"horizon,omitzero"`
+	// Reads maps each live session to the hashed paths that it has read, and when.
+	Reads map[string]map[string]time.Time `json:"reads,omitempty"`
+}
+
+// ShortCommit is the form of a commit id in Checkout.History.
+func ShortCommit(id string) string { return id[:min(len(id), 10)] }
+
+// Change is the work done on one file in one checkout. It holds no source text.
+type Change struct {
+	Checkout string `json:"checkout"`
+	Path     string `json:"path"`
+	From     string `json:"from,omitempty"` // the name before a rename
+	Op       Op     `json:"op"`
+	Quiet    bool   `json:"quiet,omitempty"`  // a lock file or generated file
+	Opaque   bool   `json:"opaque,omitempty"` // binary, huge or outside git: the hunks have no usable lines
+	// Runs are the stretches of this checkout's own work, oldest first. Pulled
+	// work on the file ends a run.
+	Runs []Run  `json:"runs,omitempty"`
+	Lost []Loss `json:"lost,omitempty"`
+	// Touched says when each session last edited the file.
+	Touched map[string]time.Time `json:"touched,omitempty"`
+}
+
+// Run is an unbroken series of steps.
+type Run struct {
+	Steps []Step `json:"steps"`
+}
+
+// Step is one commit's change to a file, or the uncommitted one. Its hunks
+// lead from Before to the end of the run, so that whichever steps another
+// checkout already has, the first that it lacks describes all the rest.
+type Step struct {
+	Commit string    `json:"commit,omitempty"` // empty if uncommitted
+	Time   time.Time `json:"time"`
+	Before string    `json:"before,omitempty"` // blob ids; empty if there is no file
+	After  string    `json:"after,omitempty"`
+	Hunks  []Hunk    `json:"hunks"`
+}
+
+// Hunk replaces a range of lines.
+type Hunk struct {
+	Old Range `json:"old"`
+	New Range `json:"new"`
+	// Mark is a hash of the old and new lines, equal wherever they stand.
+	Mark  string `json:"mark"`
+	Parts []Part `json:"parts"`
+}
+
+// Range is Count lines from line Start, counted from 1. An empty one lies
+// just before line Start.
+type Range struct {
+	Start int `json:"start"`
+	Count int `json:"count"`
+}
+
+// End is the line after the range.
+func (r Range) End() int { return r.Start + r.Count }
+
+func (r Range) String() string {
+	if r.Count <= 1 {
+		return fmt.Sprint(r.Start)
+	}
+	return fmt.Sprintf("%d-%d", r.Start, r.End()-1)
+}
+
+// Part is what one session, or the checkout, contributed to a hunk.
+type Part struct {
+	By      string        `json:"by"`
+	Time    time.Time     `json:"time,omitzero"`
+	Symbols []string      `json:"symbols,omitempty"`
+	Breaks  []Declaration `json:"breaks,omitempty"` // signatures changed or removed
+	Adds    []Declaration `json:"adds,omitempty"`
+	Uses    []string      `json:"uses,omitempty"` // keys of names newly used
+}
+
+// Declaration is a symbol with the hashed keys under which other code meets it.
+type Declaration struct {
+	Name string   `json:"name"`
+	Keys []string `json:"keys"`
+}
+
+// Loss is lines that one session wrote and that are gone from the file.
+type Loss struct {
+	Of      string    `json:"of"`
+	By      string    `json:"by,omitempty"` // empty if no session known to the writer did it
+	Written time.Time `json:"written"`
+	Lines   []Range   `json:"lines,omitempty"` // where they stood
+	Symbols []string  `json:"symbols,omitempty"`
+	Mark    string    `json:"mark"`
+	// Text holds the lines for readers on this machine, and never leaves it.
+	Text []string `json:"text,omitempty"`
+}
+
+// ConflictKind says how two sides collide.
+type ConflictKind string
+
+// The kinds of conflict, from lowest to highest.
+const (
+	ConflictFile       ConflictKind = "file"
+	ConflictSymbol     ConflictKind = "symbol"
+	ConflictDependency ConflictKind = "dependency"
+	ConflictClaim      ConflictKind = "claim"
+	ConflictMerge      ConflictKind = "merge"
+	ConflictOverwrite  ConflictKind = "overwrite"
+)
+
+// Rank orders the kinds; it is 0 for an unknown one.
+func (k ConflictKind) Rank() int {
+	for i, kind := range []ConflictKind{ConflictFile, ConflictSymbol, ConflictDependency, ConflictClaim, ConflictMerge, ConflictOverwrite} {
+		if k == kind {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// Conflict is a collision on one file between two checkouts, or between two
+// sessions in one.
+type Conflict struct {
+	ID       string       `json:"id"`
+	Kind     ConflictKind `json:"kind"`
+	Path     string       `json:"path"`
+	Symbols  []string     `json:"symbols"`
+	Sessions []string     `json:"sessions"`
+	// Sides has first the one that declared, claimed or lost, where that differs.
+	Sides [2]Side `json:"sides"`
+	Note  string  `json:"note,omitempty"`
+	Quiet bool    `json:"quiet,omitempty"`
+	Muted bool    `json:"muted,omitempty"`
+	// Lost holds an overwrite's lines, on the machine where it happened.
+	Lost    []string  `json:"lost,omitempty"`
+	Expires time.Time `json:"expires,omitzero"` // of a claim
+	// Marks are the hunks that resolving it would cover.
+	Marks []string `json:"-"`
+}
+
+// Side is one party to a conflict.
+type Side struct {
+	Sessions   []string `json:"sessions"`
+	Checkout   string   `json:"checkout"`
+	Host       string   `json:"host"`
+	Branch     string   `json:"branch"`
+	Path       string   `json:"path"`
+	Lines      []Range  `json:"lines"`
+	LeftBehind bool     `json:"left_behind,omitempty"`
+}

@@ -1,0 +1,134 @@
+package model
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// FactVersion is the version of the bus format. Additions do not change it.
+const FactVersion = 1
+
+// Fact is the envelope of everything on the bus.
+type Fact struct {
+	V       int    `json:"v"`
+	Kind    Kind   `json:"kind"`
+	Project string `json:"project"` // the project's id
+	Key     string `json:"key,omitempty"`
+	Gone    bool   `json:"gone,omitempty"` // the state under Key is withdrawn
+	// Origin, Epoch and Seq name the node, its store, and the place in its order.
+	Origin string `json:"origin"`
+	Epoch  string `json:"epoch"`
+	Seq    uint64 `json:"seq"`
+	// Clock is a Lamport counter, which orders facts of different origins.
+	Clock uint64          `json:"clock"`
+	Host  string          `json:"host"`
+	Owner string          `json:"owner"`
+	Time  time.Time       `json:"time"` // the writer's clock: for display, never for order
+	Data  json.RawMessage `json:"data,omitempty"`
+
+	// Received is when the fact was new, by this machine's clock.
+	Received time.Time `json:"-"`
+}
+
+// Writer names the store that wrote the fact.
+func (f Fact) Writer() string { return f.Origin + "." + f.Epoch }
+
+// Kind says what a fact's Data is.
+type Kind string
+
+// The kinds of fact, with the type of their data.
+const (
+	KindEdit   Kind = "edit"   // EditEvent
+	KindStatus Kind = "status" // StatusEvent
+
+	KindHost     Kind = "host"     // Host
+	KindSession  Kind = "session"  // Session
+	KindSummary  Kind = "summary"  // Summary
+	KindRounds   Kind = "rounds"   // RecentRounds
+	KindCheckout Kind = "checkout" // Checkout
+	KindChange   Kind = "change"   // Change
+
+	KindMessage    Kind = "message"    // Message
+	KindReceipt    Kind = "receipt"    // Receipt
+	KindClaim      Kind = "claim"      // Claim
+	KindResolution Kind = "resolution" // Resolution
+	KindMute       Kind = "mute"       // Mute
+	KindTakeover   Kind = "takeover"   // Takeover
+	KindWithdrawal Kind = "withdrawal" // no data: the writer stopped sharing the project
+
+	KindNote    Kind = "note"    // Note
+	KindTask    Kind = "task"    // Task
+	KindBinding Kind = "binding" // Binding
+)
+
+// Lane is the stream or bucket that carries a kind of fact.
+type Lane string
+
+// The lanes. Records and notes differ only in how long they are kept.
+const (
+	LaneEvents  Lane = "events"
+	LaneState   Lane = "state"
+	LaneRecords Lane = "records"
+	LaneNotes   Lane = "notes"
+)
+
+// Lane returns the kind's lane, or "" for a kind that this version does not know.
+func (k Kind) Lane() Lane {
+	switch k {
+	case KindEdit, KindStatus:
+		return LaneEvents
+	case KindHost, KindSession, KindSummary, KindRounds, KindCheckout, KindChange:
+		return LaneState
+	case KindMessage, KindReceipt, KindClaim, KindResolution, KindMute, KindTakeover, KindWithdrawal:
+		return LaneRecords
+	case KindNote, KindTask, KindBinding:
+		return LaneNotes
+	}
+	return ""
+}
+
+// Level is how much of a project leaves the machine.
+type Level string
+
+// The sharing levels, from least to most.
+const (
+	LevelEdits       Level = "edits"
+	LevelSummaries   Level = "summaries"
+	LevelTranscripts Level = "transcripts"
+)
+
+// Rank orders levels; it is 0 for no level or an unknown one.
+func (l Level) Rank() int {
+	return map[Level]int{LevelEdits: 1, LevelSummaries: 2, LevelTranscripts: 3}[l]
+}
+
+// EditEvent is one file changed by one session, or by a checkout.
+type EditEvent struct {
+	Session string    `json:"session"`
+	Path    string    `json:"path"`
+	Op      Op        `json:"op"`
+	From    string    `json:"from,omitempty"`
+	Symbols []string  `json:"symbols"`
+	Time    time.Time `json:"time"`
+}
+
+// StatusEvent is a session's change of state.
+type StatusEvent struct {
+	Session string `json:"session"`
+	State   State  `json:"state"`
+}
+
+// Host is a node's presence in a shared project. It is written again at intervals.
+type Host struct {
+	Version string      `json:"version"`
+	Online  bool        `json:"online"`
+	Level   Level       `json:"level"`
+	Project ProjectKeys `json:"project"`
+}
+
+// ProjectKeys are hashes by which two checkouts are known to be one project.
+type ProjectKeys struct {
+	Named   string   `json:"named,omitempty"` // from git config agentsync.project
+	Remotes []string `json:"remotes,omitempty"`
+	Roots   []string `json:"roots,omitempty"` // root commits
+}

@@ -1,0 +1,46 @@
+package model
+
+import "slices"
+
+// Project is a repository, wherever it is checked out.
+type Project struct {
+	ID   string      `json:"id"`
+	Name string      `json:"name"`
+	Keys ProjectKeys `json:"keys"`
+	Dirs []string    `json:"dirs"` // the roots of its checkouts on this machine
+}
+
+// Matches reports whether two checkouts belong to one project: by the name
+// that either was given, by a remote, or by a root commit if one has no remote.
+func (k ProjectKeys) Matches(other ProjectKeys) bool {
+	switch {
+	case k.Named != "" || other.Named != "":
+		return k.Named == other.Named
+	case len(k.Remotes) > 0 && len(other.Remotes) > 0:
+		return Intersects(k.Remotes, other.Remotes)
+	}
+	return Intersects(k.Roots, other.Roots)
+}
+
+// Intersects reports whether two short lists have an item in common.
+func Intersects[T comparable](a, b []T) bool {
+	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
+}
+
+// Union appends to list those of items that it lacks.
+func Union[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// NonNil makes an empty list appear in JSON as [], not null.
+func NonNil[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

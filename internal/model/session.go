@@ -1,0 +1,124 @@
+package model
+
+import (
+	"strings"
+	"time"
+)
+
+// Recent is how long a session's work is published and can conflict.
+const Recent = 7 * 24 * time.Hour
+
+// Session is one conversation of one agent.
+type Session struct {
+	Ref        string    `json:"ref"`
+	Agent      string    `json:"agent"`
+	ID         string    `json:"id"`
+	Host       string    `json:"host"`
+	Owner      string    `json:"owner"`
+	Project    string    `json:"project"` // the project's name
+	ProjectID  string    `json:"project_id"`
+	Checkout   string    `json:"checkout"`
+	Cwd        string    `json:"cwd"`
+	Branch     string    `json:"branch"`
+	Title      string    `json:"title"`
+	Preview    string    `json:"preview"`
+	Goal       string    `json:"goal"` // the first line of the first prompt
+	State      State     `json:"state"`
+	Waiting    bool      `json:"waiting,omitempty"` // stopped at a question to the person
+	Started    time.Time `json:"started"`
+	Updated    time.Time `json:"updated"`
+	Rounds     int       `json:"rounds"`
+	ForkedFrom string    `json:"forked_from,omitempty"`
+	Todos      []Todo    `json:"todos,omitempty"`
+	Remote     bool      `json:"remote,omitempty"` // its transcript is on another host
+
+	ContextUsed   int `json:"context_used,omitempty"`
+	ContextWindow int `json:"context_window,omitempty"`
+}
+
+// Live reports whether the session may still act.
+func (s Session) Live() bool { return s.State == StateWorking || s.State == StateIdle }
+
+// About says in a few words what the session is for.
+func (s Session) About() string {
+	if s.Title != "" {
+		return s.Title
+	}
+	return s.Goal
+}
+
+// Ref names a session of an agent.
+func Ref(agent, id string) string { return agent + ":" + id }
+
+// Refs that name something other than a session start with these.
+const (
+	CheckoutPrefix = "checkout:" // changes that no session is known to have made
+	PersonPrefix   = "person:"   // someone at a terminal
+)
+
+// IsSession reports whether ref names a session, not a checkout or a person.
+func IsSession(ref string) bool {
+	return ref != "" && !strings.HasPrefix(ref, CheckoutPrefix) && !strings.HasPrefix(ref, PersonPrefix)
+}
+
+// Round is one prompt, and all that the agent did in answer.
+type Round struct {
+	Number   int          `json:"number"` // from 1
+	Time     time.Time    `json:"time,omitzero"`
+	Prompt   string       `json:"prompt"`
+	Reply    string       `json:"reply"`
+	Images   []RoundImage `json:"images"`
+	Edits    []RoundEdit  `json:"edits"`
+	Commands []Command    `json:"commands,omitempty"`
+}
+
+// RoundImage names an attached image. Path is set once it is written to a file.
+type RoundImage struct {
+	MediaType string `json:"media_type"`
+	Hash      string `json:"hash,omitempty"` // empty if the store had only a Path
+	Path      string `json:"path,omitempty"`
+}
+
+// RoundEdit is an edit as it is reported.
+type RoundEdit struct {
+	Path    string   `json:"path"`
+	Op      Op       `json:"op"`
+	From    string   `json:"from,omitempty"`
+	Symbols []string `json:"symbols"`
+	Added   int      `json:"added"`
+	Removed int      `json:"removed"`
+}
+
+// RecentRounds is the end of a session, published as a turn ends.
+type RecentRounds struct {
+	Session string  `json:"session"`
+	Rounds  []Round `json:"rounds"`
+}
+
+// Summary is the structured account of a session.
+type Summary struct {
+	Session       string   `json:"session"`
+	Goal          string   `json:"goal"`
+	State         string   `json:"state,omitempty"`
+	LatestRequest string   `json:"latest_request,omitempty"`
+	LatestReply   string   `json:"latest_reply,omitempty"`
+	Decisions     []string `json:"decisions"`
+	Files         []string `json:"files"`
+	Todos         []Todo   `json:"todos"`
+	NextSteps     []string `json:"next_steps"`
+	ByModel       bool     `json:"by_model"`
+	Why           string   `json:"why,omitempty"` // why no model wrote it
+	Stale         bool     `json:"stale,omitempty"`
+	// Covers identifies what the summary was made from; Increments counts the
+	// updates since it was last written in full.
+	Covers     string `json:"covers,omitempty"`
+	Rounds     int    `json:"rounds"`
+	Increments int    `json:"increments,omitempty"`
+}
+
+// Problem is something in an agent's store that could not be read.
+type Problem struct {
+	Agent  string `json:"agent"`
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}

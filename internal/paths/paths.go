@@ -1,0 +1,77 @@
+// Package paths says where the product keeps its own files.
+package paths
+
+import (
+	"errors"
+	"hash/fnv"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+)
+
+// Home is the product's place on one machine.
+type Home struct {
+	State  string // the folder of everything but the configuration
+	Config string // config.toml
+}
+
+// At keeps everything in one folder, as AGENTSYNC_HOME does.
+func At(dir string) Home {
+	return Home{State: dir, Config: filepath.Join(dir, "config.toml")}
+}
+
+// Find follows AGENTSYNC_HOME, or else the platform's conventions.
+func Find() (Home, error) {
+	if dir := os.Getenv("AGENTSYNC_HOME"); dir != "" {
+		dir, err := filepath.Abs(dir)
+		return At(dir), err
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return Home{}, errors.New("cannot find the home folder: set HOME or AGENTSYNC_HOME")
+	}
+	below := func(variable string, fallback ...string) string {
+		if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+			return filepath.Join(dir, "agentsync")
+		}
+		return filepath.Join(user, filepath.Join(fallback...), "agentsync")
+	}
+	switch runtime.GOOS {
+	case "darwin":
+		return At(filepath.Join(user, "Library", "Application Support", "agentsync")), nil
+	case "windows":
+		return At(below("LOCALAPPDATA", "AppData", "Local")), nil
+	}
+	return Home{
+		State:  below("XDG_STATE_HOME", ".local", "state"),
+		Config: filepath.Join(below("XDG_CONFIG_HOME", ".config"), "config.toml"),
+	}, nil
+}
+
+// File names a file or folder within the state folder.
+func (h Home) File(name ...string) string { return filepath.Join(h.State, filepath.Join(name...)) }
+
+// Log is the node's log file.
+func (h Home) Log() string { return h.File("node.log") }
+
+// Lock is the file that a running node holds locked.
+func (h Home) Lock() string { return h.File("node.lock") }
+
+// maxSocketPath is below the shortest limit, macOS's 104 bytes.
+const maxSocketPath = 100
+
+// Socket is where the node listens. When the state folder's name is too long
+// for a socket, it is in a private folder under the temporary one.
+func (h Home) Socket() string {
+	if path := h.File("node.sock"); len(path) <= maxSocketPath {
+		return path
+	}
+	temp := "/tmp" // not TMPDIR, which differs between an agent and its hooks
+	if runtime.GOOS == "windows" {
+		temp = os.TempDir()
+	}
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(h.State))
+	return filepath.Join(temp, "agentsync-"+strconv.Itoa(os.Getuid())+"-"+strconv.FormatUint(hash.Sum64(), 36), "node.sock")
+}

@@ -1,0 +1,7 @@
+//go:build !windows
+
+package wire
+
+import "syscall"
+
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
