@@ -3,13 +3,12 @@
 // of lines.
 package symbols
 
-import "path"
-
 // Symbol is one declaration.
 type Symbol struct {
 	// Name is qualified for a member: "Cart.Total". An import is named "import <path>".
 	Name string
-	// Kind is "func", "method", "class", "type", "field", "value", "macro" or "import".
+	// Kind is "func", "method", "class", "type", "field", "value", "macro",
+	// "module", "extension" (a Rust impl or a Swift extension) or "import".
 	Kind string
 	// Start and End are lines, counted from 1 and inclusive. Start is at the
 	// header or its decorators, not at its doc comment.
@@ -28,27 +27,35 @@ type Use struct {
 }
 
 const (
-	kindFunc   = "func"
-	kindMethod = "method"
-	kindType   = "type"
-	kindField  = "field"
-	kindValue  = "value"
-	kindImport = "import"
+	kindFunc      = "func"
+	kindMethod    = "method"
+	kindType      = "type"
+	kindField     = "field"
+	kindValue     = "value"
+	kindImport    = "import"
+	kindClass     = "class"
+	kindMacro     = "macro"
+	kindModule    = "module"
+	kindExtension = "extension"
 )
 
 // Supported reports whether the file's language is known.
-func Supported(file string) bool { return path.Ext(file) == ".go" }
+func Supported(file string) bool { return languageOf(file) != nil }
 
 // Outline lists the declarations of src in source order, containers before
-// their members. It is nil for an unknown language.
+// their members. It is nil for an unknown language. Damage to one declaration,
+// as in a half-edited file, leaves the others as they were.
 func Outline(file string, src []byte) []Symbol {
 	if !Supported(file) {
 		return nil
 	}
+	if extension(file) != ".go" {
+		return scanOutline(languageOf(file)(), string(src))
+	}
 	if f, ok := parseGo(src, false); ok {
 		return f.outline()
 	}
-	return nil
+	return outlineBrokenGo(string(src))
 }
 
 // Uses lists the identifiers outside comments and strings, without keywords.
@@ -57,8 +64,10 @@ func Uses(file string, src []byte) []Use {
 	if !Supported(file) {
 		return nil
 	}
-	if f, ok := parseGo(src, true); ok {
-		return f.uses()
+	if extension(file) == ".go" {
+		if f, ok := parseGo(src, true); ok {
+			return f.uses()
+		}
 	}
-	return nil
+	return scanUses(languageOf(file)(), string(src))
 }
