@@ -1,0 +1,117 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"sort"
+	"time"
+
+	"agentsync/internal/model"
+)
+
+const (
+	entryColumns  = "ref, subagent != '', round, kind, time, text, entries.data"
+	threadEntries = "threads JOIN entries ON thread = threads.id"
+)
+
+func scanEntry(rows *sql.Rows, entry *Entry) error {
+	var millis int64
+	err := rows.Scan(&entry.Ref, &entry.subagent, &entry.round, &entry.Kind, &millis, &entry.Text, jsonColumn{&entry.Details})
+	if millis != 0 {
+		entry.Time = time.UnixMilli(millis).UTC()
+	}
+	return err
+}
+
+// Work returns a session's edits, commands and reads since a time, in each thread's order.
+func (x *Index) Work(ctx context.Context, ref string, since time.Time) ([]Entry, error) {
+	return collect(ctx, x.db, scanEntry, "SELECT "+entryColumns+" FROM "+threadEntries+
+		" WHERE ref = ? AND chosen AND kind IN ('edit', 'command', 'read') AND (time = 0 OR time >= ?) ORDER BY threads.id, n", ref, since.UnixMilli())
+}
+
+// Rounds returns a session's rounds, with absolute paths. Its subagents'
+// edits and commands are in the round during which they happened.
+func (x *Index) Rounds(ctx context.Context, ref string) ([]model.Round, error) {
+	entries, err := collect(ctx, x.db, scanEntry, `SELECT ref, subagent != '', round, kind, time, text, json_remove(entries.data, '$.edit.added', '$.edit.removed')
+		FROM `+threadEntries+` WHERE ref = ? AND chosen AND (kind IN ('edit', 'command') OR subagent = '' AND kind IN ('prompt', 'reply'))
+		ORDER BY subagent, n`, ref)
+	var rounds []model.Round
+	for _, entry := range entries {
+		switch {
+		case entry.Kind == model.EntryPrompt && len(rounds) == 1 && entry.round == 1:
+			// What came before the first prompt stays in the first round.
+			rounds[0].Time, rounds[0].Prompt, rounds[0].Images = entry.Time, entry.Text, model.NonNil(entry.Images)
+		case entry.Kind == model.EntryPrompt:
+			rounds = append(rounds, newRound(len(rounds)+1, entry))
+		default:
+			if len(rounds) == 0 {
+				rounds = append(rounds, newRound(1, Entry{Time: entry.Time}))
+			}
+			addToRound(&rounds[roundOf(entry, rounds)], entry)
+		}
+	}
+	return model.NonNil(rounds), err
+}
+
+func newRound(number int, prompt Entry) model.Round {
+	return model.Round{Number: number, Time: prompt.Time, Prompt: prompt.Text, Images: model.NonNil(prompt.Images), Edits: []model.RoundEdit{}}
+}
+
+func roundOf(entry Entry, rounds []model.Round) int {
+	if !entry.subagent || entry.Time.IsZero() {
+		return len(rounds) - 1
+	}
+	return max(sort.Search(len(rounds), func(i int) bool { return rounds[i].Time.After(entry.Time) })-1, 0)
+}
+
+func addToRound(round *model.Round, entry Entry) {
+	switch edit, command := entry.Edit, entry.Command; {
+	case edit != nil:
+		round.Edits = append(round.Edits, model.RoundEdit{
+			Path: edit.Path, Op: edit.Op, From: edit.From, Symbols: model.NonNil(edit.Symbols), Added: edit.Plus, Removed: edit.Minus,
+		})
+	case command != nil:
+		round.Commands = append(slices.DeleteFunc(round.Commands, func(earlier model.Command) bool {
+			return earlier.Running && earlier.CallID == command.CallID
+		}), *command)
+	case round.Reply == "":
+		round.Reply = entry.Text
+	default:
+		round.Reply += "\n\n" + entry.Text
+	}
+}
+
+// Image returns the bytes of an attached image; nil if there are none.
+func (x *Index) Image(ctx context.Context, hash string) ([]byte, error) {
+	var data []byte
+	err := x.db.QueryRowContext(ctx, "SELECT data FROM images WHERE hash = ? LIMIT 1", hash).Scan(&data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// PastEdit is an edit with the prompt behind it.
+type PastEdit struct {
+	Entry
+	Round  int
+	Prompt string
+}
+
+// EditsOf returns the edits to any of the absolute paths, latest first.
+func (x *Index) EditsOf(ctx context.Context, paths []string) ([]PastEdit, error) {
+	return collect(ctx, x.db, func(rows *sql.Rows, edit *PastEdit) error {
+		var millis int64
+		err := rows.Scan(&edit.Ref, &millis, jsonColumn{&edit.Details}, &edit.Round, &edit.Prompt)
+		edit.Time = time.UnixMilli(millis).UTC()
+		return err
+	}, `SELECT t.ref, e.time, e.data, coalesce(p.round, 0), coalesce(p.text, '')
+		FROM entries e JOIN threads t ON t.id = e.thread AND t.chosen
+		LEFT JOIN entries p ON p.id = (
+			SELECT q.id FROM threads m JOIN entries q ON q.thread = m.id
+			WHERE m.ref = t.ref AND m.chosen AND m.subagent = '' AND q.kind = 'prompt' AND iif(t.subagent = '', q.n < e.n, q.time <= e.time)
+			ORDER BY q.n DESC LIMIT 1)
+		WHERE e.kind = 'edit' AND e.text IN (SELECT value FROM json_each(?)) ORDER BY e.time DESC, e.id DESC LIMIT 500`, toJSON(paths))
+}

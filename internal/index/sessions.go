@@ -1,0 +1,70 @@
+package index
+
+import (
+	"context"
+	"time"
+
+	"agentsync/internal/model"
+)
+
+// Session is what the stores say of a session. The node adds its host,
+// project and state.
+type Session struct {
+	model.Session
+	// Roots are the work trees or folder that it worked in, its own first.
+	Roots   []string `json:"roots"`
+	Busy    bool     `json:"busy"` // a turn has begun and not ended
+	Entries int      `json:"entries"`
+
+	cwdKey string
+}
+
+// Filter selects sessions. A zero field selects all.
+type Filter struct {
+	Roots []string
+	Agent string
+	Since time.Time
+	Limit int
+}
+
+// Sessions returns the sessions that match, latest first, and how many match in all.
+func (x *Index) Sessions(ctx context.Context, filter Filter) (sessions []Session, total int, err error) {
+	where, args := " FROM sessions WHERE 1", []any{}
+	if filter.Roots != nil {
+		where, args = where+" AND ref IN (SELECT ref FROM roots WHERE root IN (SELECT value FROM json_each(?)))", append(args, toJSON(filter.Roots))
+	}
+	if filter.Agent != "" {
+		where, args = where+" AND agent = ?", append(args, filter.Agent)
+	}
+	if !filter.Since.IsZero() {
+		where, args = where+" AND updated >= ?", append(args, filter.Since.UnixMilli())
+	}
+	if err := x.db.QueryRowContext(ctx, "SELECT count(*)"+where, args...).Scan(&total); err != nil {
+		return nil, 0, err
+	}
+	if filter.Limit <= 0 {
+		filter.Limit = -1
+	}
+	sessions, err = collect(ctx, x.db, scanJSON[Session], "SELECT data"+where+" ORDER BY updated DESC, ref LIMIT ?", append(args, filter.Limit)...)
+	return sessions, total, err
+}
+
+// Session returns the session with that full ref.
+func (x *Index) Session(ctx context.Context, ref string) (Session, bool, error) {
+	found, err := collect(ctx, x.db, scanJSON[Session], "SELECT data FROM sessions WHERE ref = ?", ref)
+	if len(found) == 0 {
+		return Session{}, false, err
+	}
+	return found[0], true, err
+}
+
+// WithPrefix returns some of the sessions whose ref or id starts with prefix.
+func (x *Index) WithPrefix(ctx context.Context, prefix string) ([]Session, error) {
+	return collect(ctx, x.db, scanJSON[Session], `SELECT data FROM sessions
+		WHERE ref >= ?1 AND ref < ?2 OR id >= ?1 AND id < ?2 ORDER BY updated DESC LIMIT 200`, prefix, prefix+"\U0010FFFF")
+}
+
+// Roots lists every folder that a session worked in.
+func (x *Index) Roots(ctx context.Context) ([]string, error) {
+	return collect(ctx, x.db, scanValue[string], "SELECT DISTINCT root FROM roots")
+}

@@ -1,0 +1,237 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"agentsync/internal/model"
+	"agentsync/internal/text"
+)
+
+const previewLength = 200
+
+// thread is a row of the threads table. Its tallies are kept as entries
+// arrive, so that an append costs the same however long the thread is.
+type thread struct {
+	row int64
+
+	model.Thread
+	Entries int
+	Prompts int
+	Preview string
+	Goal    string
+	Busy    bool     // a turn has begun and not ended
+	Roots   []string // the work trees that it edited
+}
+
+// writer applies batches within one transaction.
+type writer struct {
+	ctx        context.Context
+	tx         *sql.Tx
+	statements map[string]*sql.Stmt
+	touched    map[string]bool   // refs of sessions to rebuild
+	added      map[int64][]Entry // by thread row
+
+	// These belong to the batch being applied.
+	agent   string
+	source  int64
+	threads map[model.ThreadID]*thread
+}
+
+func (w *writer) exec(query string, args ...any) error {
+	statement, prepared := w.statements[query]
+	if !prepared {
+		var err error
+		if statement, err = w.tx.PrepareContext(w.ctx, query); err != nil {
+			return err
+		}
+		w.statements[query] = statement
+	}
+	_, err := statement.Exec(args...) // a context would cost a goroutine for each row
+	return err
+}
+
+func (w *writer) touch(query string, args ...any) error {
+	refs, err := collect(w.ctx, w.tx, scanValue[string], query, args...)
+	for _, ref := range refs {
+		w.touched[ref] = true
+	}
+	return err
+}
+
+func (w *writer) apply(batch *Batch) error {
+	source := batch.Source
+	w.agent, w.threads = source.Agent, map[model.ThreadID]*thread{}
+	err := w.tx.QueryRowContext(w.ctx, `INSERT INTO sources (agent, path, stamp, cursor, failure) VALUES (?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET stamp = excluded.stamp, cursor = excluded.cursor, failure = excluded.failure RETURNING id`,
+		source.Agent, source.Path, source.Stamp, source.Cursor, source.Failure).Scan(&w.source)
+	if err != nil {
+		return err
+	}
+	for _, step := range batch.steps {
+		if err := step(w); err != nil {
+			return err
+		}
+	}
+	for _, t := range w.threads {
+		if err := w.exec("UPDATE threads SET data = ? WHERE id = ?", toJSON(t), t.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) thread(id model.ThreadID) (*thread, error) {
+	if t, loaded := w.threads[id]; loaded {
+		return t, nil
+	}
+	t, ref := &thread{Thread: model.Thread{ID: id}}, model.Ref(w.agent, id.Session)
+	w.threads[id], w.touched[ref] = t, true
+	err := w.tx.QueryRowContext(w.ctx, "SELECT id, data FROM threads WHERE source = ? AND ref = ? AND subagent = ?",
+		w.source, ref, id.Subagent).Scan(&t.row, jsonColumn{t})
+	if errors.Is(err, sql.ErrNoRows) {
+		err = w.tx.QueryRowContext(w.ctx, "INSERT INTO threads (source, ref, subagent, data) VALUES (?, ?, ?, '{}') RETURNING id",
+			w.source, ref, id.Subagent).Scan(&t.row)
+	}
+	return t, err
+}
+
+func (w *writer) describe(known model.Thread) error {
+	t, err := w.thread(known.ID)
+	if err == nil {
+		overlay(&t.Thread, known)
+	}
+	return err
+}
+
+// overlay copies what known says onto t.
+func overlay(t *model.Thread, known model.Thread) {
+	t.Rank = cmp.Or(known.Rank, t.Rank)
+	t.Cwd, t.CwdKey = cmp.Or(known.Cwd, t.Cwd), cmp.Or(known.CwdKey, t.CwdKey)
+	t.Branch, t.Title = cmp.Or(known.Branch, t.Branch), cmp.Or(known.Title, t.Title)
+	t.ForkedFrom = cmp.Or(known.ForkedFrom, t.ForkedFrom)
+	t.ContextUsed, t.ContextWindow = cmp.Or(known.ContextUsed, t.ContextUsed), cmp.Or(known.ContextWindow, t.ContextWindow)
+	if known.Todos != nil {
+		t.Todos = known.Todos
+	}
+	widen(t, known.Started)
+	widen(t, known.Updated)
+}
+
+// widen makes a thread's span include a moment.
+func widen(t *model.Thread, moment time.Time) {
+	if !moment.IsZero() && (t.Started.IsZero() || moment.Before(t.Started)) {
+		t.Started = moment
+	}
+	if moment.After(t.Updated) {
+		t.Updated = moment
+	}
+}
+
+func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, root string) error {
+	t, err := w.thread(id)
+	if err != nil {
+		return err
+	}
+	if root != "" {
+		t.Roots = model.Union(t.Roots, root)
+	}
+	t.tally(entry)
+	var data any
+	if entry.Images != nil || entry.Edit != nil || entry.Command != nil {
+		data = toJSON(entry.Details)
+	}
+	var millis int64
+	if !entry.Time.IsZero() {
+		millis = entry.Time.UnixMilli()
+	}
+	for hash, image := range images {
+		if err := w.exec("INSERT OR IGNORE INTO images VALUES (?, ?, ?)", hash, t.row, image); err != nil {
+			return err
+		}
+	}
+	entry.Ref = model.Ref(w.agent, id.Session)
+	if entry.Time.IsZero() || time.Since(entry.Time) < model.Recent {
+		w.added[t.row] = append(w.added[t.row], entry)
+	}
+	return w.exec("INSERT INTO entries (thread, n, round, kind, time, text, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		t.row, t.Entries, t.Prompts, string(entry.Kind), millis, entry.Text, data)
+}
+
+func (t *thread) tally(entry Entry) {
+	t.Entries++
+	widen(&t.Thread, entry.Time)
+	switch entry.Kind {
+	case model.EntryPrompt:
+		t.Prompts++
+		t.Busy = true
+		if t.Goal == "" {
+			t.Preview, t.Goal = text.Line(entry.Text, previewLength), text.FirstLine(entry.Text, previewLength/2)
+		}
+		if t.Preview == "" && len(entry.Images) > 0 {
+			t.Preview = "[image]"
+		}
+	case model.EntryTurnEnd:
+		t.Busy = false
+	}
+}
+
+func (w *writer) rewind(id model.ThreadID, keep int) error {
+	t, err := w.thread(id)
+	if err != nil || keep >= t.Entries {
+		return err
+	}
+	if err := w.exec("DELETE FROM entries WHERE thread = ? AND n > ?", t.row, keep); err != nil {
+		return err
+	}
+	kept, err := collect(w.ctx, w.tx, scanEntry, "SELECT "+entryColumns+" FROM "+threadEntries+
+		" WHERE thread = ? AND kind IN ('prompt', 'turn-end') ORDER BY n", t.row)
+	t.Prompts, t.Preview, t.Goal, t.Busy = 0, "", "", false
+	for _, entry := range kept {
+		t.tally(entry)
+	}
+	t.Entries = keep
+	return err
+}
+
+func (w *writer) remove(id model.ThreadID) error {
+	ref := model.Ref(w.agent, id.Session)
+	delete(w.threads, id)
+	w.touched[ref] = true
+	return w.exec("DELETE FROM threads WHERE source = ? AND ref = ? AND subagent = ?", w.source, ref, id.Subagent)
+}
+
+func (w *writer) annotate(session string, known model.Annotation) error {
+	ref := model.Ref(w.agent, session)
+	w.touched[ref] = true
+	// Merging as a JSON patch keeps what an earlier annotation said.
+	patch := map[string]any{}
+	if known.Title != "" {
+		patch["Title"] = known.Title
+	}
+	if known.Cwd != "" {
+		patch["Cwd"] = known.Cwd
+	}
+	if known.Todos != nil {
+		patch["Todos"] = known.Todos
+	}
+	return w.exec("INSERT INTO annotations VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = json_patch(data, excluded.data)", w.source, ref, toJSON(patch))
+}
+
+func (w *writer) reset() error {
+	clear(w.threads)
+	return errors.Join(
+		w.touch("SELECT ref FROM threads WHERE source = ?1 UNION SELECT ref FROM annotations WHERE source = ?1", w.source),
+		w.exec("DELETE FROM threads WHERE source = ?", w.source),
+		w.exec("DELETE FROM annotations WHERE source = ?", w.source),
+		w.exec("DELETE FROM problems WHERE source = ?", w.source),
+	)
+}
+
+func (w *writer) problem(reason string) error {
+	return w.exec(`INSERT OR IGNORE INTO problems SELECT ?1, iif(count(*) < ?3, ?2, 'more problems than are listed here')
+		FROM problems WHERE source = ?1`, w.source, text.Line(reason, 500), maxProblems)
+}

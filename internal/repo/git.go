@@ -1,0 +1,76 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+const gitTimeout = time.Minute
+
+func (p Place) command(ctx context.Context, args ...string) *exec.Cmd {
+	// A file monitor is a program that the repository chooses, and a partial
+	// clone would fetch a missing object.
+	safely := []string{"-c", "core.fsmonitor=false", "-c", "protocol.allow=never", "-c", "diff.autoRefreshIndex=false", "-c", "log.showSignature=false"}
+	cmd := exec.CommandContext(ctx, "git", append(safely, args...)...)
+	cmd.Dir = p.Root
+	cmd.Env = []string{"GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0"}
+	for _, pair := range os.Environ() {
+		// A node started by a git hook inherits that repository's variables.
+		if !strings.HasPrefix(pair, "GIT_") || strings.HasPrefix(pair, "GIT_CONFIG") || strings.HasPrefix(pair, "GIT_EXEC_PATH") {
+			cmd.Env = append(cmd.Env, pair)
+		}
+	}
+	return cmd
+}
+
+// Git runs a git command that only reads, and returns its output.
+func (p Place) Git(ctx context.Context, args ...string) (string, error) {
+	return p.gitWithInput(ctx, "", args...)
+}
+
+func (p Place) gitWithInput(ctx context.Context, input string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	var stderr bytes.Buffer
+	cmd := p.command(ctx, args...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		reason, _, _ := strings.Cut(stderr.String(), "\n")
+		return string(output), fmt.Errorf("git %s in %s: %w: %s", args[0], p.Root, err, reason)
+	}
+	return string(output), nil
+}
+
+// Dirty lists the files that differ from HEAD or are untracked, and not ignored.
+func (p Place) Dirty(ctx context.Context) ([]string, error) {
+	output, err := p.Git(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
+	var paths []string
+	for entry := range strings.SplitSeq(output, "\x00") {
+		// A trailing slash marks a repository nested in this one.
+		if len(entry) > 3 && !strings.HasSuffix(entry, "/") {
+			paths = append(paths, entry[3:])
+		}
+	}
+	return paths, err
+}
+
+// Ignored reports whether git ignores a path.
+func (p Place) Ignored(ctx context.Context, path string) bool {
+	if path == ".git" || strings.HasPrefix(path, ".git/") {
+		return true
+	}
+	output, _ := p.gitWithInput(ctx, "./"+path+"\x00", "check-ignore", "-z", "--stdin")
+	return output != ""
+}
+
+// Branch returns the current branch, or "" if HEAD is detached.
+func (p Place) Branch(ctx context.Context) string {
+	output, _ := p.Git(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
+	return strings.TrimSpace(output)
+}

@@ -1,0 +1,117 @@
+package repo
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// HistoryDepth is how many commits History looks back.
+const HistoryDepth = 512
+
+// Commit is a commit that HEAD contains.
+type Commit struct {
+	ID   string
+	Time time.Time
+	// Own says that it was made in this work tree, not pulled. Root commits
+	// and merges never are: their changes are nobody's new work.
+	Own bool
+}
+
+// History lists the latest commits, newest first; none on an unborn branch.
+func (p Place) History(ctx context.Context) ([]Commit, error) {
+	log, err := p.Git(ctx, "rev-list", "--ignore-missing", "--timestamp", "--parents", "--date-order", "-n", strconv.Itoa(HistoryDepth), "HEAD", "--")
+	if err != nil || log == "" {
+		return nil, err
+	}
+	madeHere := map[string]bool{}
+	reflog, _ := p.Git(ctx, "log", "--walk-reflogs", "--format=%H %gs", "-n", "4096", "HEAD", "--")
+	for line := range strings.Lines(reflog) {
+		id, subject, _ := strings.Cut(line, " ")
+		madeHere[id] = madeHere[id] || makesCommit(subject)
+	}
+	var commits []Commit
+	for line := range strings.Lines(log) {
+		if fields := strings.Fields(line); len(fields) >= 2 {
+			seconds, _ := strconv.ParseInt(fields[0], 10, 64)
+			commits = append(commits, Commit{ID: fields[1], Time: time.Unix(seconds, 0).UTC(), Own: len(fields) == 3 && madeHere[fields[1]]})
+		}
+	}
+	return commits, nil
+}
+
+// makesCommit tells from a reflog subject whether the step wrote a commit or
+// only moved to one.
+func makesCommit(subject string) bool {
+	action, detail, _ := strings.Cut(strings.TrimSpace(subject), ": ")
+	verb, _, _ := strings.Cut(action, " ")
+	if slices.Contains([]string{"commit", "cherry-pick", "revert", "am"}, verb) {
+		return detail != "fast-forward"
+	}
+	return slices.ContainsFunc([]string{"(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)"}, func(step string) bool {
+		return strings.HasSuffix(action, step)
+	})
+}
+
+// Unpushed lists the latest commits that no remote branch contains.
+func (p Place) Unpushed(ctx context.Context) []string {
+	output, _ := p.Git(ctx, "rev-list", "-n", strconv.Itoa(HistoryDepth), "HEAD", "--not", "--remotes", "--")
+	return strings.Fields(output)
+}
+
+// FileChange is what a commit did to one file. A blob id is empty if there is no file.
+type FileChange struct {
+	Path, From    string
+	Before, After string
+}
+
+// Changes returns the files that each commit changed, submodules left out.
+func (p Place) Changes(ctx context.Context, commits []string) (map[string][]FileChange, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	output, err := p.gitWithInput(ctx, strings.Join(commits, "\n")+"\n", "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-abbrev", "-M")
+	return parseRaw(output), err
+}
+
+// Versions returns the latest changes to a path in a commit's history.
+func (p Place) Versions(ctx context.Context, commit, path string) []FileChange {
+	output, _ := p.Git(ctx, "log", "--format=%H", "-z", "--raw", "--no-abbrev", "--no-renames", "-n", "64", "--end-of-options", commit, "--", ":(literal)"+path)
+	var versions []FileChange
+	for _, changes := range parseRaw(output) {
+		versions = append(versions, changes...)
+	}
+	return versions
+}
+
+func parseRaw(output string) map[string][]FileChange {
+	const submodule = "160000"
+	changes := map[string][]FileChange{}
+	commit := ""
+	for fields := strings.Split(output, "\x00"); len(fields) > 1; fields = fields[1:] {
+		header := strings.Fields(fields[0]) // :mode mode blob blob status
+		if len(header) != 5 {
+			commit = strings.TrimSpace(fields[0])
+			continue
+		}
+		fields = fields[1:]
+		change := FileChange{Path: fields[0], Before: blobOrNone(header[2]), After: blobOrNone(header[3])}
+		if header[4][0] == 'R' && len(fields) > 1 {
+			fields = fields[1:]
+			change.From, change.Path = change.Path, fields[0]
+		}
+		if header[0] != ":"+submodule && header[1] != submodule {
+			changes[commit] = append(changes[commit], change)
+		}
+	}
+	return changes
+}
+
+func blobOrNone(id string) string {
+	if strings.Trim(id, "0") == "" {
+		return ""
+	}
+	return id
+}

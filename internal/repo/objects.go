@@ -1,0 +1,133 @@
+package repo
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// MaxText is the largest file that is compared line by line.
+const MaxText = 4 << 20
+
+// Object is a git object. Content is nil above MaxText.
+type Object struct {
+	ID, Type string
+	Content  []byte
+}
+
+// Objects reads objects through one git process, which ends when idle.
+type Objects struct {
+	place Place
+
+	processMu sync.Mutex
+	process   *exec.Cmd
+	input     io.WriteCloser
+	output    *bufio.Reader
+	idle      *time.Timer
+}
+
+const objectsIdle = 30 * time.Second
+
+// Objects returns a reader of the repository's objects. Close it after use.
+func (p Place) Objects() *Objects { return &Objects{place: p} }
+
+// Read returns the object that a name such as HEAD:main.go stands for.
+func (o *Objects) Read(name string) (Object, bool) {
+	if !o.place.InGit() || name == "" || strings.ContainsAny(name, "\n\x00") {
+		return Object{}, false
+	}
+	o.processMu.Lock()
+	defer o.processMu.Unlock()
+	for range 2 { // the process may have died since the last call
+		object, err := o.ask(name)
+		if err == nil {
+			return object, object.ID != ""
+		}
+		o.stop()
+	}
+	return Object{}, false
+}
+
+func (o *Objects) ask(name string) (Object, error) {
+	if o.process == nil {
+		if err := o.start(); err != nil {
+			return Object{}, err
+		}
+	}
+	o.idle.Reset(objectsIdle)
+	if _, err := io.WriteString(o.input, name+"\n"); err != nil {
+		return Object{}, err
+	}
+	line, err := o.output.ReadString('\n')
+	header := strings.Fields(line)
+	if err != nil || len(header) != 3 {
+		return Object{}, err
+	}
+	size, err := strconv.Atoi(header[2])
+	if err != nil {
+		return Object{}, nil // "a b missing", for a name with a space
+	}
+	object := Object{ID: header[0], Type: header[1]}
+	if size <= MaxText {
+		object.Content = make([]byte, size)
+		if _, err := io.ReadFull(o.output, object.Content); err != nil {
+			return Object{}, err
+		}
+	}
+	_, err = o.output.Discard(size - len(object.Content) + 1)
+	return object, err
+}
+
+func (o *Objects) start() error {
+	process := o.place.command(context.Background(), "cat-file", "--batch")
+	input, err := process.StdinPipe()
+	if err != nil {
+		return err
+	}
+	output, err := process.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := process.Start(); err != nil {
+		return err
+	}
+	o.process, o.input, o.output = process, input, bufio.NewReader(output)
+	o.idle = time.AfterFunc(objectsIdle, o.Close)
+	return nil
+}
+
+// Close ends the git process. A later Read starts another.
+func (o *Objects) Close() {
+	o.processMu.Lock()
+	defer o.processMu.Unlock()
+	o.stop()
+}
+
+func (o *Objects) stop() {
+	if o.process != nil {
+		o.idle.Stop()
+		_ = o.process.Process.Kill()
+		_ = o.process.Wait()
+		o.process = nil
+	}
+}
+
+// BlobID is the id that git would give content, in the format of the id like.
+func BlobID(content []byte, like string) string {
+	hash := sha1.New()
+	if len(like) == 2*sha256.Size {
+		hash = sha256.New()
+	}
+	_, _ = fmt.Fprintf(hash, "blob %d\x00", len(content))
+	hash.Write(content)
+	return hex.EncodeToString(hash.Sum(nil))
+}

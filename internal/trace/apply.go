@@ -1,0 +1,72 @@
+package trace
+
+import (
+	"slices"
+	"strings"
+
+	"agentsync/internal/model"
+)
+
+// Apply returns what a file would hold after an edit, and whether the edit fits it.
+func Apply(edit model.Edit, content string) (string, bool) {
+	switch {
+	case edit.Op == model.OpDelete:
+		return "", true
+	case edit.After != nil:
+		return *edit.After, true
+	}
+	content = unixLines(content)
+	for _, patch := range edit.Patches {
+		var fits bool
+		if content, fits = replace(content, patch); !fits {
+			return "", false
+		}
+	}
+	return content, len(edit.Patches) > 0 || edit.Op == model.OpRename
+}
+
+func revert(patches []model.Patch, content string) (string, bool) {
+	var reverse model.Edit
+	for _, patch := range slices.Backward(patches) {
+		if patch.New == "" && patch.Line == 0 {
+			return "", false // nothing is left to find the place by
+		}
+		reverse.Patches = append(reverse.Patches, model.Patch{Line: patch.Line, Old: patch.New, New: patch.Old, All: patch.All})
+	}
+	return Apply(reverse, content)
+}
+
+// replace applies a patch at the occurrence nearest to its line.
+func replace(content string, patch model.Patch) (string, bool) {
+	old, replacement := unixLines(patch.Old), unixLines(patch.New)
+	hint := offsetOfLine(content, patch.Line)
+	switch {
+	case old == "" && patch.Line == 0:
+		return content + replacement, true
+	case old != "" && patch.All:
+		return strings.ReplaceAll(content, old, replacement), strings.Contains(content, old)
+	case strings.HasSuffix(old, "\n") && !strings.Contains(content, old) && !strings.HasSuffix(content, "\n"):
+		content += "\n" // patch tools ignore a missing last newline
+	}
+	at := strings.LastIndex(content[:min(len(content), hint+len(old))], old)
+	if ahead := strings.Index(content[hint:], old); ahead >= 0 && (at < 0 || ahead < hint-at) {
+		at = hint + ahead
+	}
+	if at < 0 {
+		return "", false
+	}
+	return content[:at] + replacement + content[at+len(old):], true
+}
+
+func offsetOfLine(content string, line int) int {
+	offset := 0
+	for text := range strings.Lines(content) {
+		if line--; line <= 0 {
+			break
+		}
+		offset += len(text)
+	}
+	return offset
+}
+
+func unixLines(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
