@@ -1,0 +1,155 @@
+package opencode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/entries"
+	"agentsync/internal/ledger"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly/sqlite"
+)
+
+// database is one read of opencode.db. The file also has tables of accounts
+// and credentials, which no query here names.
+type database struct {
+	*sqlite.DB
+	book    *ledger.Ledger
+	tables  map[string]bool
+	parents map[string]string // has every session
+}
+
+func readDatabase(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	book, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (*ledger.Ledger, error) {
+		d := database{DB: db, book: ledger.Open(cursor), parents: map[string]string{}}
+		return d.book, d.read()
+	})
+	if err != nil {
+		return adapters.Progress{}, err
+	}
+	return book.Flush(sink)
+}
+
+func (d *database) read() (err error) {
+	if d.tables, err = d.Tables(); err != nil || len(d.tables) == 0 {
+		return err
+	}
+	if !d.tables["session"] || !d.tables["message"] || !d.tables["part"] {
+		return fmt.Errorf("no session, message and part tables among %q", slices.Sorted(maps.Keys(d.tables)))
+	}
+	rows, err := d.sessionRows()
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		d.parents[row.Text(0)] = row.Text(1)
+	}
+	d.book.Retain(func(id string) bool { _, ok := d.parents[id]; return ok })
+	for _, row := range rows {
+		s := session{
+			id: row.Text(0), parent: row.Text(1), directory: row.Text(2), title: row.Text(3),
+			created: row.Int(4), updated: row.Int(5), undoneFrom: gjson.Get(row.Text(6), "messageID").Str,
+		}
+		if stamp := fmt.Sprint(row); s.id != "" && d.book.Due(s.id, stamp) {
+			if err := d.readSession(s, stamp); err != nil {
+				d.book.Problem("session %s: %v", s.id, err)
+			}
+		}
+	}
+	return nil
+}
+
+// sessionRows ends each row with values that move when the session's parts do,
+// and that cost only a look into an index.
+func (d *database) sessionRows() ([]sqlite.Row, error) {
+	columns, err := d.Columns("session")
+	if err != nil {
+		return nil, err
+	}
+	revert, sequence := "NULL", "NULL"
+	if columns["revert"] {
+		revert = "revert"
+	}
+	if d.tables["event_sequence"] {
+		sequence = "(SELECT seq FROM event_sequence WHERE aggregate_id = s.id)"
+	}
+	return d.Rows(`SELECT id, parent_id, directory, title, time_created, time_updated, ` + revert + `, ` + sequence + `,
+		(SELECT max(rowid) FROM part WHERE session_id = s.id)
+		FROM session s ORDER BY time_updated DESC`)
+}
+
+func (d *database) readSession(s session, stamp string) error {
+	thread := s.thread(rankDatabase, func(id string) string { return d.parents[id] })
+	rows, err := d.Rows(`SELECT id, time_created, time_updated, octet_length(data),
+		(SELECT count(*) || ' ' || total(time_updated % 1000000007) FROM part WHERE message_id = m.id)
+		FROM message m WHERE session_id = ? ORDER BY time_created, id`, s.id)
+	if err != nil {
+		return err
+	}
+	if len(rows) == 0 && d.hasOnlyUnknownMessages(s.id) {
+		return errors.New("its messages are in the table session_message, whose format is not known")
+	}
+	headers := make([]header, len(rows))
+	for i, row := range rows {
+		headers[i] = header{id: row.Text(0), created: row.Int(1), stamp: fmt.Sprint(row[2:])}
+		thread.Updated = entries.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
+	}
+	headers, thread.ForkedFrom = s.own(headers, d.authorOf)
+	if thread.Todos, err = d.todos(s.id); err != nil {
+		d.book.Problem("session %s: to-dos: %v", s.id, err)
+	}
+	d.book.Update(s.id, stamp, &thread, ledger.Messages{
+		Stamps: stamps(headers),
+		Load:   func(i int) ([]model.Entry, error) { return d.message(&thread, headers[i].id) },
+	})
+	return nil
+}
+
+// hasOnlyUnknownMessages looks into a table that OpenCode creates but has not
+// yet been seen to use.
+func (d *database) hasOnlyUnknownMessages(id string) bool {
+	found, _ := d.Text(`SELECT 1 FROM session_message WHERE session_id = ? LIMIT 1`, id) // it may be absent
+	return found != ""
+}
+
+func (d *database) authorOf(created int64) string {
+	// Without an answer, the fork is read as a session of its own.
+	id, _ := d.Text(`SELECT id FROM session s WHERE time_created <= ?1 AND parent_id IS NULL
+		AND EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created = ?1)
+		ORDER BY time_created DESC LIMIT 1`, created)
+	return id
+}
+
+func (d *database) todos(id string) ([]model.Todo, error) {
+	if !d.tables["todo"] {
+		return nil, nil
+	}
+	rows, err := d.Rows(`SELECT content, status FROM todo WHERE session_id = ? ORDER BY position`, id)
+	todos := make([]model.Todo, len(rows))
+	for i, row := range rows {
+		todos[i] = todo(row.Text(0), row.Text(1))
+	}
+	return todos, err
+}
+
+func (d *database) message(thread *model.Thread, id string) ([]model.Entry, error) {
+	data, err := d.Text(`SELECT data FROM message WHERE id = ?`, id)
+	if err != nil {
+		return nil, fmt.Errorf("message %s: %w", id, err)
+	}
+	rows, err := d.Rows(`SELECT data FROM part WHERE message_id = ? ORDER BY id`, id)
+	if err != nil {
+		return nil, fmt.Errorf("message %s: %w", id, err)
+	}
+	parts := make([]string, len(rows))
+	for i, row := range rows {
+		parts[i] = row.Text(0)
+	}
+	return parseMessage(thread, id, data, parts)
+}

@@ -1,0 +1,57 @@
+package opencode
+
+import (
+	"errors"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/entries"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
+	"agentsync/internal/recorded"
+)
+
+// events are those that plugin.js sends, with what it can do with an answer.
+var events = map[string]adapters.HookEvent{
+	"start":       {Phase: adapters.PhaseStart, CanInform: true},
+	"prompt":      {Phase: adapters.PhasePrompt, CanInform: true},
+	"before-tool": {Phase: adapters.PhaseBeforeTool, CanRefuse: true},
+	"after-tool":  {Phase: adapters.PhaseAfterTool, CanInform: true},
+	"waiting":     {Phase: adapters.PhaseWaiting},
+	"idle":        {Phase: adapters.PhaseStop},
+	"sleep":       {Phase: adapters.PhaseSleep, CanInform: true},
+	"end":         {Phase: adapters.PhaseEnd},
+}
+
+func (a *adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+	payload := gjson.ParseBytes(call.Payload)
+	event := events[call.Event]
+	event.Thread = model.ThreadID{Session: payload.Get("session").Str, Subagent: payload.Get("subagent").Str}
+	if !gjson.ValidBytes(call.Payload) || event.Thread.Session == "" {
+		return adapters.HookEvent{}, errors.New("the plugin's payload is not JSON that names a session")
+	}
+	event.Cwd, event.Prompt, event.CallID = payload.Get("cwd").Str, payload.Get("prompt").Str, payload.Get("call").Str
+
+	tool, args := payload.Get("tool").Str, payload.Get("args")
+	if tool == shellTool {
+		event.Command = args.Get("command").Str
+	}
+	existed := payload.Get("existed").Bool()
+	if event.Phase == adapters.PhaseBeforeTool && tool == "write" {
+		_, err := readonly.Stat(recorded.Path(event.Cwd, args.Get("filePath").Str))
+		existed = err == nil
+	}
+	// OpenCode runs no hook after a tool that failed.
+	event.Edits = entries.Resolve(event.Cwd, event.CallID, toolEdits(event.Cwd, tool, args, existed)...)
+	a.processes.observe(int(payload.Get("pid").Int()), event, tool)
+	return event, nil
+}
+
+func (*adapter) AnswerHook(_ adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
+	if answer.Refusal != "" {
+		return claudehook.Output(map[string]any{"refusal": answer.Refusal})
+	}
+	return claudehook.Output(map[string]any{"context": answer.Context})
+}

@@ -1,0 +1,181 @@
+// @ts-check
+// Connects OpenCode to agentsync. `agentsync install` writes this file, and
+// `agentsync uninstall` removes it. Each event runs `agentsync hook opencode
+// EVENT`, which decides everything. If that fails, OpenCode carries on.
+import { spawn } from "node:child_process";
+
+/** @type {{binary: string, vars: Record<string, string>}} */
+const settings = { binary: "agentsync", vars: {} };
+
+/** The longest that OpenCode waits for this plugin at any one point. */
+const PATIENCE_MS = 1000;
+/** How many idle sessions of one process can be woken. */
+const MAX_SLEEPERS = 8;
+/** `opencode run` exits when idle, and would cut a woken turn short. */
+const ONE_SHOT = process.argv.slice(2).find((word) => !word.startsWith("-")) === "run";
+
+/** @typedef {{context?: string, refusal?: string}} Answer */
+/** @typedef {{agent: string, model: {providerID: string, modelID: string}}} Mode */
+/** @typedef {{id: string, sessionID: string, messageID: string, type: string, text?: string, synthetic?: boolean}} Part */
+/** @typedef {{tool: string, sessionID: string, callID: string}} Call */
+/** @typedef {{output?: string, content?: object[], metadata?: {exists?: boolean}}} Result */
+/** @typedef {{type: string, properties: {sessionID?: string, info?: {id: string}, status?: {type: string}}}} BusEvent */
+
+/**
+ * The part of OpenCode's client that is used here.
+ * @typedef {object} Sessions
+ * @property {(request: {path: {id: string}, signal: AbortSignal}) => Promise<{data?: {parentID?: string}}>} get
+ * @property {(request: {path: {id: string}, body: Partial<Mode> & {parts: {type: "text", text: string}[]}}) => Promise<unknown>} promptAsync
+ */
+
+/**
+ * Runs one hook. Any trouble gives an empty answer.
+ * @param {string} event
+ * @param {object} payload
+ * @param {AbortSignal} signal
+ * @returns {Promise<Answer>}
+ */
+function runHook(event, payload, signal) {
+  return new Promise((resolve) => {
+    const child = spawn(settings.binary, ["hook", "opencode", event], {
+      env: { ...process.env, ...settings.vars },
+      stdio: ["pipe", "pipe", "ignore"],
+      windowsHide: true,
+      signal,
+    });
+    let output = "";
+    const finish = () => {
+      try {
+        resolve(JSON.parse(output));
+      } catch {
+        resolve({});
+      }
+    };
+    child.on("error", finish).on("close", finish);
+    child.stdout.setEncoding("utf8").on("data", (chunk) => (output += chunk));
+    child.stdin.on("error", () => {}).end(JSON.stringify(payload));
+  });
+}
+
+/** @param {{client: {session: Sessions}, directory: string}} context */
+export const Agentsync = async ({ client, directory }) => {
+  /** @type {Map<string, string>} The top-level session of each session. */
+  const roots = new Map();
+  /** @type {Map<string, Mode>} How each open session was last prompted. */
+  const modes = new Map();
+  /** @type {Set<string>} Sessions that have heard who else is here. */
+  const greeted = new Set();
+  /** @type {Map<string, AbortController>} Background hooks, oldest first. */
+  const sleepers = new Map();
+
+  /**
+   * @param {string} id
+   * @returns {Promise<string>}
+   */
+  async function rootOf(id) {
+    if (!roots.has(id)) {
+      try {
+        const { data } = await client.session.get({ path: { id }, signal: AbortSignal.timeout(PATIENCE_MS) });
+        if (data) roots.set(id, data.parentID ? await rootOf(data.parentID) : id);
+      } catch {
+        // It counts as top-level until OpenCode can say.
+      }
+    }
+    return roots.get(id) ?? id;
+  }
+
+  /**
+   * Never rejects.
+   * @param {string} event
+   * @param {string} id
+   * @param {object} [details]
+   * @returns {Promise<Answer>}
+   */
+  async function ask(event, id, details = {}, signal = AbortSignal.timeout(PATIENCE_MS)) {
+    const session = await rootOf(id);
+    const payload = { session, subagent: session === id ? "" : id, cwd: directory, pid: process.pid, ...details };
+    return (await runHook(event, payload, signal).catch(() => null)) ?? {};
+  }
+
+  /** @param {string} id */
+  function stopSleeper(id) {
+    sleepers.get(id)?.abort();
+    sleepers.delete(id);
+  }
+
+  /**
+   * Waits until there is something to say, and starts a turn with it. The turn
+   * keeps the session's agent, so that a plan does not turn into a build.
+   * @param {string} id
+   */
+  async function rest(id) {
+    stopSleeper(id);
+    if (ONE_SHOT || !modes.has(id)) return void (await ask("idle", id));
+    if (sleepers.size >= MAX_SLEEPERS) stopSleeper([...sleepers.keys()][0]);
+    const sleeper = new AbortController();
+    sleepers.set(id, sleeper);
+    await ask("idle", id);
+    const { context } = await ask("sleep", id, {}, sleeper.signal);
+    if (context) await client.session.promptAsync({ path: { id }, body: { ...modes.get(id), parts: [{ type: "text", text: context }] } });
+  }
+
+  /** @param {string} id */
+  async function end(id) {
+    stopSleeper(id);
+    if (modes.delete(id)) await ask("end", id);
+  }
+
+  /** @param {BusEvent} event */
+  async function onEvent({ type, properties }) {
+    const id = properties.sessionID ?? properties.info?.id;
+    if (!id) return;
+    if (type === "session.idle") await rest(id);
+    else if (type === "session.status" && properties.status?.type !== "idle") stopSleeper(id);
+    else if (type === "session.compacted") greeted.delete(id);
+    else if (type === "session.deleted") await end(id);
+    else if (type === "permission.asked" || type === "question.asked") await ask("waiting", id);
+  }
+
+  return {
+    /** @type {(input: {event: BusEvent}) => Promise<void>} */
+    event: async ({ event }) => void onEvent(event).catch(() => {}),
+
+    dispose: async () => void (await Promise.all([...modes.keys()].map(end))),
+
+    /** @type {(input: {sessionID?: string}, output: {env: Record<string, string>}) => Promise<void>} */
+    "shell.env": async ({ sessionID }, { env }) => {
+      if (sessionID) env.OPENCODE_SESSION_ID = await rootOf(sessionID);
+    },
+
+    /** @type {(input: {sessionID: string}, output: {message: Mode & {id: string}, parts: Part[]}) => Promise<void>} */
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      const last = parts.at(-1);
+      if (!last || (await rootOf(sessionID)) !== sessionID) return;
+      stopSleeper(sessionID);
+      modes.set(sessionID, { agent: message.agent, model: message.model });
+      const greeting = greeted.has(sessionID) ? {} : await ask("start", sessionID);
+      greeted.add(sessionID);
+      const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
+      const answer = await ask("prompt", sessionID, { prompt });
+      const text = [greeting.context, answer.context].filter(Boolean).join("\n");
+      // Parts are ordered by id, so this one follows the person's own.
+      if (text) parts.push({ id: `${last.id}z`, sessionID, messageID: message.id, type: "text", synthetic: true, text });
+    },
+
+    /** @type {(input: Call, output: {args: unknown}) => Promise<void>} */
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      const { refusal } = await ask("before-tool", sessionID, { tool, call: callID, args });
+      if (refusal) throw new Error(refusal); // cancels the call, and becomes its result
+    },
+
+    /** @type {(input: Call & {args: unknown}, result?: Result) => Promise<void>} */
+    "tool.execute.after": async ({ tool, sessionID, callID, args }, result) => {
+      if (!result) return;
+      const { context } = await ask("after-tool", sessionID, { tool, call: callID, args, existed: result.metadata?.exists });
+      if (!context) return;
+      // The result of an MCP tool has a list of content instead of output.
+      if (result.content) result.content.push({ type: "text", text: context });
+      else result.output = `${result.output ?? ""}\n\n${context}`;
+    },
+  };
+};

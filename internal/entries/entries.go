@@ -1,0 +1,117 @@
+// Package entries builds a thread's entries from the raw values of a store,
+// and drops those that would be empty or point nowhere.
+package entries
+
+import (
+	"strings"
+	"time"
+
+	"agentsync/adapters"
+	"agentsync/internal/model"
+	"agentsync/internal/recorded"
+)
+
+// Builder collects the entries of one record.
+type Builder struct {
+	Dir  string    // what relative paths start from
+	Time time.Time // of the entries added next
+	List []model.Entry
+}
+
+func (b *Builder) add(entry model.Entry) {
+	entry.Time = b.Time
+	b.List = append(b.List, entry)
+}
+
+// Prompt adds what the person gave. From the first line that starts with the
+// marker, the text is agentsync's own: an alert, or a whole wake-up.
+func (b *Builder) Prompt(text string, images ...model.Image) {
+	text = strings.TrimSpace(text)
+	var injected string
+	if at := strings.Index("\n"+text, "\n"+model.Marker); at >= 0 {
+		text, injected = strings.TrimSpace(text[:at]), text[at:]
+	}
+	if text != "" || len(images) > 0 {
+		b.add(model.Entry{Kind: model.EntryPrompt, Text: text, Images: images})
+	}
+	b.Seen(injected)
+}
+
+// Seen takes other text that the model was given, such as a tool's output, and
+// keeps it from the marker on.
+func (b *Builder) Seen(text string) {
+	if at := strings.Index(text, model.Marker); at >= 0 {
+		b.add(model.Entry{Kind: model.EntryInjected, Text: strings.Clone(text[at:])})
+	}
+}
+
+// Reply adds text that the agent showed.
+func (b *Builder) Reply(text string) {
+	if text = strings.TrimSpace(text); text != "" {
+		b.add(model.Entry{Kind: model.EntryReply, Text: text})
+	}
+}
+
+// Edits adds the successful edits of one call.
+func (b *Builder) Edits(callID string, edits ...model.Edit) {
+	for _, edit := range Resolve(b.Dir, callID, edits...) {
+		b.add(model.Entry{Kind: model.EntryEdit, Edit: &edit})
+	}
+}
+
+// Command adds a shell call. Output is kept only if it failed.
+func (b *Builder) Command(command model.Command) {
+	if command.Line == "" {
+		return
+	}
+	if !command.Failed {
+		command.Output = ""
+	}
+	command.Cwd, command.Output = recorded.Path(b.Dir, command.Cwd), recorded.OutputTail(command.Output)
+	b.add(model.Entry{Kind: model.EntryCommand, Command: &command})
+}
+
+// Read adds a file that the agent read.
+func (b *Builder) Read(path string) {
+	if path = recorded.Path(b.Dir, path); path != "" {
+		b.add(model.Entry{Kind: model.EntryRead, Text: path})
+	}
+}
+
+// Compaction marks where history was replaced by a summary, which may be unknown.
+func (b *Builder) Compaction(summary string) {
+	b.add(model.Entry{Kind: model.EntryCompaction, Text: summary})
+}
+
+// TurnEnd marks that the agent stopped.
+func (b *Builder) TurnEnd() { b.add(model.Entry{Kind: model.EntryTurnEnd}) }
+
+// Send appends the entries to a thread.
+func (b *Builder) Send(sink adapters.Sink, id model.ThreadID) {
+	for _, entry := range b.List {
+		sink.Add(id, entry)
+	}
+}
+
+// Resolve gives edits their call's id and absolute paths, and drops those
+// whose file cannot be told.
+func Resolve(dir, callID string, edits ...model.Edit) []model.Edit {
+	var resolved []model.Edit
+	for _, edit := range edits {
+		edit.CallID, edit.Path, edit.From = callID, recorded.Path(dir, edit.Path), recorded.Path(dir, edit.From)
+		if edit.Path != "" && (edit.Op != model.OpRename || edit.From != "") {
+			resolved = append(resolved, edit)
+		}
+	}
+	return resolved
+}
+
+// Millis reads Unix milliseconds, and returns the zero time for a number that
+// cannot be a time.
+func Millis(ms int64) time.Time {
+	const year10000 = 253402300800000
+	if ms <= 0 || ms >= year10000 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms).UTC()
+}
