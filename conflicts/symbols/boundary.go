@@ -49,9 +49,10 @@ func atLineEnd(lang *language, s statement, skip int) int {
 				return n + 1
 			}
 		case lang.startsDeclaration(s.from(n + 1)):
-			if t.text != "=" || next.indent <= s.at(0).indent {
+			if t.text != "=" && t.text != "=>" || next.indent <= s.at(0).indent {
 				return n + 1
 			}
+		case n == skip && lang.rules[t.text] != nil && next.class == word: // a keyword alone on its line
 		case lang.continuesAfter[t.text] && s.text(n-1) != ".":
 		case !s.at(0).first || next.indent <= s.at(0).indent || t.text == "{":
 			return n + 1

@@ -17,7 +17,7 @@ func pairBrackets(code []lexeme, byIndent bool) (faults int) {
 			anchor = i
 		}
 		if t.opens != 0 {
-			open = append(open, opener{i, anchor})
+			open = append(open, opener{i, headerStart(code, anchor, i)})
 		}
 		if t.closes == 0 {
 			continue
@@ -54,6 +54,25 @@ func pairBrackets(code []lexeme, byIndent bool) (faults int) {
 		}
 	}
 	return faults + len(unclosed)
+}
+
+// headerStart moves anchor to the first line of a wrapped header, which shows
+// itself by ending further right than the body that the opener starts.
+func headerStart(code []lexeme, anchor, opener int) int {
+	const maxHeader = 256
+	if opener+1 == len(code) {
+		return anchor
+	}
+	body := code[opener+1]
+	if !body.first || body.closes != 0 || body.indent >= code[anchor].indent {
+		return anchor
+	}
+	for i := anchor; i >= max(0, anchor-maxHeader); i-- {
+		if code[i].first && code[i].indent < body.indent {
+			return i
+		}
+	}
+	return anchor
 }
 
 // indentedBlockEnds gives, for each lexeme that starts a line, the last lexeme

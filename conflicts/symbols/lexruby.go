@@ -13,6 +13,8 @@ func lexRuby(l *lexer) bool {
 		l.emit(literal, 2)
 	case c == ':' && isWordByte(next) && !isWordByte(l.peek(-1)), c == '@' && isWordByte(next):
 		l.emit(literal, 1+l.rubyName(1))
+	case l.at("@@"):
+		l.emit(literal, 2+l.rubyName(2))
 	case c == ':' && strings.IndexByte("/%`<", next) >= 0:
 		l.emit(literal, 2)
 	case c == '?' && next > ' ' && !isWordByte(l.peek(2)) && l.expectsOperand():

@@ -72,6 +72,9 @@ func (l *lexer) hole(opener byte, multiline bool) {
 	indent := l.indent
 	l.emit(mark, 0) // the code starts afresh, whatever stood before the literal
 	for open := 1; open > 0 && l.pos < len(l.src) && (multiline || !l.at("\n")); {
+		if l.budget <= 0 && l.depth > 2 {
+			break // the guesses around this one are lost too, and need not read on
+		}
 		i := len(l.found)
 		if l.next(); i < len(l.found) && l.found[i].opens == opener {
 			open++

@@ -28,7 +28,7 @@ func rubyBoundary(_ *language, s statement, _ int) int {
 	for n := range s.len() {
 		t, next := s.at(n), s.at(n+1)
 		bridged := t.class == mark && t.opens == 0 && t.text != "|" || next.text == "." || next.text == "&."
-		if t.text == ";" || next.first && !bridged {
+		if t.text == ";" || next.first && (!bridged || next.text == "def") {
 			return n + 1
 		}
 	}

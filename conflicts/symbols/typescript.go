@@ -21,9 +21,9 @@ func typescript() *language {
 			while with yield`),
 		boundary:        atLineEnd,
 		continuesBefore: wordsOf(". ?. ? : | & || && = => , + { extends implements as satisfies from else instanceof"),
-		continuesAfter:  wordsOf(". ?. ? : | & || && = => , + - * / == != extends implements as new await keyof typeof const let var"),
+		continuesAfter:  wordsOf(". ?. ? : | & || && = => , + - * / == != extends implements as new await keyof typeof"),
 		decorator:       "@",
-		modifiers:       wordsOf("export default declare abstract async const"),
+		modifiers:       wordsOf("export default declare abstract async"),
 		declare:         declareScript,
 		rules: map[string]rule{
 			"import": scriptImport, "function": scriptFunction,
@@ -112,6 +112,10 @@ func scriptType(o *outliner, s statement, k int, in scope) {
 }
 
 func scriptBindings(o *outliner, s statement, k int, in scope) {
+	if s.text(k+1) == "enum" {
+		leafOf(kindType, "{")(o, s, k+1, in)
+		return
+	}
 	prefix := s.slice(0, k+1).String() + " "
 	for _, part := range s.from(k + 1).split(",") {
 		value := part.from(part.find(0, "=") + 1)
@@ -155,7 +159,7 @@ func assignedHeader(s statement) (kind, header string) {
 // declares by assignment: exports.a = …, and A.prototype.b = function….
 func scriptExpression(o *outliner, s statement, k int, in scope) {
 	switch from := s.find(k, "from"); {
-	case s.text(k-1) == "default":
+	case s.text(0) == "export" && s.text(1) == "default":
 		o.add(s, in, "default", kindValue, "")
 		return
 	case s.text(0) == "export":
