@@ -168,7 +168,7 @@ func BenchmarkOutline(b *testing.B) {
 	for _, s := range samples(b) {
 		src := bytes.Repeat(s.src, 30)
 		if strings.HasSuffix(s.name, ".go") {
-			src = append(s.src, bytes.Repeat(s.src[bytes.Index(s.src, []byte("const")):], 29)...)
+			src = slices.Concat(s.src, bytes.Repeat(s.src[bytes.Index(s.src, []byte("const")):], 29))
 		}
 		b.Run(filepath.Base(s.name), func(b *testing.B) {
 			b.SetBytes(int64(len(src)))

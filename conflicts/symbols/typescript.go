@@ -1,6 +1,9 @@
 package symbols
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func plainQuotes() []quote {
 	return []quote{{open: `"`, close: `"`}, {open: "'", close: "'"}}
@@ -68,7 +71,7 @@ func beforeBody(s statement) statement {
 	if s.text(n) == ";" {
 		n--
 	}
-	if s.text(n) == "{" && !strings.Contains(" : | & => is ", " "+s.text(n-1)+" ") {
+	if s.text(n) == "{" && !slices.Contains([]string{":", "|", "&", "=>", "is"}, s.text(n-1)) {
 		return s.slice(0, n)
 	}
 	return s
