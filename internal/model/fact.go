@@ -30,6 +30,13 @@ type Fact struct {
 	Received time.Time `json:"-"`
 }
 
+// Draft is a fact before the bus has stamped it.
+type Draft struct {
+	Kind Kind
+	Key  string
+	Data any // nil withdraws the state under Key
+}
+
 // Writer names the store that wrote the fact.
 func (f Fact) Writer() string { return f.Origin + "." + f.Epoch }
 
@@ -42,6 +49,7 @@ const (
 	KindStatus Kind = "status" // StatusEvent
 
 	KindHost     Kind = "host"     // Host
+	KindProject  Kind = "project"  // ProjectKeys
 	KindSession  Kind = "session"  // Session
 	KindSummary  Kind = "summary"  // Summary
 	KindRounds   Kind = "rounds"   // RecentRounds
@@ -77,7 +85,7 @@ func (k Kind) Lane() Lane {
 	switch k {
 	case KindEdit, KindStatus:
 		return LaneEvents
-	case KindHost, KindSession, KindSummary, KindRounds, KindCheckout, KindChange:
+	case KindHost, KindProject, KindSession, KindSummary, KindRounds, KindCheckout, KindChange:
 		return LaneState
 	case KindMessage, KindReceipt, KindClaim, KindResolution, KindMute, KindTakeover, KindWithdrawal:
 		return LaneRecords
@@ -120,10 +128,9 @@ type StatusEvent struct {
 
 // Host is a node's presence in a shared project. It is written again at intervals.
 type Host struct {
-	Version string      `json:"version"`
-	Online  bool        `json:"online"`
-	Level   Level       `json:"level"`
-	Project ProjectKeys `json:"project"`
+	Version string `json:"version"`
+	Online  bool   `json:"online"`
+	Level   Level  `json:"level"`
 }
 
 // ProjectKeys are hashes by which two checkouts are known to be one project.
@@ -131,4 +138,16 @@ type ProjectKeys struct {
 	Named   string   `json:"named,omitempty"` // from git config agentsync.project
 	Remotes []string `json:"remotes,omitempty"`
 	Roots   []string `json:"roots,omitempty"` // root commits
+}
+
+// Share says that a project leaves this machine, and how much of it.
+type Share struct {
+	Project string      `json:"project"`
+	Keys    ProjectKeys `json:"keys"`
+	Level   Level       `json:"level"`
+	// After is the last of this node's facts from before the project was shared.
+	After  uint64    `json:"after"`
+	Shared time.Time `json:"shared"`
+	// Withdrawn marks a share that is kept only until the hub has been told.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 }

@@ -2,6 +2,9 @@ package model
 
 import "time"
 
+// RecordsKept is how long messages, claims and resolutions are kept.
+const RecordsKept = 30 * 24 * time.Hour
+
 // Message is a text for one session or person.
 type Message struct {
 	ID      string    `json:"id"`
@@ -49,6 +52,7 @@ type Claim struct {
 
 // Resolution settles a conflict as it stood: Marks are the hunks of that moment.
 type Resolution struct {
+	ID       string   `json:"id"`
 	Conflict string   `json:"conflict"`
 	Path     string   `json:"path"`
 	Marks    []string `json:"marks"`

@@ -1,0 +1,169 @@
+package bus
+
+import (
+	"context"
+	"maps"
+	"sync"
+	"time"
+
+	"agentsync/internal/model"
+	"agentsync/internal/signal"
+)
+
+// RelayOptions configure a relay. To change them, stop it and start another.
+type RelayOptions struct {
+	Membership Membership
+	Shares     []model.Share
+	// Outbound gives the form in which a fact may leave, or false if it may
+	// not. Nothing reaches the hub but through it.
+	Outbound func(model.Fact, model.Share) (model.Fact, bool)
+	// Ordered gives the hub's order of each claim, this node's own included.
+	Ordered func(claim model.Fact, order uint64)
+}
+
+// RelayStatus says how the relay is doing.
+type RelayStatus struct {
+	Connected bool
+	Current   bool      // all that the hub had on connecting has been pulled
+	Flushed   bool      // nothing waits to be sent
+	Failure   string    // why the last connection ended; empty before the first has
+	Since     time.Time // when Connected last changed
+	Skipped   map[string]int
+}
+
+// Relay copies the facts of shared projects to a hub, and other nodes' facts back.
+type Relay struct {
+	local   *Local
+	options RelayOptions
+	stop    context.CancelFunc
+	done    chan struct{}
+	changed signal.Signal
+
+	statusMu sync.Mutex
+	status   RelayStatus
+	behind   int               // pulls that have not caught up
+	sent     map[string]uint64 // by push: all of this node's facts up to here are dealt with
+}
+
+// StartRelay starts relaying, and keeps trying while the hub is away.
+func (l *Local) StartRelay(ctx context.Context, options RelayOptions) *Relay {
+	r := &Relay{local: l, options: options, done: make(chan struct{})}
+	r.status = RelayStatus{Since: time.Now(), Skipped: map[string]int{}}
+	ctx, r.stop = context.WithCancel(ctx)
+	go r.run(ctx)
+	return r
+}
+
+// Stop ends the relay and waits for it.
+func (r *Relay) Stop() {
+	r.stop()
+	<-r.done
+}
+
+// Status returns the relay's state now.
+func (r *Relay) Status() RelayStatus {
+	seq := r.local.lastWritten()
+	r.statusMu.Lock()
+	defer r.statusMu.Unlock()
+	status := r.status
+	status.Skipped = maps.Clone(status.Skipped)
+	status.Current, status.Flushed = status.Connected && r.behind == 0, status.Connected
+	for _, sent := range r.sent {
+		status.Flushed = status.Flushed && sent >= seq
+	}
+	return status
+}
+
+// Await waits until the status passes a test, and reports whether it did in time.
+func (r *Relay) Await(ctx context.Context, patience time.Duration, test func(RelayStatus) bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		changed := r.changed.Next()
+		if test(r.Status()) {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+func (r *Relay) update(change func()) {
+	r.statusMu.Lock()
+	change()
+	r.statusMu.Unlock()
+	r.changed.Raise()
+}
+
+func (r *Relay) run(ctx context.Context) {
+	const firstPause, longestPause = 100 * time.Millisecond, 2 * time.Second
+	defer close(r.done)
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		began := time.Now()
+		err := r.connection(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		r.update(func() {
+			if r.status.Failure != err.Error() {
+				r.local.options.Log.Warn("the hub is away", "reason", err)
+			}
+			if r.status.Connected {
+				r.status.Since = time.Now()
+			}
+			r.status.Connected, r.status.Failure = false, err.Error()
+		})
+		if time.Since(began) > 5*longestPause {
+			pause = firstPause
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+// exchange is the work of one connection: several loops that all end when one fails.
+type exchange struct {
+	*Relay
+	hub   *hubLink
+	ctx   context.Context
+	fail  context.CancelCauseFunc
+	loops sync.WaitGroup
+}
+
+func (e *exchange) spawn(loop func() error) {
+	e.loops.Go(func() {
+		if err := loop(); err != nil {
+			e.fail(err)
+		}
+	})
+}
+
+// connection relays until something fails, and says what did.
+func (r *Relay) connection(ctx context.Context) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	hub, err := r.local.dialHub(ctx, r.options.Membership, fail)
+	if err != nil {
+		return err
+	}
+	defer hub.conn.Close()
+	e := &exchange{Relay: r, hub: hub, ctx: ctx, fail: fail}
+	r.update(func() { r.behind, r.sent = 0, map[string]uint64{} })
+	for _, share := range r.options.Shares {
+		e.startPushes(share)
+		if !share.Withdrawn {
+			e.startPulls(share.Project, share.Project)
+		}
+	}
+	e.startDiscovery()
+	r.update(func() { r.status.Connected, r.status.Failure, r.status.Since = true, "", time.Now() })
+	<-ctx.Done()
+	e.loops.Wait()
+	return context.Cause(ctx)
+}

@@ -1,0 +1,70 @@
+package bus
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+)
+
+// startServer runs a server and waits until it takes connections.
+func startServer(options *server.Options, log *slog.Logger) (*server.Server, error) {
+	options.JetStream, options.SyncAlways, options.NoSigs = true, true, true
+	embedded, err := server.NewServer(options)
+	if err != nil {
+		return nil, err
+	}
+	logger := &serverLog{log: log}
+	embedded.SetLogger(logger, false, false)
+	embedded.Start()
+	for deadline := time.Now().Add(time.Minute); !embedded.ReadyForConnections(50 * time.Millisecond); {
+		if err := logger.fatal(); err != nil || time.Now().After(deadline) {
+			embedded.Shutdown()
+			return nil, errors.Join(errors.New("the embedded NATS server did not start"), err)
+		}
+	}
+	return embedded, nil
+}
+
+func localServerOptions(dir string, listen netip.AddrPort, token string) *server.Options {
+	options := &server.Options{ServerName: "agentsync", StoreDir: dir, DontListen: true, Authorization: token}
+	if listen.IsValid() {
+		options.DontListen, options.Host, options.Port = false, listen.Addr().String(), int(listen.Port())
+	}
+	return options
+}
+
+// serverLog passes on the server's warnings and errors.
+type serverLog struct {
+	log *slog.Logger
+
+	failureMu sync.Mutex
+	failure   error
+}
+
+func (l *serverLog) fatal() error {
+	l.failureMu.Lock()
+	defer l.failureMu.Unlock()
+	return l.failure
+}
+
+func (l *serverLog) Fatalf(format string, args ...any) {
+	l.failureMu.Lock()
+	defer l.failureMu.Unlock()
+	l.failure = fmt.Errorf(format, args...)
+}
+
+func (l *serverLog) Errorf(format string, args ...any) {
+	l.log.Error("nats: " + fmt.Sprintf(format, args...))
+}
+
+func (l *serverLog) Warnf(format string, args ...any) {
+	l.log.Warn("nats: " + fmt.Sprintf(format, args...))
+}
+func (*serverLog) Noticef(string, ...any) {}
+func (*serverLog) Debugf(string, ...any)  {}
+func (*serverLog) Tracef(string, ...any)  {}

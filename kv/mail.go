@@ -1,0 +1,70 @@
+package kv
+
+import (
+	"slices"
+
+	"agentsync/internal/model"
+)
+
+// Mail is a message with how far it has come.
+type Mail struct {
+	Item[model.Message]
+	State model.Delivery
+}
+
+// indexMessage keeps a recipient's unread mail at hand, so that a hook's cost
+// does not grow with the history.
+func (p *project) indexMessage(id string) {
+	e, known := p.tables[model.KindMessage][id]
+	if !known {
+		return
+	}
+	to := e.value.(model.Message).To
+	if p.delivery(id).Rank() >= model.Delivered.Rank() {
+		delete(p.unread[to], id)
+		return
+	}
+	if p.unread[to] == nil {
+		p.unread[to] = map[string]bool{}
+	}
+	p.unread[to][id] = true
+}
+
+func (p *project) delivery(id string) model.Delivery {
+	for _, state := range []model.Delivery{model.Seen, model.Delivered, model.Approved, model.Held} {
+		if _, reached := p.tables[model.KindReceipt][id+"/"+string(state)]; reached {
+			return state
+		}
+	}
+	return model.Queued
+}
+
+// Unread returns the messages that a recipient has not been given, in order.
+func (v *View) Unread(project, to string) []Mail {
+	v.projectsMu.RLock()
+	defer v.projectsMu.RUnlock()
+	p := v.projects[project]
+	if p == nil {
+		return nil
+	}
+	var mail []Mail
+	for id := range p.unread[to] {
+		if e, kept := p.tables[model.KindMessage][id]; kept {
+			mail = append(mail, Mail{itemOf[model.Message](v, e), p.delivery(id)})
+		}
+	}
+	slices.SortFunc(mail, func(a, b Mail) int { return compare(a.Fact, b.Fact) })
+	return mail
+}
+
+// Mail returns a project's messages that pass a test, in order.
+func (v *View) Mail(project string, test func(model.Message) bool) []Mail {
+	items := Messages.Where(v, project, test)
+	v.projectsMu.RLock()
+	defer v.projectsMu.RUnlock()
+	var mail []Mail
+	for _, item := range items {
+		mail = append(mail, Mail{item, v.projects[project].delivery(item.Value.ID)})
+	}
+	return mail
+}
