@@ -76,7 +76,7 @@ func (r *reader[S]) takeRecords(line []byte, terminated bool) (waiting int) {
 	if len(line) == 0 || terminated && r.parser.Skip != nil && r.parser.Skip(line) {
 		return 0
 	}
-	if line[0] == '{' && gjson.ValidBytes(line) {
+	if line[0] == '{' && valid(line) {
 		r.deliver(line)
 		return 0
 	}
@@ -97,6 +97,15 @@ func (r *reader[S]) takeRecords(line []byte, terminated bool) (waiting int) {
 		}
 	}
 	return 0
+}
+
+// valid prefers gjson, which is faster, but recurses without a limit.
+func valid(line []byte) bool {
+	const safeDepth = 100_000
+	if len(line) > safeDepth && bytes.Count(line, []byte("["))+bytes.Count(line, []byte("{")) > safeDepth {
+		return json.Valid(line)
+	}
+	return gjson.ValidBytes(line)
 }
 
 func (r *reader[S]) deliver(record []byte) {

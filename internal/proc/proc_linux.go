@@ -23,6 +23,13 @@ func Alive(pid int) bool {
 // in clock ticks on Linux, and "" where that is not known.
 func Start(pid int) string { return statField(pid, fieldStart) }
 
+// Namespace names the space of process ids that this process sees, such as
+// "pid:[4026531836]". It is "" where there is only one.
+func Namespace() string {
+	name, _ := os.Readlink("/proc/self/ns/pid")
+	return name
+}
+
 func parents() func(int) int {
 	return func(pid int) int {
 		parent, _ := strconv.Atoi(statField(pid, fieldParent))

@@ -6,6 +6,10 @@ package proc
 // in clock ticks on Linux, and "" where that is not known.
 func Start(int) string { return "" }
 
+// Namespace names the space of process ids that this process sees. It is ""
+// here, where there is only one.
+func Namespace() string { return "" }
+
 // Locked returns those of the files on which some process holds a lock. Only
-// Linux shows that without the lock being taken, so known is false here.
-func Locked([]string) (locked []string, known bool) { return nil, false }
+// Linux shows that without the lock being taken, so here it returns none.
+func Locked([]string) []string { return nil }

@@ -1,0 +1,65 @@
+package claude
+
+import (
+	"errors"
+	"io/fs"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
+)
+
+const (
+	eventNotification = "Notification"
+	// eventSleep is our own name for the asyncRewake hook, which runs in the
+	// background at SessionStart and Stop.
+	eventSleep = "Sleep"
+	// exitWake makes Claude Code start a turn with the hook's standard error.
+	exitWake = 2
+)
+
+func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+	event, payload, err := claudehook.Parse(call)
+	if err != nil {
+		return event, err
+	}
+	tool, input := payload.Get("tool_name").Str, payload.Get("tool_input")
+	event.Command = commandLine(tool, input)
+	edit, isEdit := proposedEdit(tool, input, event.Cwd)
+	edit.CallID = event.CallID
+	switch {
+	case call.Event == eventSleep:
+		event.Phase, event.CanInform = adapters.PhaseSleep, true
+	case call.Event == eventNotification:
+		if kind := payload.Get("notification_type").Str; kind == "permission_prompt" || kind == "elicitation_dialog" {
+			event.Phase = adapters.PhaseWaiting
+		}
+	case call.Event == claudehook.UserPromptSubmit:
+		if hasMachinePrefix(event.Prompt) {
+			event.Prompt = ""
+		}
+		event.Prompt = cleanPrompt(event.Prompt)
+	case call.Event == claudehook.PreToolUse && isEdit:
+		if _, err := readonly.Stat(edit.Path); errors.Is(err, fs.ErrNotExist) && edit.After != nil {
+			edit.Op = model.OpCreate
+		}
+		event.Edits = []model.Edit{edit}
+	case call.Event == claudehook.PostToolUse && isEdit:
+		completeEdit(&edit, payload.Get("tool_response"))
+		event.Edits = []model.Edit{edit}
+	}
+	return event, nil
+}
+
+func (adapter) AnswerHook(call adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
+	switch call.Event {
+	case eventSleep:
+		return adapters.HookOutput{Stderr: answer.Context + "\n", Exit: exitWake}
+	case claudehook.Stop:
+		// Context prolongs the turn as a block does, and is not shown as a fault.
+		return claudehook.Context(call.Event, answer.Context)
+	default:
+		return claudehook.Answer(call.Event, answer)
+	}
+}

@@ -1,0 +1,147 @@
+package claude
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/internal/model"
+	"agentsync/internal/recorded"
+)
+
+const interruption = "[Request interrupted by user"
+
+// Records without a promptSource are told from prompts by how they start.
+var machinePrefixes = []string{
+	"<bash-input>", "<bash-stdout>", "<bash-stderr>", "<command-name>", "<local-command-", "<task-notification>",
+	"<user-memory-input>", "<user-prompt-submit-hook>", "<teammate-message", "Stop hook feedback:",
+	"Caveat: The messages below were generated", "This session is being continued from a previous conversation",
+}
+
+// user reads a record of the role "user", which a person seldom wrote.
+func (s step) user() {
+	content := s.message.Get("content")
+	isResult := false
+	content.ForEach(func(_, block gjson.Result) bool {
+		if block.Get("type").Str == "tool_result" {
+			isResult = true
+			s.finishCall(block)
+		}
+		return true
+	})
+	if isResult {
+		return
+	}
+	text := textOf(content)
+	s.Understood = s.Understood || text != ""
+	switch {
+	case s.isSummary:
+		s.add(model.Entry{Kind: model.EntryCompaction, Text: summary(text)})
+	case s.promptSource == "" && strings.HasPrefix(text, interruption):
+		s.abandonCalls()
+		s.endTurn()
+	case s.isTyped(text):
+		s.abandonCalls()
+		s.prompt(content)
+	default:
+		s.addIfInjected(text)
+	}
+}
+
+func (s step) isTyped(text string) bool {
+	switch {
+	case s.isMeta || s.thread.Subagent != "" || s.promptSource == "system" || s.origin != "" && s.origin != "human":
+		return false
+	case s.promptSource != "":
+		return true
+	default:
+		return !hasMachinePrefix(text)
+	}
+}
+
+func hasMachinePrefix(text string) bool {
+	text = strings.TrimSpace(text)
+	return slices.ContainsFunc(machinePrefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// attached reads hook context, or a prompt typed during a turn, which has no
+// user record.
+func (s step) attached() {
+	a := s.attachment
+	if a.Get("type").Str == "hook_additional_context" {
+		s.addIfInjected(textOf(a.Get("content")))
+		return
+	}
+	content, mode := a.Get("prompt"), a.Get("commandMode").Str
+	s.origin, s.isMeta = a.Get("origin.kind").Str, a.Get("isMeta").Bool()
+	if text := textOf(content); (mode == "prompt" || mode == "") && s.isTyped(text) {
+		s.prompt(content)
+	} else {
+		s.addIfInjected(text)
+	}
+}
+
+func (s step) prompt(content gjson.Result) {
+	entry := model.Entry{Kind: model.EntryPrompt, Text: cleanPrompt(textOf(content)), Images: images(content)}
+	if entry.Text == "" && len(entry.Images) == 0 {
+		return
+	}
+	if strings.HasPrefix(entry.Text, model.Marker) {
+		entry.Kind = model.EntryInjected
+	}
+	s.Understood, s.InTurn = true, true
+	s.Inherited = s.isCopy()
+	s.add(entry)
+}
+
+// cleanPrompt leaves what the person typed or pasted.
+func cleanPrompt(text string) string {
+	// A command of the user's own sets the model to work, unlike a built-in
+	// one, whose record starts with <command-name>.
+	if command, ok := recorded.Element(text, "command-name"); ok && strings.HasPrefix(text, "<command-message>") {
+		arguments, _ := recorded.Element(text, "command-args")
+		return strings.TrimSpace(command + " " + arguments)
+	}
+	text = recorded.WithoutElements(text, "ide_selection", "ide_opened_file", "ide_diagnostics", "system-reminder")
+	return strings.TrimSpace(withoutTag(withoutTag(text, `<pasted_content id="`), `</pasted_content id="`))
+}
+
+// withoutTag removes each tag that starts as given, and keeps what it encloses.
+func withoutTag(text, start string) string {
+	var kept strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, start)
+		_, after, found := strings.Cut(rest, `">`)
+		if !found {
+			return kept.String() + text
+		}
+		kept.WriteString(before)
+		text = after
+	}
+}
+
+func images(content gjson.Result) []model.Image {
+	var found []model.Image
+	for _, block := range content.Array() {
+		if block.Get("type").Str != "image" {
+			continue
+		}
+		if image, ok := recorded.Image(block.Get("source.media_type").Str, block.Get("source.data").Str); ok {
+			found = append(found, image)
+		}
+	}
+	return found
+}
+
+// summary drops the words with which a summary is handed to the model.
+func summary(text string) string {
+	text = recorded.WithoutElements(text, "system-reminder")
+	if _, rest, ok := strings.Cut(text, "Summary:\n"); ok {
+		text = rest
+	}
+	for _, trailer := range []string{"\n\nIf you need specific details from before compaction", "\nContinue the conversation from where", "\nPlease continue the conversation from where"} {
+		text, _, _ = strings.Cut(text, trailer)
+	}
+	return strings.TrimSpace(text)
+}

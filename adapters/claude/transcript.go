@@ -1,0 +1,214 @@
+package claude
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/jsonl"
+	"agentsync/internal/model"
+	"agentsync/internal/recorded"
+)
+
+const (
+	subagentPrefix = "agent-"
+	// inlineSubagent stands for all the nameless subagents that version 1
+	// wrote into their parent's file.
+	inlineSubagent = "sidechain"
+)
+
+// state is what is remembered of a transcript between reads.
+type state struct {
+	Thread    model.Thread `json:"thread"`
+	TitleRank int          `json:"title_rank,omitempty"`
+	Calls     []call       `json:"calls,omitempty"` // those that await a result
+	Tasks     []task       `json:"tasks"`           // nil until there is a plan
+	InTurn    bool         `json:"in_turn,omitempty"`
+	// Inherited is true within a round that a fork copied from its parent.
+	Inherited bool `json:"inherited,omitempty"`
+	// Answered is true once the model has spoken in this very session.
+	Answered   bool          `json:"answered,omitempty"`
+	Understood bool          `json:"understood,omitempty"` // a user record was readable
+	Unknown    jsonl.Unknown `json:"unknown,omitempty"`
+}
+
+// transcript turns the records of one file into entries.
+type transcript struct {
+	fileName string
+	sink     adapters.Sink
+}
+
+// step is the reading of one record of the conversation.
+type step struct {
+	*state
+	record
+	sink   adapters.Sink
+	thread model.ThreadID
+}
+
+func (t transcript) take(s *state, line gjson.Result) error {
+	r := parseRecord(line)
+	switch r.kind {
+	case "user":
+		t.begin(s, r).user()
+	case "assistant":
+		t.begin(s, r).assistant()
+	case "system":
+		if r.subtype == "turn_duration" {
+			t.begin(s, r).endTurn()
+		}
+	case "attachment":
+		if isWantedAttachment(r.attachment.Get("type").Str) {
+			t.begin(s, r).attached()
+		}
+	case "summary":
+		s.setTitle(r.title, 1)
+	case "ai-title":
+		s.setTitle(r.title, 2)
+	case "custom-title":
+		s.setTitle(r.title, 3)
+	default:
+		if !isBookkeeping(r.kind) && !s.Understood {
+			s.Unknown.Add(r.kind)
+		}
+	}
+	return nil
+}
+
+func (s *state) setTitle(title string, rank int) {
+	if title != "" && rank >= s.TitleRank {
+		s.Thread.Title, s.TitleRank = title, rank
+	}
+}
+
+// begin notes what a record says of its thread.
+func (t transcript) begin(s *state, r record) step {
+	thread := &s.Thread
+	agent, isSubagentFile := strings.CutPrefix(t.fileName, subagentPrefix)
+	switch {
+	case thread.ID.Session == "":
+		thread.ID.Session = cmp.Or(r.session, t.fileName)
+		if isSubagentFile {
+			thread.ID.Subagent = agent
+		}
+		t.sink.Thread(*thread)
+	case r.session == t.fileName && thread.ID.Session != r.session:
+		// Older versions resumed into a new file, after a copy under the old id.
+		t.sink.Remove(thread.ID)
+		*s = state{Understood: true, Thread: model.Thread{ID: model.ThreadID{Session: r.session}, ForkedFrom: thread.ID.Session}}
+		t.sink.Thread(*thread)
+	}
+	id := thread.ID
+	if r.sidechain && !isSubagentFile {
+		id.Subagent = cmp.Or(r.agent, inlineSubagent)
+	}
+	// Later records follow the shell's cd.
+	thread.Cwd = cmp.Or(thread.Cwd, recorded.Path("", r.cwd))
+	thread.Branch = cmp.Or(r.branch, thread.Branch)
+	if r.time.After(thread.Updated) {
+		thread.Updated = r.time
+	}
+	st := step{state: s, record: r, sink: t.sink, thread: id}
+	if st.isCopy() && id.Subagent == "" {
+		st.disown()
+	}
+	return st
+}
+
+func (s step) isCopy() bool {
+	return s.inheritedFrom != "" && s.inheritedFrom != s.Thread.ID.Session && !s.Answered
+}
+
+// disown drops what was read so far, as it belongs to the parent of a fork.
+// Only the model's records say so, which is after the prompt has been taken.
+func (s step) disown() {
+	if !s.Inherited {
+		s.sink.Rewind(s.thread, 0)
+	}
+	s.Inherited = true
+	s.Thread.ForkedFrom, s.Thread.Started = s.inheritedFrom, time.Time{}
+}
+
+func (s step) add(entry model.Entry) {
+	if s.Inherited {
+		return
+	}
+	if s.Thread.Started.IsZero() {
+		s.Thread.Started = s.time
+	}
+	entry.Time = s.time
+	s.sink.Add(s.thread, entry)
+}
+
+func (s step) addIfInjected(text string) {
+	if entry, ok := recorded.Injected(s.time, text); ok {
+		s.add(entry)
+	}
+}
+
+// isOwnThread is false for a subagent's record in its parent's file.
+func (s step) isOwnThread() bool { return s.thread == s.Thread.ID }
+
+func (s step) assistant() {
+	// Errors and "No response requested." are written as if by a model.
+	if s.message.Get("model").Str == "<synthetic>" {
+		if s.message.Get("stop_reason").Str != "" {
+			s.endTurn()
+		}
+		return
+	}
+	if s.isOwnThread() && !s.isCopy() {
+		s.Answered, s.Inherited, s.InTurn = true, false, true
+		s.countTokens(s.message.Get("usage"))
+	}
+	content := s.message.Get("content")
+	reply := strings.TrimSpace(textOf(content))
+	if reply != "" {
+		s.add(model.Entry{Kind: model.EntryReply, Text: reply})
+	}
+	for _, block := range content.Array() {
+		if block.Get("type").Str == "tool_use" {
+			s.startCall(block)
+		}
+	}
+	// Each block of a reply is a record, and each has the reply's stop reason.
+	if reply != "" && s.message.Get("stop_reason").Str == "end_turn" {
+		s.endTurn()
+	}
+}
+
+func (s step) countTokens(usage gjson.Result) {
+	used := 0
+	for _, field := range []string{"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"} {
+		used += int(usage.Get(field).Int())
+	}
+	s.Thread.ContextUsed = cmp.Or(used, s.Thread.ContextUsed)
+}
+
+func (s step) endTurn() {
+	if s.InTurn && s.isOwnThread() {
+		s.InTurn = false
+		s.add(model.Entry{Kind: model.EntryTurnEnd})
+	}
+}
+
+func (t transcript) flush(s *state) {
+	if s.Thread.ID.Session == "" {
+		return
+	}
+	thread := s.Thread
+	thread.Todos = todos(s.Tasks)
+	t.sink.Thread(thread)
+}
+
+// barren lets pass the files that hold only bookkeeping, which are common.
+func barren(s *state) string {
+	hasContent := s.Answered || len(s.Unknown) > 0
+	if s.Understood || !hasContent {
+		return ""
+	}
+	return s.Unknown.Reason()
+}

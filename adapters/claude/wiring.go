@@ -1,0 +1,79 @@
+package claude
+
+import (
+	"path/filepath"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+)
+
+const (
+	hookTimeoutSeconds  = 10
+	sleepTimeoutSeconds = 24 * 60 * 60
+	changingTools       = "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
+)
+
+func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
+	servers, settings, rules := a.settingsFiles(target.Project)
+	wiring := adapters.Wiring{
+		Traces:  []string{a.dir},
+		Program: name,
+		Alerts:  "before an edit, after each tool call, at a prompt and as a turn ends",
+		Wakes:   true,
+		Settings: append([]adapters.Setting{{
+			Purpose: adapters.PurposeServer, File: servers, Form: adapters.FormMember, Key: []string{"mcpServers", adapters.ServerName},
+			Value: map[string]any{"type": "stdio", "command": target.Binary, "args": []string{"mcp"}, "env": target.Vars},
+		}, {
+			Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules,
+		}}, hookSettings(settings, target)...),
+		Remaining: []string{"Restart any Claude Code that is running."},
+	}
+	if target.Approve {
+		wiring.Settings = append(wiring.Settings, adapters.Setting{
+			Purpose: adapters.PurposeApproval, File: settings, Form: adapters.FormElement, Key: []string{"permissions", "allow"},
+			Value: "mcp__" + adapters.ServerName,
+		})
+	}
+	if target.Project != "" {
+		wiring.Remaining = append(wiring.Remaining, "Accept the project's MCP server when Claude Code asks.")
+		return wiring
+	}
+	// A project's status line would override that of each team member.
+	wiring.Settings = append(wiring.Settings, adapters.Setting{
+		Purpose: adapters.PurposeStatusLine, File: settings, Form: adapters.FormDefault, Key: []string{"statusLine"},
+		Value: claudehook.Hook{Type: "command", Command: target.Command(adapters.ShellPOSIX, "statusline")},
+	})
+	return wiring
+}
+
+func (a adapter) settingsFiles(project string) (servers, settings, rules string) {
+	if project != "" {
+		// The rules get a file of their own, as CLAUDE.md is often a link to AGENTS.md.
+		dir := filepath.Join(project, ".claude")
+		return filepath.Join(project, ".mcp.json"), filepath.Join(dir, "settings.json"), filepath.Join(dir, "rules", "agentsync.md")
+	}
+	servers = filepath.Join(a.env.Home, ".claude.json")
+	if a.env.Location != "" || a.env.Vars["CLAUDE_CONFIG_DIR"] != "" {
+		servers = filepath.Join(a.dir, ".claude.json")
+	}
+	return servers, filepath.Join(a.dir, "settings.json"), filepath.Join(a.dir, "CLAUDE.md")
+}
+
+func hookSettings(file string, target adapters.Target) []adapters.Setting {
+	var settings []adapters.Setting
+	for _, hook := range []struct{ event, matcher string }{
+		{claudehook.SessionStart, ""},
+		{claudehook.UserPromptSubmit, ""},
+		{claudehook.PreToolUse, changingTools},
+		{claudehook.PostToolUse, ""},
+		{claudehook.PostToolUseFailure, ""},
+		{eventNotification, "permission_prompt|elicitation_dialog"},
+		{claudehook.Stop, ""},
+		{claudehook.SessionEnd, ""},
+	} {
+		command := target.HookCommand(adapters.ShellPOSIX, name, hook.event)
+		settings = append(settings, claudehook.Setting(file, hook.event, hook.matcher, claudehook.Hook{Command: command, Timeout: hookTimeoutSeconds}))
+	}
+	sleep := claudehook.Hook{Command: target.HookCommand(adapters.ShellPOSIX, name, eventSleep), Timeout: sleepTimeoutSeconds, AsyncRewake: true}
+	return append(settings, claudehook.Setting(file, claudehook.SessionStart, "", sleep), claudehook.Setting(file, claudehook.Stop, "", sleep))
+}

@@ -1,0 +1,90 @@
+package codex
+
+import (
+	"cmp"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/internal/model"
+	"agentsync/internal/recorded"
+)
+
+// event reads what happened, in the legacy dialect or the paginated one.
+func (s step) event(kind string) {
+	p := s.payload
+	switch kind {
+	case "item_completed":
+		s.completed(p.Get("item"))
+	case "user_message":
+		s.promptEvent(p.Get("message").Str, append(p.Get("images").Array(), p.Get("local_images").Array()...))
+	case "agent_message":
+		s.replyEvent(p.Get("message").Str)
+	case "patch_apply_end":
+		s.forgetCall(p.Get("call_id").Str)
+		if p.Get("success").Bool() {
+			s.addEdits(p.Get("call_id").Str, changedFiles(p.Get("changes"), s.Cwd))
+		}
+	case "task_started":
+		s.Thread.ContextWindow = cmp.Or(int(p.Get("model_context_window").Int()), s.Thread.ContextWindow)
+	case "token_count":
+		info := p.Get("info")
+		s.Thread.ContextUsed = cmp.Or(int(info.Get("last_token_usage.total_tokens").Int()), s.Thread.ContextUsed)
+		s.Thread.ContextWindow = cmp.Or(int(info.Get("model_context_window").Int()), s.Thread.ContextWindow)
+	case "task_complete", "turn_aborted":
+		s.abandonCalls()
+		s.add(model.Entry{Kind: model.EntryTurnEnd})
+	case "thread_name_updated":
+		s.Thread.Title = p.Get("thread_name").Str
+	}
+}
+
+func (s step) completed(item gjson.Result) {
+	switch item.Get("type").Str {
+	case "UserMessage":
+		content := item.Get("content")
+		pictures := append(content.Get(`#(type=="image")#.image_url`).Array(), content.Get(`#(type=="local_image")#.path`).Array()...)
+		s.promptEvent(textOf(content), pictures)
+	case "AgentMessage":
+		s.replyEvent(textOf(item.Get("content")))
+	case "Plan":
+		s.replyEvent(item.Get("text").Str)
+	case "FileChange":
+		s.forgetCall(item.Get("id").Str)
+		if item.Get("status").Str == "completed" {
+			s.addEdits(item.Get("id").Str, changedFiles(item.Get("changes"), s.Cwd))
+		}
+	case "CommandExecution":
+		s.forgetCall(item.Get("id").Str)
+		if item.Get("source").Str != "user_shell" {
+			s.executed(item)
+		}
+	case "HookPrompt":
+		s.addIfMarked(item.Get("fragments"))
+	}
+}
+
+func (s step) replyEvent(text string) {
+	s.HasEvents = true
+	s.reply(text)
+}
+
+func (s step) executed(item gjson.Result) {
+	command := model.Command{
+		CallID: item.Get("id").Str,
+		Line:   commandLine(item.Get("command")),
+		Cwd:    cmp.Or(recorded.Path(s.Cwd, item.Get("cwd").Str), s.Cwd),
+		Failed: item.Get("status").Str != "completed" || item.Get("exit_code").Int() != 0,
+	}
+	if command.Line == "" {
+		return
+	}
+	if command.Failed {
+		command.Output = recorded.OutputTail(item.Get("aggregated_output").Str)
+	}
+	s.add(model.Entry{Kind: model.EntryCommand, Command: &command})
+	for _, file := range item.Get(`parsed_cmd.#(type=="read")#.path`).Array() {
+		if path := recorded.Path(command.Cwd, file.Str); path != "" && !command.Failed {
+			s.add(model.Entry{Kind: model.EntryRead, Text: path})
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package codex
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/internal/model"
+	"agentsync/internal/recorded"
+)
+
+// These start the texts that Codex sends under the role "user".
+var machinePrefixes = []string{
+	"# AGENTS.md instructions", "<user_instructions>", "<environment_context>", "<user_shell_command>", "<hook_prompt",
+	"<turn_aborted>", "<subagent_notification>", "<skill>", "<user_action>", "<image", "</image>",
+}
+
+func isMachineText(text string) bool {
+	text = strings.TrimSpace(text)
+	return slices.ContainsFunc(machinePrefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// message reads a response item of the type "message".
+func (s step) message() {
+	content := s.payload.Get("content")
+	switch s.payload.Get("role").Str {
+	case "developer": // hook context
+		s.addIfMarked(content)
+	case "assistant":
+		if !s.HasEvents {
+			s.reply(textOf(content))
+		}
+	case "user":
+		s.userItem(content)
+	}
+}
+
+// userItem keeps the pictures, which the prompt's event only names. In a
+// rollout without events it has to guess whether the text was typed.
+func (s step) userItem(content gjson.Result) {
+	s.Images = nil
+	var typed []string
+	for _, block := range content.Array() {
+		text := block.Get("text").Str
+		if image, ok := recorded.Image("", block.Get("image_url").Str); ok {
+			s.Images = append(s.Images, image)
+		} else if !isMachineText(text) {
+			typed = append(typed, text)
+		} else if cwd, ok := recorded.Element(text, "cwd"); ok && s.Cwd == "" {
+			s.moveTo(cwd)
+		}
+	}
+	if !s.HasEvents {
+		s.Guessed = s.prompt(strings.Join(typed, "\n"), slices.Clone(s.Images))
+	}
+}
+
+// promptEvent takes a prompt's text, and its pictures as paths or data URLs.
+func (s step) promptEvent(text string, pictures []gjson.Result) {
+	if s.Guessed {
+		s.Entries--
+		s.Guessed = false
+		s.sink.Rewind(s.Thread.ID, s.Entries)
+	}
+	images := s.Images
+	s.HasEvents, s.Images = true, nil
+	for i, picture := range pictures {
+		image, isData := recorded.Image("", picture.Str)
+		if !strings.HasPrefix(picture.Str, "data:") {
+			image, isData = recorded.ImageFile(recorded.Path(s.Cwd, picture.Str)), false
+		}
+		if i < len(images) {
+			images[i].Path = image.Path
+		} else if isData || image.Path != "" {
+			images = append(images, image)
+		}
+	}
+	// Early versions made events of their own notes too, and labelled them.
+	if kind := s.payload.Get("kind").Str; kind == "" || kind == "plain" {
+		s.prompt(text, images)
+	}
+}
+
+func (s step) prompt(text string, images []model.Image) (added bool) {
+	entry := model.Entry{Kind: model.EntryPrompt, Text: cleanPrompt(text), Images: images}
+	if s.Thread.ID.Subagent != "" || entry.Text == "" && len(images) == 0 {
+		return false
+	}
+	if strings.HasPrefix(entry.Text, model.Marker) {
+		entry.Kind = model.EntryInjected
+	}
+	s.Prompted = true
+	s.add(entry)
+	return true
+}
+
+// cleanPrompt drops what an editor puts before the person's words.
+func cleanPrompt(text string) string {
+	text = recorded.WithoutElements(text, "ide_selection", "ide_opened_file")
+	if strings.HasPrefix(text, "# Context from my IDE setup:") || strings.HasPrefix(text, "# Files mentioned by the user:") {
+		if _, request, ok := strings.Cut(text, "## My request for Codex:"); ok {
+			return strings.TrimSpace(request)
+		}
+	}
+	return text
+}

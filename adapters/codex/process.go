@@ -1,0 +1,65 @@
+package codex
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"agentsync/adapters"
+	"agentsync/internal/proc"
+	"agentsync/internal/readonly"
+)
+
+// Probe lists the threads whose writer's lock is seen to be held. A lock that
+// is not proves nothing: its holder may be outside this container.
+func (a adapter) Probe() map[string]adapters.Liveness {
+	dir := filepath.Join(a.dir, "thread-writer-locks")
+	files, _ := readonly.ReadDir(dir)
+	var locks []string
+	for _, file := range files {
+		if filepath.Ext(file.Name()) == ".lock" && !strings.HasPrefix(file.Name(), ".") {
+			locks = append(locks, filepath.Join(dir, file.Name()))
+		}
+	}
+	sessions := map[string]adapters.Liveness{}
+	for _, lock := range proc.Locked(locks) {
+		sessions[strings.TrimSuffix(filepath.Base(lock), ".lock")] = adapters.Liveness{Alive: true}
+	}
+	return sessions
+}
+
+// Identify prefers the root session's id to that of a subagent's thread. It
+// ignores a server's variables and ancestors, which are the shared daemon's.
+func (adapter) Identify(caller adapters.Caller) (string, bool) {
+	if !caller.MCP {
+		session := cmp.Or(caller.Vars["CODEX_SESSION_ID"], caller.Vars["CODEX_THREAD_ID"])
+		return session, session != ""
+	}
+	thread, _ := caller.Meta["threadId"].(string)
+	root, _ := caller.Meta["sessionId"].(string)
+	if thread == "" {
+		return "", false
+	}
+	return cmp.Or(root, thread), true
+}
+
+func (adapter) Launch(prompt string) []string { return []string{name, "--", prompt} }
+
+func (adapter) Resume(session string) []string { return []string{name, "resume", session} }
+
+func (adapter) Wake(session, text string) []string {
+	return []string{name, "queue", "--thread=" + session, "--message=" + text}
+}
+
+// Summarise lowers the effort and names no model, since the user's provider may
+// not have it. apply_patch cannot be switched off; the sandbox holds it back.
+func (adapter) Summarise(instructions string) []string {
+	return []string{
+		name, "exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only",
+		"--disable=hooks", "--disable=shell_tool", "--disable=view_image", "--disable=sleep_tool",
+		"--config=agents.enabled=false", `--config=model_reasoning_effort="low"`,
+		// A table without a command is an error, should the server not be installed.
+		"--config=mcp_servers." + adapters.ServerName + `={command="agentsync",enabled=false}`,
+		"--", instructions,
+	}
+}
