@@ -3,7 +3,6 @@ package adapters
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -56,15 +55,20 @@ func (t Target) Command(shell Shell, words ...string) string {
 	}
 }
 
-// IsCommand reports whether Target.Command made line, for whatever target.
-func IsCommand(line string) bool {
+// CommandArguments returns the arguments in a line that Target.Command made, for
+// whatever target. The binary may have any name, so the line is known by its
+// guard and its arguments.
+func CommandArguments(line string) (arguments string, ours bool) {
 	guards := []string{"test ! -x ", "! command -v ", `if exist "`, "where /q ", "if (-not (Get-Command '"}
 	if !slices.ContainsFunc(guards, func(guard string) bool { return strings.HasPrefix(line, guard) }) {
-		return false
+		return "", false
 	}
-	// The binary may have any name, so it is known by its arguments.
-	ours, _ := regexp.MatchString(`\S (hook [\w-]+ [\w.-]+|statusline)(; exit \$LASTEXITCODE)?$`, line)
-	return ours
+	words := strings.Fields(strings.TrimSuffix(line, "; exit $LASTEXITCODE"))
+	if words[len(words)-1] == "statusline" {
+		return "statusline", true
+	}
+	words = words[max(0, len(words)-3):] // hook AGENT EVENT
+	return strings.Join(words, " "), words[0] == "hook"
 }
 
 func (t Target) assignments(format string, quote func(string) string) string {

@@ -1,0 +1,120 @@
+// Package settings puts an adapters.Setting into the text of a file, and takes
+// it out again, leaving every other byte as it was. It does no I/O.
+package settings
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"agentsync/adapters"
+)
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+// ownVariables starts the names of the variables that are dropped from a
+// server's entry when no longer declared. Any others there are the user's.
+const ownVariables = "AGENTSYNC_"
+
+// ErrTaken means that the user has a value of their own, which stays.
+var ErrTaken = errors.New("you have your own")
+
+// Add returns text with the setting in it. Text that has it is returned as is.
+func Add(text string, setting adapters.Setting) (string, error) {
+	return edit(text, setting, func(body string, value any) (string, error) {
+		content, _ := value.(string)
+		switch setting.Form {
+		case adapters.FormMember, adapters.FormElement, adapters.FormDefault:
+			return addJSON(body, setting, value)
+		case adapters.FormTable:
+			return addTable(body, setting.Key, value)
+		case adapters.FormBlock:
+			return addBlock(body, content)
+		default:
+			if !isBlank(body) && !Mentions(body) {
+				return "", errors.New("a file of your own has this name; have it call agentsync, or move it")
+			}
+			return content, nil
+		}
+	})
+}
+
+// Remove returns text without the setting, in whichever version it is there.
+// Of the JSON containers that lead to it, the first keep stay even if emptied.
+func Remove(text string, setting adapters.Setting, keep int) (string, error) {
+	return edit(text, setting, func(body string, value any) (string, error) {
+		switch setting.Form {
+		case adapters.FormMember, adapters.FormElement, adapters.FormDefault:
+			return removeJSON(body, setting, value, keep)
+		case adapters.FormTable:
+			return removeTable(body, setting.Key)
+		case adapters.FormBlock:
+			return removeBlock(body)
+		default:
+			if Mentions(body) {
+				return "", nil
+			}
+			return body, nil
+		}
+	})
+}
+
+// Depth counts how much of a setting's key is in a JSON text.
+func Depth(text string, setting adapters.Setting) int {
+	doc, err := parseJSON(strings.TrimPrefix(text, byteOrderMark))
+	if err != nil {
+		return 0
+	}
+	_, depth := doc.find(setting.Key)
+	return depth
+}
+
+// IsEmpty reports whether a file with this text says nothing.
+func IsEmpty(text string) bool {
+	text = strings.Join(strings.Fields(strings.TrimPrefix(text, byteOrderMark)), "")
+	return text == "" || text == "{}"
+}
+
+// IsSigned reports whether only agentsync would have written a setting, unlike
+// a server's entry or an approval, which the user may have made by hand.
+func IsSigned(setting adapters.Setting) bool {
+	if setting.Form == adapters.FormBlock {
+		return true
+	}
+	return setting.Form == adapters.FormFile || setting.Form == adapters.FormScript || signature(generic(setting.Value)) != ""
+}
+
+// Same reports whether two settings of one file are versions of each other.
+func Same(a, b adapters.Setting) bool {
+	if a.Form != b.Form || fmt.Sprintf("%q", a.Key) != fmt.Sprintf("%q", b.Key) {
+		return false
+	}
+	return a.Form != adapters.FormElement || isVersionOf(generic(a.Value), generic(b.Value))
+}
+
+func edit(text string, setting adapters.Setting, change func(body string, value any) (string, error)) (string, error) {
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || strings.Contains(text, "\x00") {
+		return text, errors.New("line 1: the file is UTF-16 or binary; save it as UTF-8")
+	}
+	body := strings.TrimPrefix(text, byteOrderMark)
+	changed, err := change(body, generic(setting.Value))
+	if err != nil {
+		return text, err
+	}
+	return text[:len(text)-len(body)] + changed, nil
+}
+
+// generic returns a value as encoding/json would decode it.
+func generic(value any) any {
+	var decoded any
+	if data, err := json.Marshal(value); err == nil {
+		_ = json.Unmarshal(data, &decoded) // it was just written
+	}
+	return decoded
+}
+
+// Mentions reports whether a text could hold any setting of ours.
+func Mentions(text string) bool { return strings.Contains(text, adapters.ServerName) }
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
