@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"time"
+
+	"agentsync/internal/text"
 )
 
 // Checkout is one work tree of a project.
@@ -23,6 +25,9 @@ type Checkout struct {
 
 // ShortCommit is the form of a commit id in Checkout.History.
 func ShortCommit(id string) string { return id[:min(len(id), 10)] }
+
+// ReadKey is the form of a path in Checkout.Reads.
+func ReadKey(path string) string { return text.Hash("read", path)[:10] }
 
 // Change is the work done on one file in one checkout. It holds no source text.
 type Change struct {
@@ -64,6 +69,10 @@ type Hunk struct {
 	Mark  string `json:"mark"`
 	Parts []Part `json:"parts"`
 }
+
+// WholeFile reports whether the hunk stands for a change without lines, such
+// as a rename or a new version of a binary file.
+func (h Hunk) WholeFile() bool { return h.Old.Start == 0 }
 
 // Range is Count lines from line Start, counted from 1. An empty one lies
 // just before line Start.

@@ -74,3 +74,9 @@ func (p Place) Branch(ctx context.Context) string {
 	output, _ := p.Git(ctx, "symbolic-ref", "--quiet", "--short", "HEAD")
 	return strings.TrimSpace(output)
 }
+
+// Differs reports whether a tracked file differs from HEAD.
+func (p Place) Differs(path string) bool {
+	output, _ := p.Git(context.Background(), "status", "--porcelain", "--untracked-files=no", "--", ":(literal)"+path)
+	return output != ""
+}

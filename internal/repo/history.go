@@ -76,14 +76,10 @@ func (p Place) Changes(ctx context.Context, commits []string) (map[string][]File
 	return parseRaw(output), err
 }
 
-// Versions returns the latest changes to a path in a commit's history.
-func (p Place) Versions(ctx context.Context, commit, path string) []FileChange {
+// Versions returns the latest changes to a path in a commit's history, by commit.
+func (p Place) Versions(ctx context.Context, commit, path string) map[string][]FileChange {
 	output, _ := p.Git(ctx, "log", "--format=%H", "-z", "--raw", "--no-abbrev", "--no-renames", "-n", "64", "--end-of-options", commit, "--", ":(literal)"+path)
-	var versions []FileChange
-	for _, changes := range parseRaw(output) {
-		versions = append(versions, changes...)
-	}
-	return versions
+	return parseRaw(output)
 }
 
 func parseRaw(output string) map[string][]FileChange {

@@ -131,3 +131,12 @@ func BlobID(content []byte, like string) string {
 	hash.Write(content)
 	return hex.EncodeToString(hash.Sum(nil))
 }
+
+// ContentHash is the hash by which a Git LFS pointer names content.
+func ContentHash(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+// IsID reports whether name is an object's id, whole or shortened.
+func IsID(name string) bool { return len(name) >= 7 && strings.Trim(name, "0123456789abcdef") == "" }

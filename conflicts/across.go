@@ -1,0 +1,145 @@
+package conflicts
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"agentsync/internal/model"
+)
+
+const (
+	noteUnknownBase = "the two start from different versions and one is unknown here, so a merge cannot be predicted until this machine has fetched it"
+	noteOpaque      = "the lines cannot be compared: the file is binary, very large or outside git"
+)
+
+// placed is a change in its work tree.
+type placed struct {
+	tree   *tree
+	change *model.Change
+}
+
+// acrossCheckouts compares each pair of checkouts that changed one file.
+func (f *finder) acrossCheckouts() {
+	byPath := map[string][]placed{}
+	for _, t := range f.trees {
+		for _, changes := range t.byPath {
+			for _, change := range changes {
+				for _, path := range model.Union([]string{change.Path}, cmp.Or(change.From, change.Path)) {
+					if f.wanted(path) {
+						byPath[path] = append(byPath[path], placed{t, change})
+					}
+				}
+			}
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		for i, a := range byPath[path] {
+			for _, b := range byPath[path][i+1:] {
+				sameRename := a.change.Path == b.change.Path && a.change.Path != path
+				if a.tree != b.tree && !sameRename && len(unshared(b.change, a.tree)) > 0 {
+					f.compareChanges(path, a, b)
+				}
+			}
+		}
+	}
+}
+
+func (f *finder) compareChanges(path string, a, b placed) {
+	for _, ours := range f.pending(a.tree, a.change, b.tree) {
+		for _, theirs := range f.pending(b.tree, b.change, a.tree) {
+			f.compareDeltas(path, a, b, ours, theirs)
+		}
+	}
+}
+
+func (f *finder) compareDeltas(path string, a, b placed, ours, theirs delta) {
+	opaque := a.change.Opaque || b.change.Opaque
+	if !opaque && ours.end == "" && theirs.end == "" {
+		return // both deleted it
+	}
+	var forth, back []model.Hunk
+	known := !opaque
+	if known && ours.base != theirs.base {
+		forth, known = f.Objects.Drift(ours.base, theirs.base)
+		back, _ = f.Objects.Drift(theirs.base, ours.base)
+	}
+	// Work that the other's base already has, and work that both did alike, is no conflict.
+	mine, yours := without(ours.hunks, forth), without(theirs.hunks, back)
+	same := func(x, y model.Hunk) bool {
+		return x.Mark == y.Mark && (!known || x.WholeFile() || carry(x.Old, forth) == y.Old)
+	}
+	mine, yours = slices.DeleteFunc(slices.Clone(mine), func(x model.Hunk) bool {
+		return slices.ContainsFunc(yours, func(y model.Hunk) bool { return same(x, y) })
+	}), slices.DeleteFunc(slices.Clone(yours), func(y model.Hunk) bool {
+		return slices.ContainsFunc(mine, func(x model.Hunk) bool { return same(x, y) })
+	})
+	note := ""
+	if opaque {
+		note = noteOpaque
+	} else if !known {
+		note = noteUnknownBase
+	}
+	f.overlap(path, stakesOf(a.tree, a.change, mine), stakesOf(b.tree, b.change, yours), note)
+	for i := 0; known && i < len(mine); i++ {
+		for _, y := range yours {
+			if reason, stops := gitStops(a.change, b.change, mine[i], y, ours, theirs, forth); stops {
+				f.raiseMerge(path, stakesOf(a.tree, a.change, mine[i:i+1]), stakesOf(b.tree, b.change, []model.Hunk{y}), reason)
+			}
+		}
+	}
+}
+
+// gitStops is git's own test on two different hunks: they overlap or touch,
+// or the two sides disagree on what becomes of the file.
+func gitStops(a, b *model.Change, x, y model.Hunk, ours, theirs delta, drift []model.Hunk) (reason string, stops bool) {
+	switch {
+	case ours.end == "" || theirs.end == "":
+		return "one side deletes the file", true
+	case ours.base == "" && theirs.base == "":
+		return "both sides add the file", true
+	case a.Path == b.Path && (ours.base == "" && y.WholeFile() || theirs.base == "" && x.WholeFile()):
+		return "one side adds the file, and the other moves a file to its name", true
+	case x.WholeFile() && y.WholeFile() && a.From != "" && b.From != "":
+		return "the two sides rename it differently", a.Path != b.Path || a.From != b.From
+	case x.WholeFile() || y.WholeFile():
+		return "", false
+	}
+	moved := carry(x.Old, drift)
+	return "", moved.Start <= y.Old.End() && y.Old.Start <= moved.End()
+}
+
+func (f *finder) raiseMerge(path string, as, bs []stake, note string) {
+	for _, a := range as {
+		for _, b := range bs {
+			f.raise(collision{kind: model.ConflictMerge, path: path, a: a, b: b, symbols: common(a.Symbols, b.Symbols), note: note})
+		}
+	}
+}
+
+// without drops the hunks that drift makes too, in the same place.
+func without(hunks, drift []model.Hunk) []model.Hunk {
+	return slices.DeleteFunc(slices.Clone(hunks), func(hunk model.Hunk) bool {
+		return slices.ContainsFunc(drift, func(d model.Hunk) bool { return d.Mark == hunk.Mark && d.Old == hunk.Old })
+	})
+}
+
+// carry maps a range through drift. Where it meets lines that the drift
+// replaced, it grows to cover their replacement.
+func carry(r model.Range, drift []model.Hunk) model.Range {
+	start, end := r.Start, r.End()
+	for _, d := range drift {
+		shift := d.New.End() - d.Old.End()
+		meets := d.Old.Start < r.End() && r.Start < d.Old.End() || d.Old == r
+		switch {
+		case meets:
+			if d.Old.Start <= r.Start {
+				start = d.New.Start
+			}
+			end = max(r.End()+shift, d.New.End())
+		case d.Old.End() <= r.Start:
+			start, end = r.Start+shift, r.End()+shift
+		}
+	}
+	return model.Range{Start: start, Count: end - start}
+}

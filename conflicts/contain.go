@@ -1,0 +1,103 @@
+package conflicts
+
+import (
+	"slices"
+
+	"agentsync/internal/model"
+)
+
+// delta is the part of a run that another checkout does not have.
+type delta struct {
+	base, end string // blobs
+	hunks     []model.Hunk
+}
+
+// unshared returns each run's steps after the last whose commit other has.
+func unshared(change *model.Change, other *tree) [][]model.Step {
+	var runs [][]model.Step
+	for _, run := range change.Runs {
+		if steps := after(run.Steps, other.has); len(steps) > 0 {
+			runs = append(runs, steps)
+		}
+	}
+	return runs
+}
+
+// after returns the steps that follow the last to pass a test.
+func after(steps []model.Step, test func(model.Step) bool) []model.Step {
+	for i, step := range slices.Backward(steps) {
+		if test(step) {
+			return steps[i+1:]
+		}
+	}
+	return steps
+}
+
+// pending returns the work in own's change that other does not contain: by
+// ancestry, by an equal blob, or, as after a squash or a rebase, because the
+// commits that only other has made all the same hunks.
+func (f *finder) pending(own *tree, change *model.Change, other *tree) []delta {
+	runs := unshared(change, other)
+	if len(runs) == 0 {
+		return nil
+	}
+	reached := map[string]bool{}
+	for _, theirs := range other.byPath[change.Path] {
+		for _, steps := range unshared(theirs, own) {
+			for _, step := range steps {
+				reached[step.After] = true
+			}
+		}
+	}
+	landedBlobs, landedMarks := f.Objects.Landed(slices.DeleteFunc(slices.Clone(other.History), own.contains), change.Path)
+	var deltas []delta
+	for _, steps := range runs {
+		end := steps[len(steps)-1].After
+		steps = after(steps, func(step model.Step) bool {
+			if step.Before == "" && step.After == "" { // outside git
+				return false
+			}
+			return reached[step.After] || landedBlobs[step.After] || step.After != "" && startsFrom(other, own, change.Path, step.After)
+		})
+		if len(steps) > 0 && slices.ContainsFunc(steps[0].Hunks, func(hunk model.Hunk) bool { return !landedMarks[hunk.Mark] }) {
+			deltas = append(deltas, delta{base: steps[0].Before, end: end, hunks: steps[0].Hunks})
+		}
+	}
+	return deltas
+}
+
+// startsFrom reports whether the work that only t has on a path began with that blob.
+func startsFrom(t, other *tree, path, blob string) bool {
+	return slices.ContainsFunc(t.byPath[path], func(change *model.Change) bool {
+		return slices.ContainsFunc(unshared(change, other), func(steps []model.Step) bool { return steps[0].Before == blob })
+	})
+}
+
+// pendingStakes is pending, as stakes.
+func (f *finder) pendingStakes(own *tree, change *model.Change, other *tree) []stake {
+	var stakes []stake
+	for _, d := range f.pending(own, change, other) {
+		stakes = append(stakes, stakesOf(own, change, d.hunks)...)
+	}
+	return stakes
+}
+
+// standingStakes returns all the work in a change that still shows in the file.
+func standingStakes(t *tree, change *model.Change) []stake {
+	var stakes []stake
+	for _, run := range change.Runs {
+		if len(run.Steps) > 0 {
+			stakes = append(stakes, stakesOf(t, change, run.Steps[0].Hunks)...)
+		}
+	}
+	return stakes
+}
+
+// stakesAgainst returns the work in a change that matters to a party in other:
+// within one checkout that of live sessions, and otherwise what is unmerged.
+func (f *finder) stakesAgainst(own *tree, change *model.Change, other *tree) []stake {
+	if own != other {
+		return f.pendingStakes(own, change, other)
+	}
+	return slices.DeleteFunc(standingStakes(own, change), func(s stake) bool { return !f.live(s.By) })
+}

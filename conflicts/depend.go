@@ -1,0 +1,170 @@
+package conflicts
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"agentsync/internal/model"
+)
+
+// nameIndex finds the changes that mention a key, in any of their steps.
+type nameIndex map[string][]placed
+
+func (x nameIndex) add(p placed, keys []string) {
+	for _, key := range keys {
+		if n := len(x[key]); n == 0 || x[key][n-1] != p {
+			x[key] = append(x[key], p)
+		}
+	}
+}
+
+func eachPart(change *model.Change, visit func(model.Part)) {
+	for _, run := range change.Runs {
+		for _, step := range run.Steps {
+			for _, hunk := range step.Hunks {
+				for _, part := range hunk.Parts {
+					visit(part)
+				}
+			}
+		}
+	}
+}
+
+// dependencies finds signatures that changed under another's feet, and names
+// that two sides added to one scope. It matches keys first, since working out
+// what is unmerged costs more.
+func (f *finder) dependencies() {
+	breakers, adders, users := nameIndex{}, nameIndex{}, nameIndex{}
+	var all, breaking []placed
+	for _, t := range f.trees {
+		for _, file := range slices.Sorted(maps.Keys(t.byPath)) {
+			for _, change := range t.byPath[file] {
+				p := placed{t, change}
+				all = append(all, p)
+				eachPart(change, func(part model.Part) {
+					for _, broken := range part.Breaks {
+						breakers.add(p, broken.Keys)
+					}
+					if n := len(breaking); len(part.Breaks) > 0 && (n == 0 || breaking[n-1] != p) {
+						breaking = append(breaking, p)
+					}
+					for _, added := range part.Adds {
+						adders.add(p, added.Keys)
+					}
+				})
+			}
+		}
+	}
+	for i := 0; len(breakers) > 0 && i < len(all); i++ {
+		eachPart(all[i].change, func(part model.Part) {
+			users.add(all[i], slices.DeleteFunc(slices.Clone(part.Uses), func(key string) bool { return breakers[key] == nil }))
+		})
+	}
+	f.eachPair(breakers, users, f.brokenUses)
+	f.eachPair(adders, adders, f.doubleAdds)
+	for _, p := range breaking {
+		if f.wanted(p.change.Path) {
+			f.brokenReads(p)
+		}
+	}
+}
+
+func (f *finder) eachPair(left, right nameIndex, compare func(a, b placed)) {
+	done := map[[2]placed]bool{}
+	for _, key := range slices.Sorted(maps.Keys(right)) {
+		for _, a := range left[key] {
+			for _, b := range right[key] {
+				alone := a.tree == b.tree && len(a.change.Touched) == 0
+				if !alone && !done[[2]placed{a, b}] && f.wanted(a.change.Path, b.change.Path) {
+					done[[2]placed{a, b}] = true
+					compare(a, b)
+				}
+			}
+		}
+	}
+}
+
+// breaks returns the signatures that a stake broke for other. It leaves out
+// those that other changed alike, and those that only moved within a package.
+func breaks(s stake, other *tree) []model.Declaration {
+	if other != s.tree {
+		for _, theirs := range other.byPath[s.change.Path] {
+			if slices.ContainsFunc(standingStakes(other, theirs), func(o stake) bool { return o.mark == s.mark }) {
+				return nil
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.Breaks), func(broken model.Declaration) (moved bool) {
+		for file, changes := range s.tree.byPath {
+			if file != s.change.Path && path.Dir(file) == path.Dir(s.change.Path) {
+				eachPart(changes[0], func(part model.Part) {
+					moved = moved || slices.ContainsFunc(part.Adds, func(added model.Declaration) bool { return added.Name == broken.Name })
+				})
+			}
+		}
+		return moved
+	})
+}
+
+func (f *finder) brokenUses(declaring, using placed) {
+	uses := f.stakesAgainst(using.tree, using.change, declaring.tree)
+	for _, a := range f.stakesAgainst(declaring.tree, declaring.change, using.tree) {
+		for _, broken := range breaks(a, using.tree) {
+			for _, b := range uses {
+				if model.Intersects(broken.Keys, b.Uses) {
+					f.raise(collision{
+						kind: model.ConflictDependency, path: a.change.Path, a: a, b: b, symbols: []string{broken.Name},
+						note: "the first side changed or removed a signature that the second newly uses",
+					})
+				}
+			}
+		}
+	}
+}
+
+func (f *finder) brokenReads(declaring placed) {
+	key := model.ReadKey(declaring.change.Path)
+	for _, t := range f.trees {
+		for _, ref := range slices.Sorted(maps.Keys(t.Reads)) {
+			read, hasRead := t.Reads[ref][key]
+			if !hasRead || !f.live(ref) {
+				continue
+			}
+			for _, a := range f.stakesAgainst(declaring.tree, declaring.change, t) {
+				if t == declaring.tree && read.After(a.Time) {
+					continue // it read the new signature
+				}
+				for _, broken := range breaks(a, t) {
+					f.raise(collision{
+						kind: model.ConflictDependency, path: a.change.Path, a: a, symbols: []string{broken.Name},
+						b:    stake{tree: t, Part: model.Part{By: ref, Time: read}, mark: "read " + ref},
+						note: "the first side changed or removed a signature that the second has read",
+					})
+				}
+			}
+		}
+	}
+}
+
+func (f *finder) doubleAdds(one, other placed) {
+	if one == other || one.change.Path > other.change.Path {
+		return
+	}
+	theirs := f.stakesAgainst(other.tree, other.change, one.tree)
+	for _, a := range f.stakesAgainst(one.tree, one.change, other.tree) {
+		for _, b := range theirs {
+			if one.change.Path == other.change.Path && (a.mark == b.mark || one.tree == other.tree) {
+				continue
+			}
+			for _, added := range a.Adds {
+				if slices.ContainsFunc(b.Adds, func(d model.Declaration) bool { return model.Intersects(d.Keys, added.Keys) }) {
+					f.raise(collision{
+						kind: model.ConflictDependency, path: a.change.Path, a: a, b: b, symbols: []string{added.Name},
+						note: "both sides add this name to one scope",
+					})
+				}
+			}
+		}
+	}
+}

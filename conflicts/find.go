@@ -1,0 +1,174 @@
+package conflicts
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"agentsync/internal/model"
+	"agentsync/internal/text"
+)
+
+// Find returns a project's conflicts, the gravest first.
+func Find(world World) []model.Conflict { return find(world, "") }
+
+// FindOn returns the conflicts that involve one path.
+func FindOn(world World, path string) []model.Conflict { return find(world, path) }
+
+type finder struct {
+	World
+	trees []*tree
+	only  string
+	found map[string]*model.Conflict
+}
+
+func find(world World, only string) []model.Conflict {
+	f := &finder{World: world, trees: world.trees(), only: only, found: map[string]*model.Conflict{}}
+	f.acrossCheckouts()
+	f.withinCheckouts()
+	f.dependencies()
+	f.claims()
+	conflicts := make([]model.Conflict, 0, len(f.found))
+	for _, conflict := range f.found {
+		conflicts = append(conflicts, f.finish(*conflict))
+	}
+	slices.SortFunc(conflicts, func(a, b model.Conflict) int {
+		return cmp.Or(cmp.Compare(b.Kind.Rank(), a.Kind.Rank()), cmp.Compare(a.Path, b.Path), cmp.Compare(a.ID, b.ID))
+	})
+	return conflicts
+}
+
+func (f *finder) wanted(paths ...string) bool { return f.only == "" || slices.Contains(paths, f.only) }
+
+// stake is one party's contribution to a collision.
+type stake struct {
+	tree   *tree
+	change *model.Change // nil for a claim or a read
+	model.Part
+	mark  string
+	lines model.Range
+}
+
+func stakesOf(t *tree, change *model.Change, hunks []model.Hunk) []stake {
+	var stakes []stake
+	for _, hunk := range hunks {
+		for _, part := range hunk.Parts {
+			if model.ValidRef(part.By) {
+				stakes = append(stakes, stake{tree: t, change: change, Part: part, mark: hunk.Mark, lines: hunk.New})
+			}
+		}
+	}
+	return stakes
+}
+
+// collision is one reason for a conflict.
+type collision struct {
+	kind    model.ConflictKind
+	path    string
+	a, b    stake
+	symbols []string
+	note    string
+	lost    []string
+	expires time.Time
+}
+
+// raise adds a collision to the conflict of its file and pair, unless the two
+// are not rivals or have settled it.
+func (f *finder) raise(c collision) {
+	pair := []string{c.a.tree.ID, c.b.tree.ID}
+	if c.a.tree == c.b.tree {
+		pair = []string{f.Heir(c.a.By), f.Heir(c.b.By)}
+	}
+	if !f.rivals(c.a.Part, c.b.Part) {
+		return
+	}
+	id := text.Hash(c.path, min(pair[0], pair[1]), max(pair[0], pair[1]))[:12]
+	if settled := f.Resolved[id]; settled[c.a.mark] && settled[c.b.mark] {
+		return
+	}
+	conflict := f.found[id]
+	if conflict == nil {
+		conflict = &model.Conflict{ID: id, Path: c.path}
+		f.found[id] = conflict
+	}
+	conflict.Marks = append(conflict.Marks, c.a.mark, c.b.mark)
+	conflict.Symbols = model.Union(conflict.Symbols, c.symbols...)
+	switch {
+	case c.kind.Rank() < conflict.Kind.Rank():
+		return
+	case c.kind.Rank() > conflict.Kind.Rank():
+		conflict.Kind, conflict.Sides, conflict.Note, conflict.Lost, conflict.Expires = c.kind, [2]model.Side{}, "", nil, c.expires
+	case c.a.tree != c.b.tree && conflict.Sides[0].Checkout != c.a.tree.ID,
+		c.a.tree == c.b.tree && f.Heir(conflict.Sides[0].Sessions[0]) != f.Heir(c.a.By):
+		if c.kind != model.ConflictFile && c.kind != model.ConflictSymbol && c.kind != model.ConflictMerge {
+			return // the same kind the other way round: the first keeps its roles
+		}
+		c.a, c.b = c.b, c.a
+	}
+	conflict.Note, conflict.Lost = cmp.Or(conflict.Note, c.note), append(conflict.Lost, c.lost...)
+	for i, s := range []stake{c.a, c.b} {
+		f.join(&conflict.Sides[i], s, c.path)
+		conflict.Quiet = conflict.Quiet || s.change != nil && s.change.Quiet
+	}
+}
+
+func (f *finder) join(side *model.Side, s stake, path string) {
+	const linesKept = 20
+	side.Checkout, side.Host, side.Branch, side.Path = s.tree.ID, cmp.Or(f.Sessions[s.By].Host, s.tree.Host), s.tree.Branch, cmp.Or(side.Path, path)
+	if s.change != nil {
+		side.Path = s.change.Path
+	}
+	actors := f.actors(s.By)
+	if len(actors) == 0 {
+		actors = []string{s.By}
+	}
+	side.Sessions = model.Union(side.Sessions, actors...)
+	if s.lines.Start > 0 && len(side.Lines) < linesKept {
+		side.Lines = model.Union(side.Lines, s.lines)
+	}
+}
+
+func (f *finder) finish(conflict model.Conflict) model.Conflict {
+	for i := range conflict.Sides {
+		side := &conflict.Sides[i]
+		if slices.ContainsFunc(side.Sessions, model.IsSession) {
+			side.Sessions = slices.DeleteFunc(side.Sessions, func(ref string) bool { return !model.IsSession(ref) })
+			side.LeftBehind = !slices.ContainsFunc(side.Sessions, func(ref string) bool { return f.Sessions[ref].State != model.StateEnded && f.Sessions[ref].State != "" })
+		}
+		slices.Sort(side.Sessions)
+		slices.SortFunc(side.Lines, func(a, b model.Range) int { return cmp.Compare(a.Start, b.Start) })
+		side.Lines = model.NonNil(side.Lines)
+		conflict.Sessions = model.Union(conflict.Sessions, side.Sessions...)
+		conflict.Muted = conflict.Muted || f.Muted[side.Branch] || !slices.ContainsFunc(side.Sessions, func(ref string) bool { return !f.Muted[ref] })
+	}
+	slices.Sort(conflict.Symbols)
+	slices.Sort(conflict.Marks)
+	conflict.Symbols, conflict.Marks = model.NonNil(conflict.Symbols), slices.Compact(conflict.Marks)
+	return conflict
+}
+
+// overlap raises file for two sets of stakes, or symbol where they share one.
+func (f *finder) overlap(path string, as, bs []stake, note string) {
+	raised := map[[2]string]bool{}
+	for _, a := range as {
+		for _, b := range bs {
+			if shared := common(a.Symbols, b.Symbols); len(shared) > 0 {
+				f.raise(collision{kind: model.ConflictSymbol, path: path, a: a, b: b, symbols: shared, note: note})
+			} else if one, other := [2]string{a.mark + a.By, b.By}, [2]string{a.By, b.mark + b.By}; !raised[one] || !raised[other] {
+				// Each hunk once for each rival is enough: a formatter makes hundreds.
+				raised[one], raised[other] = true, true
+				f.raise(collision{kind: model.ConflictFile, path: path, a: a, b: b, note: note})
+			}
+		}
+	}
+}
+
+func common(a, b []string) []string {
+	var both []string
+	for _, name := range a {
+		if slices.Contains(b, name) {
+			both = append(both, name)
+		}
+	}
+	return both
+}

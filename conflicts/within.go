@@ -1,0 +1,64 @@
+package conflicts
+
+import (
+	"maps"
+	"slices"
+
+	"agentsync/internal/model"
+)
+
+// withinCheckouts compares the live sessions that share a work tree. One
+// session after another is ordinary work.
+func (f *finder) withinCheckouts() {
+	for _, t := range f.trees {
+		for path, changes := range t.byPath {
+			if !f.wanted(path) {
+				continue
+			}
+			bySession := map[string][]stake{}
+			for _, change := range changes {
+				for _, s := range f.stakesAgainst(t, change, t) {
+					bySession[s.By] = append(bySession[s.By], s)
+				}
+				for _, loss := range change.Lost {
+					f.overwrite(t, change, loss)
+				}
+			}
+			refs := slices.Sorted(maps.Keys(bySession))
+			for i, ref := range refs {
+				for _, other := range refs[i+1:] {
+					f.overlap(path, bySession[ref], bySession[other], "")
+				}
+			}
+		}
+	}
+}
+
+func (f *finder) overwrite(t *tree, change *model.Change, loss model.Loss) {
+	culprit, when := loss.By, change.Touched[loss.By]
+	if culprit == "" {
+		// Another node that sees this work tree may know who came later. The
+		// two share a kernel, and so a clock.
+		when = loss.Written
+		for _, theirs := range t.byPath[change.Path] {
+			for ref, touched := range theirs.Touched {
+				if theirs != change && ref != loss.Of && touched.After(when) {
+					culprit, when = ref, touched
+				}
+			}
+		}
+	}
+	if !f.live(loss.Of) || !f.live(culprit) {
+		return
+	}
+	victim := stake{tree: t, change: change, Part: model.Part{By: loss.Of, Time: loss.Written}, mark: loss.Mark}
+	c := collision{
+		kind: model.ConflictOverwrite, path: change.Path, a: victim, symbols: loss.Symbols, lost: loss.Text,
+		b: stake{tree: t, change: change, Part: model.Part{By: culprit, Time: when}, mark: loss.Mark},
+	}
+	f.raise(c)
+	for _, c.a.lines = range loss.Lines {
+		c.lost = nil
+		f.raise(c)
+	}
+}

@@ -1,0 +1,180 @@
+// Package worklog turns a checkout into change records. Git says what changed
+// and transcripts say who changed it; outside git, transcripts say both.
+package worklog
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"agentsync/internal/model"
+	"agentsync/internal/repo"
+)
+
+// maxFiles bounds the changed files that one checkout follows.
+const maxFiles = 5000
+
+// Tracker follows the work done in one checkout.
+type Tracker struct {
+	Ledger
+	place   repo.Place
+	objects *repo.Objects
+
+	stateMu   sync.Mutex
+	checkout  model.Checkout
+	headStamp string
+	commits   map[string][]repo.FileChange // own commits that have been read
+	chains    map[string][]link            // by path: own commits' steps, oldest first
+	files     map[string]*file
+	renames   map[string]string // uncommitted: the old name by the new
+	stale     map[string]bool   // paths to describe again
+	primed    bool              // the first sweep is done
+	leftOut   int
+}
+
+// Report is what a Refresh found.
+type Report struct {
+	Checkout model.Checkout
+	Changed  []model.Change
+	Gone     []model.Change
+	// Unexplained are the changes on disk that no edit tool is known to have made.
+	Unexplained []model.EditEvent
+	// Notice says why the checkout is not followed in full.
+	Notice string
+}
+
+// New starts following a place under a checkout id.
+func New(place repo.Place, id string) *Tracker {
+	return &Tracker{
+		Ledger: Ledger{edits: map[string][]edit{}, reads: map[string]map[string]time.Time{}, stale: map[string]bool{}},
+		place:  place, objects: place.Objects(), checkout: model.Checkout{ID: id, Dir: place.Root, Volume: place.Volume()},
+		commits: map[string][]repo.FileChange{}, files: map[string]*file{}, stale: map[string]bool{},
+	}
+}
+
+// Close ends the tracker's git process.
+func (t *Tracker) Close() { t.objects.Close() }
+
+// Refresh looks at HEAD, at the files known to be changed and at those that
+// the ledger has news of. A sweep also asks git for others, which costs time
+// in proportion to the work tree.
+func (t *Tracker) Refresh(ctx context.Context, sweep bool, live func(ref string) bool) (Report, error) {
+	var dirty []string
+	if sweep && t.place.InGit() {
+		var err error
+		if dirty, err = t.place.Dirty(ctx); err != nil { // before the lock, so that hooks do not wait for it
+			return Report{}, err
+		}
+	}
+	t.stateMu.Lock()
+	defer t.stateMu.Unlock()
+	var report Report
+	// While git is between commits the last description stands.
+	if !t.place.Busy() {
+		if err := t.followHead(ctx); err != nil {
+			return Report{}, err
+		}
+		t.look(ctx, dirty, &report)
+		if t.primed = t.primed || sweep; !t.place.Busy() {
+			t.describeStale(&report)
+		}
+	}
+	t.checkout.Reads = t.readsOf(live)
+	report.Checkout = t.checkout
+	switch {
+	case t.place.Unreachable != "":
+		report.Notice = fmt.Sprintf("%s is a work tree whose git directory, %s, is not here: conflicts in it rest on transcripts alone", t.place.Root, t.place.Unreachable)
+	case t.leftOut > 0:
+		report.Notice = fmt.Sprintf("%s has more than %d changed files: the rest raise conflicts only when an agent edits them", t.place.Root, maxFiles)
+	}
+	return report, nil
+}
+
+// look reads the files that may have changed.
+func (t *Tracker) look(ctx context.Context, dirty []string, report *Report) {
+	edited, callsChanged := t.takeNews()
+	for _, path := range edited {
+		t.stale[path] = true
+		if t.files[path] == nil {
+			t.files[path] = &file{ignored: t.place.InGit() && !t.inHead(path) && t.place.Ignored(ctx, path)}
+		}
+		for _, e := range t.editsOf(path) {
+			if from, inside := t.place.Rel(e.From); e.From != "" && inside {
+				dirty = append(dirty, from)
+			}
+		}
+	}
+	for _, path := range dirty {
+		if t.follow(path) {
+			t.files[path].ignored, t.files[path].suspect = false, true
+		}
+	}
+	for path, f := range t.files {
+		if f.ignored || !t.stale[path] && !f.suspect && !f.dirty() && len(t.editsOf(path)) == 0 {
+			continue
+		}
+		seen, changed := t.read(path, f)
+		if changed || callsChanged && t.creditChanged(f) {
+			t.stale[path] = true
+		}
+		if seen != nil && t.primed {
+			report.Unexplained = append(report.Unexplained, model.EditEvent{
+				Session: t.author(seen.Time), Path: path, Op: seen.Op, Symbols: model.NonNil(seen.Symbols), Time: seen.Time.UTC(),
+			})
+		}
+	}
+}
+
+// follow makes sure that a path is among the files, if there is room.
+func (t *Tracker) follow(path string) bool {
+	if t.files[path] == nil {
+		if len(t.files) >= maxFiles {
+			t.leftOut++
+			return false
+		}
+		t.files[path] = &file{}
+	}
+	return true
+}
+
+func (t *Tracker) describeStale(report *Report) {
+	if len(t.stale) == 0 {
+		return
+	}
+	t.findRenames()
+	for _, path := range slices.Sorted(maps.Keys(t.stale)) {
+		f := t.files[path]
+		if f == nil {
+			continue
+		}
+		change, exists := t.describe(path, f, t.editsOf(path))
+		switch {
+		case exists && (f.change == nil || !reflect.DeepEqual(*f.change, change)):
+			f.change, report.Changed = &change, append(report.Changed, change)
+		case !exists && f.change != nil:
+			f.change, report.Gone = nil, append(report.Gone, *f.change)
+		}
+		if !exists && !f.dirty() && len(t.chains[path]) == 0 && len(t.editsOf(path)) == 0 {
+			delete(t.files, path)
+			t.leftOut = 0
+		}
+	}
+	clear(t.stale)
+}
+
+// Changes returns the checkout's current change records.
+func (t *Tracker) Changes() []model.Change {
+	t.stateMu.Lock()
+	defer t.stateMu.Unlock()
+	var changes []model.Change
+	for _, f := range t.files {
+		if f.change != nil {
+			changes = append(changes, *f.change)
+		}
+	}
+	return changes
+}
