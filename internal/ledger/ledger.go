@@ -100,6 +100,26 @@ func (l *Ledger) Touch(key string) {
 	}
 }
 
+// ID returns the id under which the thread known by key was last read or adopted.
+func (l *Ledger) ID(key string) model.ThreadID {
+	if a := l.Accounts[key]; a != nil {
+		return a.id()
+	}
+	return model.ThreadID{Session: key}
+}
+
+// Adopt makes the thread known by key a subagent of session, unless it already
+// is one. It is for stores in which only the parent records the link.
+func (l *Ledger) Adopt(key, session string) {
+	if key == session || l.ID(key).Subagent != "" {
+		return
+	}
+	if a := l.Accounts[key]; a != nil {
+		l.withdraw(a)
+	}
+	l.Accounts[key], l.more = &account{Session: session, Subagent: key, Behind: true}, true
+}
+
 // Advance stores a position of the adapter's own, and returns the one before.
 func (l *Ledger) Advance(position int64) int64 {
 	position, l.Position = l.Position, position

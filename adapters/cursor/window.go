@@ -1,0 +1,132 @@
+package cursor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/entries"
+	"agentsync/internal/ledger"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
+	"agentsync/internal/readonly/sqlite"
+	"agentsync/internal/workspace"
+)
+
+// windowCache remembers which composers each window's own database lists, so
+// that only those that have changed are opened again.
+type windowCache struct {
+	mu    sync.Mutex
+	known map[string]window // by its folder's name in workspaceStorage
+}
+
+type window struct {
+	stamp     string
+	composers []string
+}
+
+// byComposer maps composers to their windows.
+func (c *windowCache) byComposer(ctx context.Context, storage string) map[string]string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	dirs, _ := readonly.ReadDir(storage)
+	current, windowOf := make(map[string]window, len(dirs)), map[string]string{}
+	for _, dir := range dirs {
+		path := filepath.Join(storage, dir.Name(), stateFile)
+		w := c.known[dir.Name()]
+		if stamp := fileStamp(path) + fileStamp(path+"-wal"); stamp != w.stamp {
+			// A failure is reported where the file is read as a source.
+			if composers, err := sqlite.Read(ctx, path, listComposers); err == nil {
+				w = window{stamp, composers}
+			}
+		}
+		current[dir.Name()] = w
+		for _, id := range w.composers {
+			windowOf[id] = dir.Name()
+		}
+	}
+	c.known = current
+	return windowOf
+}
+
+func fileStamp(path string) string {
+	info, err := readonly.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
+}
+
+func listComposers(db *sqlite.DB) (ids []string, err error) {
+	rows, err := db.Rows(`SELECT value FROM ItemTable
+		WHERE key = 'composer.composerData' OR key GLOB 'workbench.panel.composerChatViewPane*'`)
+	for _, row := range rows {
+		value := gjson.Parse(row.Text(0))
+		for _, id := range append(value.Get("allComposers.#.composerId").Array(), value.Get("selectedComposerIds").Array()...) {
+			ids = append(ids, id.Str)
+		}
+		for key := range value.ForEach {
+			if id, ok := strings.CutPrefix(key.Str, "workbench.panel.aichat.view."); ok {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids, err
+}
+
+// readOldChats reads the chats that a window's database held in 2024.
+func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	value, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (string, error) {
+		if tables, err := db.Tables(); err != nil || !tables["ItemTable"] {
+			return "", err
+		}
+		return db.Text(`SELECT value FROM ItemTable WHERE key = 'workbench.panel.aichat.view.aichat.chatdata'`)
+	})
+	if err == nil && value != "" && !gjson.Valid(value) {
+		err = errors.New("its list of chats is not valid JSON")
+	}
+	if err != nil {
+		return adapters.Progress{}, err
+	}
+	book, held, dir := ledger.Open(cursor), map[string]bool{}, workspace.Folder(filepath.Dir(path))
+	for _, tab := range gjson.Get(value, "tabs").Array() {
+		id := tab.Get("tabId").Str
+		if id == "" || held[id] {
+			continue
+		}
+		if held[id] = true; book.Due(id, dir+tab.Raw) {
+			// A chat that was migrated to a composer may have gone on there.
+			thread := model.Thread{
+				ID: model.ThreadID{Session: id}, Rank: rankTextTranscript, Cwd: dir,
+				Title: tab.Get("chatTitle").Str, Updated: entries.Millis(tab.Get("lastSendTime").Int()),
+			}
+			book.Update(id, dir+tab.Raw, &thread, ledger.Loaded(oldChat(tab)))
+		}
+	}
+	book.Retain(func(id string) bool { return held[id] })
+	return book.Flush(sink)
+}
+
+func oldChat(tab gjson.Result) (messages [][]model.Entry) {
+	for _, bubble := range tab.Get("bubbles").Array() {
+		var b entries.Builder
+		text := cmp.Or(bubble.Get("text").Str, bubble.Get("rawText").Str)
+		if bubble.Get("type").Str == "user" {
+			b.Prompt(text)
+		} else {
+			b.Reply(text)
+			b.TurnEnd()
+		}
+		if text != "" { // an unused tab has one empty bubble
+			messages = append(messages, b.List)
+		}
+	}
+	return messages
+}

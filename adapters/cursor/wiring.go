@@ -1,0 +1,52 @@
+package cursor
+
+import (
+	"path/filepath"
+
+	"agentsync/adapters"
+	"agentsync/internal/mcpjson"
+)
+
+// changingTools keeps the hooks off the many calls that only look.
+const changingTools = "Write|StrReplace|Delete|ApplyPatch|Shell"
+
+func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
+	dir := a.dot
+	if target.Project != "" {
+		dir = filepath.Join(target.Project, ".cursor")
+	}
+	hooks := filepath.Join(dir, "hooks.json")
+	wiring := adapters.Wiring{
+		Traces: []string{a.dot, a.user}, Program: program,
+		Alerts: "at the end of a turn, and at the next prompt",
+		Settings: []adapters.Setting{
+			mcpjson.Setting(filepath.Join(dir, "mcp.json"), target, nil),
+			{Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormDefault, Key: []string{"version"}, Value: 1},
+		},
+	}
+	for _, hook := range []struct{ event, matcher string }{
+		{"sessionStart", ""}, {"beforeSubmitPrompt", ""},
+		{"preToolUse", changingTools}, {"postToolUse", changingTools}, {"postToolUseFailure", changingTools},
+		{"stop", ""}, {"sessionEnd", ""},
+	} {
+		entry := map[string]any{"command": target.HookCommand(adapters.ShellPowerShell, name, hook.event)}
+		if hook.matcher != "" {
+			entry["matcher"] = hook.matcher
+		}
+		wiring.Settings = append(wiring.Settings, adapters.Setting{
+			Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormElement, Key: []string{"hooks", hook.event}, Value: entry,
+		})
+	}
+	if target.Project != "" {
+		wiring.Settings = append(wiring.Settings, adapters.Setting{
+			Purpose: adapters.PurposeRules, File: filepath.Join(dir, "rules", "agentsync.mdc"), Form: adapters.FormFile,
+			Value: "---\ndescription: Working beside other agents with agentsync\nalwaysApply: true\n---\n" + target.Rules,
+		})
+	} else {
+		wiring.Remaining = append(wiring.Remaining, "Cursor keeps user rules in its account. Run `agentsync init` in a repository to add the rules there.")
+	}
+	if target.Approve {
+		wiring.Remaining = append(wiring.Remaining, "Allow agentsync's tools in Cursor's settings, to be spared a question for each call.")
+	}
+	return wiring
+}

@@ -1,0 +1,22 @@
+// Package mcpjson declares agentsync's server in the mcp.json format that
+// several editors share.
+package mcpjson
+
+import (
+	"maps"
+
+	"agentsync/adapters"
+)
+
+// Setting registers the server in file, with any members of the agent's own.
+func Setting(file string, target adapters.Target, extra map[string]any) adapters.Setting {
+	server := map[string]any{"command": target.Binary, "args": []string{"mcp"}}
+	if len(target.Vars) > 0 {
+		server["env"] = target.Vars
+	}
+	maps.Copy(server, extra)
+	return adapters.Setting{
+		Purpose: adapters.PurposeServer, File: file, Form: adapters.FormMember,
+		Key: []string{"mcpServers", adapters.ServerName}, Value: server,
+	}
+}
