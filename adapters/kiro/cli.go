@@ -1,0 +1,72 @@
+package kiro
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/entries"
+	"agentsync/internal/model"
+	"agentsync/internal/recorded"
+)
+
+// readCLILog ignores session_created_reason, which calls ordinary sessions subagents.
+func readCLILog(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	about := description(strings.TrimSuffix(path, "l"))
+	usage := about.Get("session_state.rts_model_state")
+	window := usage.Get("model_info.context_window_tokens").Float()
+	return readLog(ctx, path, cursor, sink, model.Thread{
+		ID: model.ThreadID{Session: stem(path)}, Rank: rankCurrent,
+		Cwd: recorded.Path("", about.Get("cwd").Str), Title: about.Get("title").Str,
+		Started: recorded.Time(about.Get("created_at").Str), Updated: recorded.Time(about.Get("updated_at").Str),
+		ContextWindow: int(window), ContextUsed: int(window * usage.Get("context_usage_percentage").Float() / 100),
+	}, parseCLIRecord)
+}
+
+func parseCLIRecord(state *logState, b *entries.Builder, record gjson.Result) {
+	data := record.Get("data")
+	parts := map[string][]gjson.Result{}
+	for _, part := range data.Get("content").Array() {
+		kind := part.Get("kind").Str
+		parts[kind] = append(parts[kind], part.Get("data"))
+	}
+	var text string
+	for _, part := range parts["text"] {
+		text += part.Str
+	}
+	last := state.Last
+	state.Last = fragment{}
+	switch kind := record.Get("kind").Str; kind {
+	case "Prompt":
+		b.Time = entries.Millis(data.Get("meta.timestamp").Int() * 1000)
+		var pictures []model.Image
+		for _, part := range parts["image"] {
+			pictures = append(pictures, image(part)...)
+		}
+		state.Open.abandon(b)
+		b.Prompt(text, pictures...)
+	case "AssistantMessage":
+		id := data.Get("message_id").Str
+		if id != "" && id == last.ID {
+			text, state.Count = last.Text+text, last.At
+		}
+		b.Reply(text)
+		for _, use := range parts["toolUse"] {
+			state.Open.start(b, newCall(use.Get("toolUseId").Str, use.Get("name").Str, use.Get("input")))
+		}
+		if len(state.Open) == 0 {
+			b.TurnEnd()
+			state.Last = fragment{ID: id, Text: text, At: state.Count}
+		}
+	case "ToolResults":
+		for _, result := range parts["toolResult"] {
+			state.Open.finish(b, result.Get("toolUseId").Str, result.Get("status").Str == "success", result.Get("content"))
+		}
+	case "Compaction":
+		b.Compaction(data.Get("summary").Str)
+	default:
+		state.Unknown.Add(kind)
+	}
+}

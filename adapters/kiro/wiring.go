@@ -1,0 +1,49 @@
+package kiro
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agentsync/adapters"
+	"agentsync/internal/mcpjson"
+)
+
+func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
+	dir := a.home
+	if target.Project != "" {
+		dir = filepath.Join(target.Project, ".kiro")
+	}
+	var approval map[string]any
+	if target.Approve {
+		approval = map[string]any{"autoApprove": []string{"*"}}
+	}
+	return adapters.Wiring{
+		Traces: append([]string{a.home, a.database}, a.storages...), Program: program,
+		Alerts:    "at the next prompt",
+		Remaining: []string{"Add the server to each of your custom Kiro agents, which do not inherit it."},
+		Settings: []adapters.Setting{
+			mcpjson.Setting(filepath.Join(dir, "settings", "mcp.json"), target, approval),
+			{Purpose: adapters.PurposeHooks, File: filepath.Join(dir, "hooks", "agentsync.json"), Form: adapters.FormFile, Value: hooksFile(target)},
+			{Purpose: adapters.PurposeRules, File: filepath.Join(dir, "steering", "agentsync.md"), Form: adapters.FormFile, Value: target.Rules},
+		},
+	}
+}
+
+func hooksFile(target adapters.Target) string {
+	var hooks []map[string]any
+	for _, trigger := range slices.Sorted(maps.Keys(triggers)) {
+		hooks = append(hooks, map[string]any{
+			"name": "agentsync " + trigger, "trigger": trigger, "timeout": 5, "enabled": true,
+			"action": map[string]any{"type": "command", "command": target.HookCommand(adapters.ShellCmd, name, trigger)},
+		})
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(map[string]any{"version": "v1", "hooks": hooks}) // cannot fail for these types
+	return text.String()
+}
