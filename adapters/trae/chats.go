@@ -1,0 +1,79 @@
+package trae
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/entries"
+	"agentsync/internal/ledger"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly/sqlite"
+	"agentsync/internal/workspace"
+)
+
+// readOldChats reads the one key in which early builds kept a window's chats.
+func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	value, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (string, error) {
+		if tables, err := db.Tables(); err != nil || !tables["ItemTable"] {
+			return "", err
+		}
+		return db.Text(`SELECT value FROM ItemTable WHERE key = 'memento/icube-ai-agent-storage'`)
+	})
+	if err == nil && value != "" && !gjson.Valid(value) {
+		err = errors.New("its list of chats is not valid JSON")
+	}
+	if err != nil {
+		return adapters.Progress{}, err
+	}
+	book, held, dir := ledger.Open(cursor), map[string]bool{}, workspace.Folder(filepath.Dir(path))
+	for i, chat := range sessionList(gjson.Parse(value)) {
+		id := chat.Get("sessionId").Str
+		if id == "" || held[id] {
+			book.Problem("chat %d has no id of its own", i+1)
+			continue
+		}
+		if held[id] = true; book.Due(id, dir+chat.Raw) {
+			thread := model.Thread{
+				ID: model.ThreadID{Session: id}, Cwd: dir, Title: chat.Get("title").Str,
+				Started: entries.Millis(chat.Get("createdAt").Int()), Updated: entries.Millis(chat.Get("updatedAt").Int()),
+			}
+			book.Update(id, dir+chat.Raw, &thread, ledger.Loaded(parseMessages(chat.Get("messages"))))
+		}
+	}
+	book.Retain(func(id string) bool { return held[id] })
+	return book.Flush(sink)
+}
+
+// sessionList finds the chats by their shape, as no sample shows the list's name.
+func sessionList(value gjson.Result) []gjson.Result {
+	if value.IsArray() {
+		return value.Array()
+	}
+	for _, member := range value.ForEach {
+		if member.IsArray() && member.Get("0.messages").Exists() {
+			return member.Array()
+		}
+	}
+	return nil
+}
+
+func parseMessages(list gjson.Result) (messages [][]model.Entry) {
+	for _, message := range list.Array() {
+		b := entries.Builder{Time: entries.Millis(message.Get("timestamp").Int())}
+		switch text := message.Get("content").Str; message.Get("role").Str {
+		case "user":
+			b.Prompt(text)
+		case "assistant":
+			task := message.Get("agentTaskContent")
+			b.Reply(cmp.Or(text, task.Get("proposal").Str, task.Get("guideline.planItems.@reverse.0.thought").Str))
+			b.TurnEnd()
+		}
+		messages = append(messages, b.List)
+	}
+	return messages
+}

@@ -1,0 +1,52 @@
+package trae
+
+import (
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/entries"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
+)
+
+func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+	event, payload, err := claudehook.Parse(call)
+	if err != nil {
+		return event, err
+	}
+	event.Thread.Subagent = "" // agent_id comes with every event
+	// No payload or answer has been recorded. Text is offered only where it is
+	// likeliest to arrive, as a message must not be counted delivered in vain.
+	event.CanInform = event.Phase == adapters.PhaseStart || event.Phase == adapters.PhasePrompt
+
+	tool, input := payload.Get("tool_name").Str, payload.Get("tool_input")
+	if tool == "RunCommand" {
+		event.Command = input.Get("command").Str
+	}
+	event.Edits = entries.Resolve(event.Cwd, event.CallID, toolEdits(tool, input)...)
+	for i, edit := range event.Edits {
+		// Once the tool has run, a new file cannot be told from an old one.
+		if _, err := readonly.Stat(edit.Path); err == nil && edit.Op == model.OpCreate {
+			event.Edits[i].Op = model.OpModify
+		}
+	}
+	return event, nil
+}
+
+func toolEdits(tool string, input gjson.Result) []model.Edit {
+	path := input.Get("file_path").Str
+	switch tool {
+	case "Write":
+		return []model.Edit{{Path: path, Op: model.OpCreate, After: new(input.Get("content").Str)}}
+	case "Edit":
+		change := model.Patch{Old: input.Get("old_string").Str, New: input.Get("new_string").Str, All: input.Get("replace_all").Bool()}
+		return []model.Edit{{Path: path, Op: model.OpModify, Patches: []model.Patch{change}}}
+	default:
+		return nil
+	}
+}
+
+func (adapter) AnswerHook(call adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
+	return claudehook.Answer(call.Event, answer)
+}

@@ -1,0 +1,61 @@
+package trae
+
+import (
+	"path/filepath"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/mcpjson"
+	"agentsync/internal/readonly"
+)
+
+const changingTools = "Edit|Write|RunCommand"
+
+func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
+	wiring := adapters.Wiring{Program: name, Alerts: "at the next prompt"}
+	for _, e := range a.editions {
+		wiring.Traces = append(wiring.Traces, e.data)
+	}
+	if target.Project != "" {
+		dir := filepath.Join(target.Project, ".trae")
+		wiring.Settings = append(hookSettings(dir, target), mcpjson.Setting(filepath.Join(dir, "mcp.json"), target, nil), adapters.Setting{
+			Purpose: adapters.PurposeRules, File: filepath.Join(dir, "rules", "project_rules.md"), Form: adapters.FormBlock, Value: target.Rules,
+		})
+		wiring.Remaining = []string{"Switch on project MCP servers in Trae's settings."}
+		return wiring
+	}
+	for _, e := range a.installed() {
+		wiring.Settings = append(wiring.Settings, mcpjson.Setting(e.user("mcp.json"), target, nil))
+		if e.settings != "" {
+			wiring.Settings = append(wiring.Settings, hookSettings(e.settings, target)...)
+		}
+	}
+	wiring.Remaining = []string{"Run `agentsync init` in a repository to give Trae the rules."}
+	return wiring
+}
+
+// installed returns the editions that have run here, or else the first.
+func (a adapter) installed() (found []edition) {
+	for _, e := range a.editions {
+		if _, err := readonly.Stat(e.data); err == nil {
+			found = append(found, e)
+		}
+	}
+	if len(found) == 0 {
+		return a.editions[:1]
+	}
+	return found
+}
+
+func hookSettings(dir string, target adapters.Target) []adapters.Setting {
+	file := filepath.Join(dir, "hooks.json")
+	settings := []adapters.Setting{{Purpose: adapters.PurposeHooks, File: file, Form: adapters.FormDefault, Key: []string{"version"}, Value: 1}}
+	for _, hook := range []struct{ event, matcher string }{
+		{claudehook.SessionStart, ""}, {claudehook.UserPromptSubmit, ""},
+		{claudehook.PreToolUse, changingTools}, {claudehook.PostToolUse, changingTools}, {claudehook.Stop, ""},
+	} {
+		command := claudehook.Hook{Command: target.HookCommand(adapters.ShellPowerShell, name, hook.event), Timeout: 5}
+		settings = append(settings, claudehook.Setting(file, hook.event, hook.matcher, command))
+	}
+	return settings
+}

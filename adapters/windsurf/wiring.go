@@ -1,0 +1,35 @@
+package windsurf
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"agentsync/adapters"
+	"agentsync/internal/mcpjson"
+)
+
+func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
+	wiring := adapters.Wiring{Traces: []string{a.settings}, Program: name, Alerts: "with the next MCP result"}
+	dir := a.settings
+	if target.Project == "" {
+		wiring.Settings = []adapters.Setting{
+			mcpjson.Setting(filepath.Join(dir, "mcp_config.json"), target, nil),
+			{Purpose: adapters.PurposeRules, File: filepath.Join(dir, "memories", "global_rules.md"), Form: adapters.FormBlock, Value: target.Rules},
+		}
+	} else {
+		dir = filepath.Join(target.Project, ".windsurf")
+		wiring.Settings = []adapters.Setting{{
+			Purpose: adapters.PurposeRules, File: filepath.Join(dir, "rules", "agentsync.md"), Form: adapters.FormFile,
+			Value: "---\ntrigger: always_on\n---\n" + target.Rules,
+		}}
+		wiring.Remaining = []string{"Cascade takes MCP servers only from the user's own settings: run `agentsync install` too."}
+	}
+	for _, event := range slices.Sorted(maps.Keys(phases)) {
+		wiring.Settings = append(wiring.Settings, adapters.Setting{
+			Purpose: adapters.PurposeHooks, File: filepath.Join(dir, "hooks.json"), Form: adapters.FormElement, Key: []string{"hooks", event},
+			Value: map[string]any{"command": target.HookCommand(adapters.ShellPowerShell, name, event), "show_output": false},
+		})
+	}
+	return wiring
+}
