@@ -32,14 +32,16 @@ func readTranscript(ctx context.Context, path string, cursor []byte, sink adapte
 		return adapters.Progress{}, err
 	}
 	id := model.ThreadID{Session: strings.TrimSuffix(filepath.Base(path), ".jsonl")}
+	declare := func(t *transcript) { sink.Thread(model.Thread{ID: id, Cwd: t.Dir, Updated: info.ModTime().UTC()}) }
 	return jsonl.Parser[transcript]{
 		Record: func(t *transcript, step gjson.Result) error {
 			b := entries.Builder{Dir: t.Dir}
 			t.add(&b, step)
-			sink.Thread(model.Thread{ID: id, Cwd: t.Dir, Updated: info.ModTime().UTC()})
+			declare(t)
 			b.Send(sink, id)
 			return nil
 		},
+		Flush: declare,
 		Barren: func(t *transcript) string {
 			if t.Prompted || len(t.Unknown) == 0 {
 				return ""
