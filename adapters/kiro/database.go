@@ -59,13 +59,14 @@ func readConversations(db *sqlite.DB, book *ledger.Ledger) error {
 			}
 			thread := model.Thread{ID: model.ThreadID{Session: id}, Rank: rankCurrent, Cwd: recorded.Path("", row.Text(1)), Updated: entries.Millis(row.Int(2))}
 			value, err := db.Text(`SELECT value FROM `+listing.table+` WHERE rowid = ?`, row.Int(3))
-			if err == nil && !(gjson.Valid(value) && gjson.Get(value, "history").IsArray()) {
+			history := gjson.Get(value, "history")
+			if err == nil && (!gjson.Valid(value) || !history.IsArray()) {
 				err = errors.New("it is not JSON with a history")
 			}
 			if err != nil {
 				book.Problem("session %s: %v", id, err)
 			}
-			book.Update(id, stamp, &thread, ledger.Loaded(parseHistory(thread.Cwd, gjson.Get(value, "history"))))
+			book.Update(id, stamp, &thread, ledger.Loaded(parseHistory(thread.Cwd, history)))
 		}
 	}
 	book.Retain(func(id string) bool { return held[id] })

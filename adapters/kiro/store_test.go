@@ -132,6 +132,14 @@ func TestTheDescriptionChangesOnItsOwn(t *testing.T) {
 	adaptertest.Equal(t, "problems", nil, store.Problems())
 }
 
+func TestAnEditIsPlacedWithoutTheDescription(t *testing.T) {
+	log := strings.Replace(files[cliLog], `"a","status":"success"`, `"a","status":"success","content":[{"data":"Changed /my shop/a.go (1 line)."}]`, 1)
+	edits := load(adaptertest.Home(t, map[string]string{cliLog: log})).Session(t, "cli").Edits()
+	if len(edits) != 1 || edits[0].Path != "/my shop/a.go" {
+		t.Errorf("the edits are %+v", edits)
+	}
+}
+
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	home := adaptertest.Home(t, map[string]string{cliLog: `{"kind":"Utterance"}` + "\n"})
 	newDatabase(t, home).Exec(`INSERT INTO conversations_v2 VALUES ('/shop', 'bad', '{"hist', 1, 3); INSERT INTO conversations VALUES ('/worse', NULL)`)

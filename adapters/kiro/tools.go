@@ -3,6 +3,7 @@ package kiro
 import (
 	"cmp"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -99,13 +100,28 @@ func (o *openCalls) finish(b *entries.Builder, id string, succeeded bool, result
 			b.Command(*c.Command)
 		}
 		if succeeded {
-			b.Edits(id, c.Edits...)
+			for _, edit := range c.Edits {
+				edit.Path = cmp.Or(recorded.Path(b.Dir, edit.Path), fullPathIn(output, edit.Path))
+				b.Edits(id, edit)
+			}
 			for _, path := range c.Reads {
 				b.Read(path)
 			}
 		}
 	}
 	b.Seen(output)
+}
+
+// fullPathIn finds a relative path written out in a tool's confirmation, for a
+// log whose folder is not known.
+func fullPathIn(output, relative string) string {
+	end := strings.LastIndex(output, filepath.Base(relative))
+	for start := range max(end, 0) {
+		if (start == 0 || output[start-1] == ' ') && recorded.IsAbs(output[start:end]) {
+			return output[start:end] + filepath.Base(relative)
+		}
+	}
+	return ""
 }
 
 // abandon fails the calls that an interruption left without a result.
