@@ -111,7 +111,7 @@ func (l *Ledger) ID(key string) model.ThreadID {
 // Adopt makes the thread known by key a subagent of session, unless it already
 // is one. It is for stores in which only the parent records the link.
 func (l *Ledger) Adopt(key, session string) {
-	if key == session || l.ID(key).Subagent != "" {
+	if key == "" || key == session || l.ID(key).Subagent != "" {
 		return
 	}
 	if a := l.Accounts[key]; a != nil {
