@@ -1,0 +1,42 @@
+//go:build unix
+
+package opencode_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"agentsync/adapters"
+	"agentsync/internal/adaptertest"
+)
+
+func TestPlugin(t *testing.T) {
+	if _, err := exec.LookPath("node"); err != nil {
+		t.Skip("the plugin needs Node to run")
+	}
+	const unharmed = "parts: fix it\nrefusal: none\noutput: edited\nshell: s\n"
+	for name, c := range map[string]struct{ binary, want string }{
+		"answers": {
+			`printf '{"context":"%s","refusal":"%s"}' "$3" "$(grep -o '"session":"s","subagent":"child"' | tr -d '"')"`,
+			"parts: fix it|start\nprompt\nrefusal: session:s,subagent:child\noutput: edited|after-tool\nshell: s\nwoken: plan sleep\n",
+		},
+		"says nothing":    {`exit 0`, unharmed},
+		"prints nonsense": {`echo null; exit 3`, unharmed},
+		"hangs":           {`[ "$3" != before-tool ] || exec tail -f /dev/null`, unharmed},
+		"is gone":         {"", unharmed},
+	} {
+		t.Run("the binary "+name, func(t *testing.T) {
+			dir := t.TempDir()
+			binary, plugin := filepath.Join(dir, "agentsync"), filepath.Join(dir, "plugin.mjs")
+			if c.binary != "" {
+				adaptertest.Equal(t, "error", nil, os.WriteFile(binary, []byte("#!/bin/sh\n"+c.binary), 0o700))
+			}
+			adaptertest.Write(t, plugin, newAgent(dir).Wiring(adapters.Target{Binary: binary}).Settings[1].Value.(string))
+			output, err := exec.CommandContext(t.Context(), "node", "testdata/drive.mjs", plugin).CombinedOutput()
+			adaptertest.Equal(t, "error", nil, err)
+			adaptertest.Equal(t, "what the plugin did", c.want, string(output))
+		})
+	}
+}
