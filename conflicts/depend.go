@@ -115,7 +115,7 @@ func (f *finder) brokenUses(declaring, using placed) {
 				if model.Intersects(broken.Keys, b.Uses) {
 					f.raise(collision{
 						kind: model.ConflictDependency, path: a.change.Path, a: a, b: b, symbols: []string{broken.Name},
-						note: "the first side changed or removed a signature that the second newly uses",
+						cause: model.CauseUsed,
 					})
 				}
 			}
@@ -138,8 +138,8 @@ func (f *finder) brokenReads(declaring placed) {
 				for _, broken := range breaks(a, t) {
 					f.raise(collision{
 						kind: model.ConflictDependency, path: a.change.Path, a: a, symbols: []string{broken.Name},
-						b:    stake{tree: t, Part: model.Part{By: ref, Time: read}, mark: "read " + ref},
-						note: "the first side changed or removed a signature that the second has read",
+						b:     stake{tree: t, Part: model.Part{By: ref, Time: read}, mark: "read " + ref},
+						cause: model.CauseRead,
 					})
 				}
 			}
@@ -161,7 +161,7 @@ func (f *finder) doubleAdds(one, other placed) {
 				if slices.ContainsFunc(b.Adds, func(d model.Declaration) bool { return model.Intersects(d.Keys, added.Keys) }) {
 					f.raise(collision{
 						kind: model.ConflictDependency, path: a.change.Path, a: a, b: b, symbols: []string{added.Name},
-						note: "both sides add this name to one scope",
+						cause: model.CauseAdded,
 					})
 				}
 			}

@@ -67,6 +67,7 @@ type collision struct {
 	path    string
 	a, b    stake
 	symbols []string
+	cause   model.Cause
 	note    string
 	lost    []string
 	expires time.Time
@@ -97,7 +98,8 @@ func (f *finder) raise(c collision) {
 	case c.kind.Rank() < conflict.Kind.Rank():
 		return
 	case c.kind.Rank() > conflict.Kind.Rank():
-		conflict.Kind, conflict.Sides, conflict.Note, conflict.Lost, conflict.Expires = c.kind, [2]model.Side{}, "", nil, c.expires
+		conflict.Kind, conflict.Sides, conflict.Note, conflict.Lost = c.kind, [2]model.Side{}, "", nil
+		conflict.Cause, conflict.Expires = c.cause, c.expires
 	case c.a.tree != c.b.tree && conflict.Sides[0].Checkout != c.a.tree.ID,
 		c.a.tree == c.b.tree && f.Heir(conflict.Sides[0].Sessions[0]) != f.Heir(c.a.By):
 		if c.kind != model.ConflictFile && c.kind != model.ConflictSymbol && c.kind != model.ConflictMerge {

@@ -91,6 +91,18 @@ func (r Range) String() string {
 	return fmt.Sprintf("%d-%d", r.Start, r.End()-1)
 }
 
+// DescribeLines words ranges: "line 4" or "lines 4-6, 9".
+func DescribeLines(ranges []Range) string {
+	if len(ranges) == 1 && ranges[0].Count <= 1 {
+		return "line " + ranges[0].String()
+	}
+	var each []string
+	for _, r := range ranges {
+		each = append(each, r.String())
+	}
+	return "lines " + text.List(each, 4)
+}
+
 // Part is what one session, or the checkout, contributed to a hunk.
 type Part struct {
 	By      string        `json:"by"`
@@ -117,58 +129,4 @@ type Loss struct {
 	Mark    string    `json:"mark"`
 	// Text holds the lines for readers on this machine, and never leaves it.
 	Text []string `json:"text,omitempty"`
-}
-
-// ConflictKind says how two sides collide.
-type ConflictKind string
-
-// The kinds of conflict, from lowest to highest.
-const (
-	ConflictFile       ConflictKind = "file"
-	ConflictSymbol     ConflictKind = "symbol"
-	ConflictDependency ConflictKind = "dependency"
-	ConflictClaim      ConflictKind = "claim"
-	ConflictMerge      ConflictKind = "merge"
-	ConflictOverwrite  ConflictKind = "overwrite"
-)
-
-// Rank orders the kinds; it is 0 for an unknown one.
-func (k ConflictKind) Rank() int {
-	for i, kind := range []ConflictKind{ConflictFile, ConflictSymbol, ConflictDependency, ConflictClaim, ConflictMerge, ConflictOverwrite} {
-		if k == kind {
-			return i + 1
-		}
-	}
-	return 0
-}
-
-// Conflict is a collision on one file between two checkouts, or between two
-// sessions in one.
-type Conflict struct {
-	ID       string       `json:"id"`
-	Kind     ConflictKind `json:"kind"`
-	Path     string       `json:"path"`
-	Symbols  []string     `json:"symbols"`
-	Sessions []string     `json:"sessions"`
-	// Sides has first the one that declared, claimed or lost, where that differs.
-	Sides [2]Side `json:"sides"`
-	Note  string  `json:"note,omitempty"`
-	Quiet bool    `json:"quiet,omitempty"`
-	Muted bool    `json:"muted,omitempty"`
-	// Lost holds an overwrite's lines, on the machine where it happened.
-	Lost    []string  `json:"lost,omitempty"`
-	Expires time.Time `json:"expires,omitzero"` // of a claim
-	// Marks are the hunks that resolving it would cover.
-	Marks []string `json:"-"`
-}
-
-// Side is one party to a conflict.
-type Side struct {
-	Sessions   []string `json:"sessions"`
-	Checkout   string   `json:"checkout"`
-	Host       string   `json:"host"`
-	Branch     string   `json:"branch"`
-	Path       string   `json:"path"`
-	Lines      []Range  `json:"lines"`
-	LeftBehind bool     `json:"left_behind,omitempty"`
 }

@@ -47,6 +47,8 @@ type Kind string
 const (
 	KindEdit   Kind = "edit"   // EditEvent
 	KindStatus Kind = "status" // StatusEvent
+	// KindConflict stays on its node, since each works conflicts out for itself.
+	KindConflict Kind = "conflict" // ConflictEvent
 
 	KindHost     Kind = "host"     // Host
 	KindProject  Kind = "project"  // ProjectKeys
@@ -83,7 +85,7 @@ const (
 // Lane returns the kind's lane, or "" for a kind that this version does not know.
 func (k Kind) Lane() Lane {
 	switch k {
-	case KindEdit, KindStatus:
+	case KindEdit, KindStatus, KindConflict:
 		return LaneEvents
 	case KindHost, KindProject, KindSession, KindSummary, KindRounds, KindCheckout, KindChange:
 		return LaneState
@@ -124,6 +126,16 @@ type EditEvent struct {
 type StatusEvent struct {
 	Session string `json:"session"`
 	State   State  `json:"state"`
+}
+
+// ConflictEvent is a conflict that began or rose in kind.
+type ConflictEvent struct {
+	ID       string       `json:"id"`
+	Kind     ConflictKind `json:"kind"`
+	Path     string       `json:"path"`
+	Symbols  []string     `json:"symbols"`
+	Session  string       `json:"session"` // the first of Sessions
+	Sessions []string     `json:"sessions"`
 }
 
 // Host is a node's presence in a shared project. It is written again at intervals.

@@ -12,7 +12,7 @@ import (
 // Operations that the transport itself knows.
 const (
 	OpHook = "hook"
-	OpNATS = "nats" // after the response, the connection speaks the NATS protocol
+	OpNATS = "nats" // after the response and an Ack, the connection speaks the NATS protocol
 )
 
 // Ack is what a client sends once it has passed on a response that asked for it.
@@ -36,8 +36,10 @@ type MCPCaller struct {
 	Meta   map[string]any `json:"meta,omitempty"`
 }
 
-// Response answers a Request. Any number with Progress come before the last.
+// Response answers a Request. Except for a hook, one that says Working comes
+// as the node takes the request, and more of them while it takes long.
 type Response struct {
+	Working  bool            `json:"working,omitempty"`
 	Progress string          `json:"progress,omitempty"`
 	Restart  bool            `json:"restart,omitempty"` // the node is leaving: start another and ask again
 	Error    string          `json:"error,omitempty"`

@@ -39,6 +39,7 @@ type Tracker struct {
 // Report is what a Refresh found.
 type Report struct {
 	Checkout model.Checkout
+	First    bool // Changed lists all that there is
 	Changed  []model.Change
 	Gone     []model.Change
 	// Unexplained are the changes on disk that no edit tool is known to have made.
@@ -61,13 +62,13 @@ func (t *Tracker) Close() { t.objects.Close() }
 
 // Refresh looks at HEAD, at the files known to be changed and at those that
 // the ledger has news of. A sweep also asks git for others, which costs time
-// in proportion to the work tree.
-func (t *Tracker) Refresh(ctx context.Context, sweep bool, live func(ref string) bool) (Report, error) {
+// in proportion to the work tree. Reports reach publish one at a time.
+func (t *Tracker) Refresh(ctx context.Context, sweep bool, live func(ref string) bool, publish func(Report) error) error {
 	var dirty []string
 	if sweep && t.place.InGit() {
 		var err error
 		if dirty, err = t.place.Dirty(ctx); err != nil { // before the lock, so that hooks do not wait for it
-			return Report{}, err
+			return err
 		}
 	}
 	t.stateMu.Lock()
@@ -76,11 +77,12 @@ func (t *Tracker) Refresh(ctx context.Context, sweep bool, live func(ref string)
 	// While git is between commits the last description stands.
 	if !t.place.Busy() {
 		if err := t.followHead(ctx); err != nil {
-			return Report{}, err
+			return err
 		}
 		t.look(ctx, dirty, &report)
-		if t.primed = t.primed || sweep; !t.place.Busy() {
+		if (t.primed || sweep) && !t.place.Busy() {
 			t.describeStale(&report)
+			report.First, t.primed = !t.primed, true
 		}
 	}
 	t.checkout.Reads = t.readsOf(live)
@@ -91,7 +93,7 @@ func (t *Tracker) Refresh(ctx context.Context, sweep bool, live func(ref string)
 	case t.leftOut > 0:
 		report.Notice = fmt.Sprintf("%s has more than %d changed files: the rest raise conflicts only when an agent edits them", t.place.Root, maxFiles)
 	}
-	return report, nil
+	return publish(report)
 }
 
 // look reads the files that may have changed.
@@ -164,17 +166,4 @@ func (t *Tracker) describeStale(report *Report) {
 		}
 	}
 	clear(t.stale)
-}
-
-// Changes returns the checkout's current change records.
-func (t *Tracker) Changes() []model.Change {
-	t.stateMu.Lock()
-	defer t.stateMu.Unlock()
-	var changes []model.Change
-	for _, f := range t.files {
-		if f.change != nil {
-			changes = append(changes, *f.change)
-		}
-	}
-	return changes
 }

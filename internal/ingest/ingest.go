@@ -1,0 +1,163 @@
+// Package ingest keeps the index up to date with the agents' stores.
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"agentsync/adapters"
+	"agentsync/internal/index"
+	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
+)
+
+// Options configure a Reader.
+type Options struct {
+	Index *index.Index
+	Guard *safewrite.Guard
+	Log   *slog.Logger
+	Poll  bool // do not watch
+	// Updated is told of each change to the index, one at a time and in order.
+	Updated func(index.Update)
+}
+
+// Reader reads stores into the index. It is safe for concurrent use, and a
+// long first read does not hold up the read of another source.
+type Reader struct {
+	options  Options
+	watcher  *watcher
+	scanning chan struct{} // held during a scan
+	commitMu sync.Mutex
+	done     atomic.Int64 // sources of the current scan
+	total    atomic.Int64
+
+	storesMu sync.Mutex
+	stores   []*store
+	sources  map[sourceKey]*source
+	unlisted map[string]model.Problem // folders that the last scan could not list
+}
+
+type store struct {
+	adapters.Adapter
+	agent string
+	roots []adapters.Root
+}
+
+type sourceKey struct{ agent, path string }
+
+type source struct {
+	sourceKey
+	// readMu is held while the source is read, and guards what follows.
+	readMu sync.Mutex
+	stamp  string
+	files  []string
+}
+
+// New makes a reader that goes on from what the index has.
+func New(ctx context.Context, options Options) (*Reader, error) {
+	known, err := options.Index.Sources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{options: options, scanning: make(chan struct{}, 1), sources: map[sourceKey]*source{}}
+	for _, s := range known {
+		key := sourceKey{s.Agent, s.Path}
+		if r.sources[key] = (&source{sourceKey: key}); s.Failure == "" {
+			r.sources[key].stamp = s.Stamp
+		}
+	}
+	r.watcher = newWatcher(options.Poll, options.Log)
+	return r, nil
+}
+
+// Add takes in those of the adapters whose stores are new, and reports whether any was.
+func (r *Reader) Add(all []adapters.Adapter) (added bool) {
+	r.storesMu.Lock()
+	defer r.storesMu.Unlock()
+	for _, adapter := range all {
+		candidate := &store{Adapter: adapter, agent: adapter.Info().Name, roots: adapter.Roots()}
+		if slices.ContainsFunc(r.stores, func(s *store) bool { return s.agent == candidate.agent && slices.Equal(s.roots, candidate.roots) }) {
+			continue
+		}
+		for _, root := range candidate.roots {
+			r.options.Guard.Protect(root.Path)
+		}
+		r.stores, added = append(r.stores, candidate), true
+	}
+	return added
+}
+
+// Adapters lists the adapters in use. An agent with several stores has several.
+func (r *Reader) Adapters() []adapters.Adapter {
+	var all []adapters.Adapter
+	for _, s := range r.allStores() {
+		all = append(all, s.Adapter)
+	}
+	return all
+}
+
+func (r *Reader) allStores() []*store {
+	r.storesMu.Lock()
+	defer r.storesMu.Unlock()
+	return slices.Clip(r.stores)
+}
+
+func (r *Reader) source(key sourceKey) *source {
+	r.storesMu.Lock()
+	defer r.storesMu.Unlock()
+	if r.sources[key] == nil {
+		r.sources[key] = &source{sourceKey: key}
+	}
+	return r.sources[key]
+}
+
+// Progress words how far a scan has come, or is "" if none is reading.
+func (r *Reader) Progress() string {
+	done, total := r.done.Load(), r.total.Load()
+	if done >= total {
+		return ""
+	}
+	return fmt.Sprintf("reading the agents' stores: %d of %d files", done, total)
+}
+
+// Polling says why stores are polled and not watched, or is "" if they are watched.
+func (r *Reader) Polling() string { return r.watcher.trouble() }
+
+// Problems lists what could not be read.
+func (r *Reader) Problems(ctx context.Context) ([]model.Problem, error) {
+	problems, err := r.options.Index.Problems(ctx)
+	r.storesMu.Lock()
+	defer r.storesMu.Unlock()
+	for _, problem := range r.unlisted {
+		problems = append(problems, problem)
+	}
+	return model.NonNil(problems), err
+}
+
+// Write runs a write to the index, and passes its update on in order with all others.
+func (r *Reader) Write(write func() (index.Update, error)) error {
+	r.commitMu.Lock()
+	defer r.commitMu.Unlock()
+	update, err := write()
+	if err == nil && len(update.Sessions)+len(update.Gone) > 0 {
+		r.options.Updated(update)
+	}
+	return err
+}
+
+// Place tells the index of a folder, for stores that name one only by a hash.
+func (r *Reader) Place(ctx context.Context, dir string) error {
+	for _, s := range r.allStores() {
+		if locator, ok := s.Adapter.(adapters.Locator); ok && filepath.IsAbs(dir) {
+			if err := r.Write(func() (index.Update, error) { return r.options.Index.Place(ctx, s.agent, locator.Keys(dir), dir) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"agentsync/internal/index"
+	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
+)
+
+// clockTick is within how long two writes can leave a file the same time.
+const clockTick = 20 * time.Millisecond
+
+// stampOf sums up the state of a source's files. It is "" while a further
+// write might not change it.
+func stampOf(files map[string]fs.FileInfo) string {
+	var size, nanos int64
+	for _, info := range files {
+		if time.Since(info.ModTime()).Abs() < clockTick {
+			return ""
+		}
+		size, nanos = size+info.Size(), nanos+info.ModTime().UnixNano()+int64(info.Mode())
+	}
+	return fmt.Sprint(len(files), size, nanos)
+}
+
+func (s *source) unchanged(files map[string]fs.FileInfo) bool {
+	if !s.readMu.TryLock() {
+		return false // being read: whoever asks must wait for that
+	}
+	defer s.readMu.Unlock()
+	s.files = slices.Collect(maps.Keys(files))
+	return s.stamp != "" && s.stamp == stampOf(files)
+}
+
+// ReadFiles reads the sources that the files belong to, if they have changed.
+// A file outside every store is ignored.
+func (r *Reader) ReadFiles(ctx context.Context, paths ...string) error {
+	type target struct {
+		store *store
+		main  string
+	}
+	targets := map[target][]string{}
+	for _, path := range paths {
+		for _, s := range r.allStores() {
+			if _, inside := s.depthLeft(path); inside {
+				if main, claimed := s.Claim(path); claimed {
+					targets[target{s, main}] = append(targets[target{s, main}], path)
+				}
+			}
+		}
+	}
+	var failures error
+	for t, files := range targets {
+		failures = errors.Join(failures, r.read(ctx, t.store, t.main, files))
+	}
+	return failures
+}
+
+// depthLeft says how many levels below path may hold sources, if it is in the store.
+func (s *store) depthLeft(path string) (depth int, inside bool) {
+	for _, root := range s.roots {
+		if safewrite.Within(root.Path, path) {
+			if left := root.Depth - strings.Count(path[len(root.Path):], string(filepath.Separator)); left >= 0 {
+				depth, inside = max(depth, left), true
+			}
+		}
+	}
+	return depth, inside
+}
+
+// read takes in what a source has gained. Its error is the index's: a source
+// that cannot be read is a problem to report, and costs that source only.
+func (r *Reader) read(ctx context.Context, in *store, path string, files []string) error {
+	s := r.source(sourceKey{in.agent, path})
+	s.readMu.Lock()
+	defer s.readMu.Unlock()
+	present := map[string]fs.FileInfo{}
+	for _, file := range slices.Concat(s.files, files) {
+		if info, err := os.Stat(file); err == nil {
+			present[file] = info
+		}
+	}
+	s.files = slices.Collect(maps.Keys(present))
+	stamp := stampOf(present)
+	if len(present) == 0 || stamp != "" && stamp == s.stamp {
+		return nil
+	}
+	cursor, err := r.options.Index.Cursor(ctx, s.agent, path)
+	for more := true; more && err == nil; {
+		var batch *index.Batch
+		if batch, more = r.readOn(ctx, in, index.Source{Agent: s.agent, Path: path, Cursor: cursor}); !more {
+			batch.Source.Stamp = stamp
+		}
+		cursor = batch.Source.Cursor
+		if err = r.Write(func() (index.Update, error) { return r.options.Index.Commit(ctx, batch) }); err == nil && batch.Source.Failure == "" {
+			s.stamp = batch.Source.Stamp
+		}
+	}
+	return err
+}
+
+// readOn runs the adapter once.
+func (r *Reader) readOn(ctx context.Context, in *store, from index.Source) (batch *index.Batch, more bool) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			from.Failure = fmt.Sprintf("a fault in agentsync's reader: %v", fault)
+			batch, more = index.NewBatch(from), false
+		}
+	}()
+	batch = index.NewBatch(from)
+	progress, err := in.Read(ctx, from.Path, from.Cursor, guardingSink{batch, r.options.Guard})
+	if err != nil {
+		if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == from.Path {
+			err = failure.Err // the problem names the path already
+		}
+		from.Failure = err.Error()
+		return index.NewBatch(from), false
+	}
+	batch.Source.Cursor = progress.Cursor
+	return batch, progress.More
+}
+
+// guardingSink protects the folder of each attachment that is read.
+type guardingSink struct {
+	*index.Batch
+	guard *safewrite.Guard
+}
+
+func (s guardingSink) Add(id model.ThreadID, entry model.Entry) {
+	for _, image := range entry.Images {
+		if filepath.IsAbs(image.Path) {
+			s.guard.ProtectFolder(filepath.Dir(safewrite.Resolve(image.Path)))
+		}
+	}
+	s.Batch.Add(id, entry)
+}

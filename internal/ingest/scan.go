@@ -1,0 +1,187 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"agentsync/internal/index"
+	"agentsync/internal/model"
+)
+
+// found is a source as a walk saw it.
+type found struct {
+	store *store
+	path  string
+	files map[string]fs.FileInfo
+}
+
+func (f *found) modified() (latest time.Time) {
+	for _, info := range f.files {
+		if info.ModTime().After(latest) {
+			latest = info.ModTime()
+		}
+	}
+	return latest
+}
+
+// walk is one pass over folders of the stores.
+type walk struct {
+	sources  map[sourceKey]*found
+	folders  []folder
+	missing  []string // roots that do not exist yet
+	unlisted map[string]model.Problem
+}
+
+type folder struct {
+	path     string
+	modified time.Time
+}
+
+func newWalk() *walk {
+	return &walk{sources: map[sourceKey]*found{}, unlisted: map[string]model.Problem{}}
+}
+
+func (w *walk) visit(s *store, path string, depth int) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		w.unlisted[path] = model.Problem{Agent: s.agent, Path: path, Reason: errors.Unwrap(err).Error()}
+	case err != nil:
+	case !info.IsDir():
+		w.claim(s, path, info)
+	case depth > 0:
+		w.folders = append(w.folders, folder{path, info.ModTime()})
+		entries, err := os.ReadDir(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			w.unlisted[path] = model.Problem{Agent: s.agent, Path: path, Reason: "cannot list the folder: " + errors.Unwrap(err).Error()}
+		}
+		for _, entry := range entries {
+			child := filepath.Join(path, entry.Name())
+			if _, claimed := s.Claim(child); claimed || depth > 1 && !entry.Type().IsRegular() {
+				w.visit(s, child, depth-1)
+			}
+		}
+	}
+}
+
+func (w *walk) claim(s *store, path string, info fs.FileInfo) {
+	main, claimed := s.Claim(path)
+	if !claimed {
+		return
+	}
+	key := sourceKey{s.agent, main}
+	if w.sources[key] == nil {
+		w.sources[key] = &found{store: s, path: main, files: map[string]fs.FileInfo{}}
+	}
+	w.sources[key].files[path] = info
+}
+
+// Scan reads all that the stores held when it was called.
+func (r *Reader) Scan(ctx context.Context) error {
+	select {
+	case r.scanning <- struct{}{}:
+		defer func() { <-r.scanning }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	w := r.walkStores()
+	// A file made between listing its folder and watching it would be missed.
+	if r.watcher.follow(w.folders, w.missing) {
+		w = r.walkStores()
+	}
+	r.storesMu.Lock()
+	r.unlisted = w.unlisted
+	known := slices.Collect(maps.Values(r.sources))
+	r.storesMu.Unlock()
+	// New places are read before old ones are dropped, so a moved session never vanishes.
+	return errors.Join(r.readAll(ctx, w), r.dropDeleted(ctx, known, w))
+}
+
+func (r *Reader) walkStores() *walk {
+	w := newWalk()
+	for _, s := range r.allStores() {
+		for _, root := range s.roots {
+			switch info, err := os.Stat(root.Path); {
+			case errors.Is(err, fs.ErrNotExist):
+				w.missing = append(w.missing, root.Path)
+				continue
+			case err == nil && !info.IsDir():
+				w.folders = append(w.folders, folder{filepath.Dir(root.Path), info.ModTime()})
+			}
+			w.visit(s, root.Path, root.Depth)
+		}
+	}
+	return w
+}
+
+// readAll reads the sources that changed, the latest first, on several cores.
+func (r *Reader) readAll(ctx context.Context, w *walk) error {
+	var changed []*found
+	for key, f := range w.sources {
+		if !r.source(key).unchanged(f.files) {
+			changed = append(changed, f)
+		}
+	}
+	slices.SortFunc(changed, func(a, b *found) int { return b.modified().Compare(a.modified()) })
+	r.done.Store(0)
+	r.total.Store(int64(len(changed)))
+	defer r.total.Store(0)
+	queue := make(chan *found, len(changed))
+	for _, f := range changed {
+		queue <- f
+	}
+	close(queue)
+	failures := make([]error, min(runtime.GOMAXPROCS(0), 3, len(changed)))
+	var workers sync.WaitGroup
+	for i := range failures {
+		workers.Go(func() {
+			for f := range queue {
+				if failures[i] = r.read(ctx, f.store, f.path, slices.Collect(maps.Keys(f.files))); failures[i] != nil {
+					return
+				}
+				r.done.Add(1)
+			}
+		})
+	}
+	workers.Wait()
+	return errors.Join(failures...)
+}
+
+// dropDeleted removes sources that are gone, and those of agents that are no longer read.
+func (r *Reader) dropDeleted(ctx context.Context, known []*source, w *walk) error {
+	stores := r.allStores()
+	for _, s := range known {
+		if w.sources[s.sourceKey] != nil {
+			continue
+		}
+		_, err := os.Stat(s.path)
+		deleted := filepath.IsAbs(s.path) && errors.Is(err, fs.ErrNotExist)
+		if deleted || !slices.ContainsFunc(stores, func(in *store) bool { return in.agent == s.agent }) {
+			if err := r.drop(ctx, s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Reader) drop(ctx context.Context, s *source) error {
+	s.readMu.Lock()
+	defer s.readMu.Unlock()
+	if err := r.Write(func() (index.Update, error) { return r.options.Index.RemoveSource(ctx, s.agent, s.path) }); err != nil {
+		return err
+	}
+	s.stamp = ""
+	r.storesMu.Lock()
+	defer r.storesMu.Unlock()
+	delete(r.sources, s.sourceKey)
+	return nil
+}

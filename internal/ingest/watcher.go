@@ -1,0 +1,126 @@
+package ingest
+
+import (
+	"errors"
+	"io/fs"
+	"log/slog"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// watcher follows the stores' most recently changed folders, within a budget.
+type watcher struct {
+	log    *slog.Logger
+	notify *fsnotify.Watcher // nil if there is none
+
+	mu      sync.Mutex
+	watched map[string]bool
+	missing []string
+	failure string
+}
+
+func newWatcher(poll bool, log *slog.Logger) *watcher {
+	w := &watcher{log: log, watched: map[string]bool{}}
+	if poll {
+		w.failure = "config.toml says so"
+		return w
+	}
+	var err error
+	if w.notify, err = fsnotify.NewBufferedWatcher(1024); err != nil {
+		w.fail(err.Error())
+	}
+	return w
+}
+
+// budget is small where a watched folder costs a descriptor for each of its files.
+func budget() int {
+	if runtime.GOOS == "linux" || runtime.GOOS == "windows" {
+		return 2048
+	}
+	return 48
+}
+
+// fail notes why the stores must be polled. The caller holds mu, or is alone.
+func (w *watcher) fail(reason string) {
+	if w.failure == "" {
+		w.failure = reason
+		w.log.Warn("polling the stores, since watching failed", "reason", reason)
+	}
+}
+
+func (w *watcher) trouble() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.failure
+}
+
+// follow sets what is watched, and reports whether any folder is new.
+func (w *watcher) follow(folders []folder, missing []string) (added bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.missing = missing; w.notify == nil {
+		return false
+	}
+	slices.SortFunc(folders, func(a, b folder) int { return b.modified.Compare(a.modified) })
+	wanted := map[string]bool{}
+	for _, f := range folders[:min(len(folders), budget())] {
+		wanted[f.path] = true
+	}
+	for path := range w.watched {
+		if !wanted[path] {
+			_ = w.notify.Remove(path) // it is gone already if the folder is
+			delete(w.watched, path)
+		}
+	}
+	for path := range wanted {
+		added = w.watch(path) || added
+	}
+	return added
+}
+
+func (w *watcher) watch(path string) bool {
+	if w.watched[path] || w.notify == nil {
+		return false
+	}
+	if kind := silentFileSystem(path); kind != "" {
+		w.fail(path + " is on " + kind + ", which may not report changes")
+	}
+	err := w.notify.Add(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+		w.fail("watch " + path + ": " + err.Error())
+	}
+	if err == nil {
+		w.watched[path] = true
+	}
+	return err == nil
+}
+
+// add watches a folder that has just appeared.
+func (w *watcher) add(path string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.watch(path)
+}
+
+// forget notes that a path was removed, and reports whether it was a watched folder.
+func (w *watcher) forget(path string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	was := w.watched[path]
+	delete(w.watched, path)
+	return was
+}
+
+// appeared reports whether a root that was missing now exists.
+func (w *watcher) appeared() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(w.missing, func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
+	})
+}

@@ -1,0 +1,68 @@
+package model
+
+import "time"
+
+// ConflictKind says how two sides collide.
+type ConflictKind string
+
+// The kinds of conflict, from lowest to highest.
+const (
+	ConflictFile       ConflictKind = "file"
+	ConflictSymbol     ConflictKind = "symbol"
+	ConflictDependency ConflictKind = "dependency"
+	ConflictClaim      ConflictKind = "claim"
+	ConflictMerge      ConflictKind = "merge"
+	ConflictOverwrite  ConflictKind = "overwrite"
+)
+
+// Rank orders the kinds; it is 0 for an unknown one.
+func (k ConflictKind) Rank() int {
+	for i, kind := range []ConflictKind{ConflictFile, ConflictSymbol, ConflictDependency, ConflictClaim, ConflictMerge, ConflictOverwrite} {
+		if k == kind {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// Conflict is a collision on one file between two checkouts, or between two
+// sessions in one.
+type Conflict struct {
+	ID       string       `json:"id"`
+	Kind     ConflictKind `json:"kind"`
+	Path     string       `json:"path"`
+	Symbols  []string     `json:"symbols"`
+	Sessions []string     `json:"sessions"`
+	// Sides has first the one that declared, claimed or lost, where that differs.
+	Sides [2]Side `json:"sides"`
+	Cause Cause   `json:"cause,omitempty"`
+	Note  string  `json:"note,omitempty"`
+	Quiet bool    `json:"quiet,omitempty"`
+	Muted bool    `json:"muted,omitempty"`
+	// Lost holds an overwrite's lines, on the machine where it happened.
+	Lost    []string  `json:"lost,omitempty"`
+	Expires time.Time `json:"expires,omitzero"` // of a claim
+	// Marks are the hunks that resolving it would cover.
+	Marks []string `json:"-"`
+}
+
+// Side is one party to a conflict.
+type Side struct {
+	Sessions   []string `json:"sessions"`
+	Checkout   string   `json:"checkout"`
+	Host       string   `json:"host"`
+	Branch     string   `json:"branch"`
+	Path       string   `json:"path"`
+	Lines      []Range  `json:"lines"`
+	LeftBehind bool     `json:"left_behind,omitempty"`
+}
+
+// Cause says what makes a dependency.
+type Cause string
+
+// The causes of a dependency.
+const (
+	CauseUsed  Cause = "used"  // the second side newly uses a signature that the first changed
+	CauseRead  Cause = "read"  // the second side has read it
+	CauseAdded Cause = "added" // both added one name to one scope
+)
