@@ -86,6 +86,7 @@ const (
 	// FormFile is a whole file, whose text must mention "agentsync". A file of
 	// that name which does not is the user's, and is left alone.
 	FormFile
-	// FormScript is an executable FormFile.
+	// FormScript is an executable file with one line made by Target.Command.
+	// Lines that the user adds to it are kept.
 	FormScript
 )

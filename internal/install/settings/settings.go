@@ -31,11 +31,10 @@ func Add(text string, setting adapters.Setting) (string, error) {
 			return addTable(body, setting.Key, value)
 		case adapters.FormBlock:
 			return addBlock(body, content)
+		case adapters.FormScript:
+			return addScript(body, content)
 		default:
-			if !isBlank(body) && !Mentions(body) {
-				return "", errors.New("a file of your own has this name; have it call agentsync, or move it")
-			}
-			return content, nil
+			return addFile(body, content)
 		}
 	})
 }
@@ -51,11 +50,11 @@ func Remove(text string, setting adapters.Setting, keep int) (string, error) {
 			return removeTable(body, setting.Key)
 		case adapters.FormBlock:
 			return removeBlock(body)
+		case adapters.FormScript:
+			content, _ := value.(string)
+			return removeScript(body, content), nil
 		default:
-			if Mentions(body) {
-				return "", nil
-			}
-			return body, nil
+			return removeFile(body), nil
 		}
 	})
 }
@@ -79,10 +78,12 @@ func IsEmpty(text string) bool {
 // IsSigned reports whether only agentsync would have written a setting, unlike
 // a server's entry or an approval, which the user may have made by hand.
 func IsSigned(setting adapters.Setting) bool {
-	if setting.Form == adapters.FormBlock {
+	switch setting.Form {
+	case adapters.FormBlock, adapters.FormFile, adapters.FormScript:
 		return true
+	default:
+		return signature(generic(setting.Value)) != ""
 	}
-	return setting.Form == adapters.FormFile || setting.Form == adapters.FormScript || signature(generic(setting.Value)) != ""
 }
 
 // Same reports whether two settings of one file are versions of each other.

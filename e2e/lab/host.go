@@ -1,0 +1,166 @@
+package lab
+
+import (
+	"bytes"
+	"context"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Host stands for one person's machine.
+type Host struct {
+	Home     string
+	Checkout string
+	Vars     map[string]string // the whole environment of its commands
+	t        *testing.T
+}
+
+func (l *Lab) bareHost(name string) *Host {
+	home := filepath.Join(l.dir, name)
+	h := &Host{t: l.t, Home: home, Checkout: filepath.Join(home, "shop"), Vars: map[string]string{
+		"HOME": home, "TMPDIR": filepath.Join(home, "tmp"), "USER": name,
+		"PATH": os.Getenv("PATH"), "SHELL": "/bin/sh", "TERM": "xterm-256color", "LANG": "C.UTF-8",
+		"AGENTSYNC_HOME": filepath.Join(home, "agentsync"), "AGENTSYNC_HOST": name,
+		"ANTHROPIC_BASE_URL": l.Model.url, "ANTHROPIC_API_KEY": "dummy-key", "MOCK_API_KEY": "dummy-key",
+		"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1",
+	}}
+	must(l.t, os.MkdirAll(h.Checkout, 0o700))
+	must(l.t, os.Mkdir(h.Vars["TMPDIR"], 0o700))
+	h.Write(".gitconfig", "[user]\nname = "+name+"\nemail = "+name+"@example.com\n")
+	return h
+}
+
+// Write makes a file below the home folder.
+func (h *Host) Write(name, content string) {
+	h.t.Helper()
+	path := filepath.Join(h.Home, name)
+	must(h.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	must(h.t, os.WriteFile(path, []byte(content), 0o600))
+}
+
+// Read returns a file below the home folder, or "" if there is none.
+func (h *Host) Read(name string) string {
+	data, _ := os.ReadFile(filepath.Join(h.Home, name))
+	return string(data)
+}
+
+func (h *Host) command(ctx context.Context, arguments []string) *exec.Cmd {
+	command := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
+	command.Dir, command.WaitDelay = h.Checkout, 5*time.Second
+	for name, value := range h.Vars {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	return command
+}
+
+// Run runs a command in the checkout. It must succeed; its output is returned.
+func (h *Host) Run(arguments ...string) string {
+	h.t.Helper()
+	return h.Pipe("", arguments...)
+}
+
+// Pipe is Run with text on standard input.
+func (h *Host) Pipe(input string, arguments ...string) string {
+	h.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var stderr strings.Builder
+	command := h.command(ctx, arguments)
+	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
+	output, err := command.Output()
+	if err != nil {
+		h.t.Fatalf("%q: %v\n%s%s", arguments, err, output, &stderr)
+	}
+	return string(output)
+}
+
+// Process is a command that runs until it ends, or the test does.
+type Process struct {
+	t    *testing.T
+	done chan struct{}
+	err  error
+
+	outputMu sync.Mutex
+	output   bytes.Buffer
+}
+
+// Start runs a command in the background.
+func (h *Host) Start(arguments ...string) *Process {
+	h.t.Helper()
+	p := &Process{t: h.t, done: make(chan struct{})}
+	command := h.command(h.t.Context(), arguments)
+	command.Stdout, command.Stderr = p, p
+	must(h.t, command.Start())
+	go func() {
+		defer close(p.done)
+		p.err = command.Wait()
+	}()
+	h.t.Cleanup(func() {
+		<-p.done
+		if h.t.Failed() {
+			h.t.Logf("%q printed:\n%s", arguments, p.Output())
+		}
+	})
+	return p
+}
+
+// Write collects the process's output.
+func (p *Process) Write(data []byte) (int, error) {
+	p.outputMu.Lock()
+	defer p.outputMu.Unlock()
+	return p.output.Write(data)
+}
+
+// Output returns what the process has printed so far.
+func (p *Process) Output() string {
+	p.outputMu.Lock()
+	defer p.outputMu.Unlock()
+	return p.output.String()
+}
+
+// Wait fails the test unless the process ends well.
+func (p *Process) Wait() {
+	p.t.Helper()
+	select {
+	case <-p.done:
+		must(p.t, p.err)
+	case <-time.After(patience):
+		p.t.Fatalf("the process did not end within %v", patience)
+	}
+}
+
+// NATS starts the stock nats-server that Main built, and returns its URL.
+func (l *Lab) NATS() string {
+	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	must(l.t, err)
+	address := probe.Addr().String()
+	must(l.t, probe.Close())
+	_, port, _ := net.SplitHostPort(address)
+	hub := l.bareHost("hub")
+	server := hub.Start("nats-server", "-js", "-sd", hub.Home, "-a", "127.0.0.1", "-p", port)
+	Eventually(l.t, "the NATS server", func() bool { return strings.Contains(server.Output(), "Server is ready") })
+	return "nats://" + address
+}
+
+// Terminal runs an interactive program in tmux, and returns a way to see its screen.
+func (h *Host) Terminal(arguments ...string) (screen func() string) {
+	h.t.Helper()
+	tmux := func(words ...string) string {
+		return h.Run(append([]string{"tmux", "-S", filepath.Join(h.Home, "tmux.sock")}, words...)...)
+	}
+	tmux(append([]string{"new-session", "-d", "-x", "160", "-y", "50"}, arguments...)...)
+	screen = func() string { return tmux("capture-pane", "-p") }
+	h.t.Cleanup(func() {
+		if h.t.Failed() {
+			h.t.Logf("the screen of %q:\n%s", arguments, screen())
+		}
+		tmux("kill-session")
+	})
+	return screen
+}

@@ -1,0 +1,150 @@
+package lab
+
+import (
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// Model stands in for the Anthropic Messages and OpenAI Responses APIs. It
+// keeps no state for a conversation, so any number of sessions can share it.
+type Model struct {
+	url string
+
+	mu       sync.Mutex
+	scenes   map[string][]Turn
+	requests []Request
+}
+
+// Turn is one answer of the model.
+type Turn struct {
+	Text string
+	Tool *Tool
+	// After, if set, holds the answer back until it is closed.
+	After <-chan struct{}
+}
+
+// Tool is a tool call. For Codex, an Input that is a string makes a custom call.
+type Tool struct {
+	Name  string
+	Input any
+}
+
+// Request is something that an agent sent to the model.
+type Request struct {
+	Scene string // the cue of the scene that answered, if any
+	Turn  int    // from 0
+	Body  string
+}
+
+func newModel(t *testing.T) *Model {
+	m := &Model{scenes: map[string][]Turn{}}
+	server := httptest.NewServer(http.HandlerFunc(m.serve))
+	t.Cleanup(func() {
+		server.CloseClientConnections()
+		server.Close()
+	})
+	m.url = server.URL
+	return m
+}
+
+// Scene scripts the turns that follow a message with the cue in it, and
+// returns the cue. The newest such message in a request selects the scene.
+func (m *Model) Scene(cue string, turns ...Turn) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.scenes[cue] = turns
+	return cue
+}
+
+// Requests returns those that a scene has answered or is holding back, in order.
+func (m *Model) Requests(cue string) []Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(m.requests), func(r Request) bool { return r.Scene != cue })
+}
+
+// Last returns the body of a scene's latest request, which repeats all that the
+// model has seen of the conversation.
+func (m *Model) Last(cue string) string {
+	requests := m.Requests(cue)
+	if len(requests) == 0 {
+		return ""
+	}
+	return requests[len(requests)-1].Body
+}
+
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	var speak func(stream, string, Turn)
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/messages"):
+		speak = stream.anthropic
+	case strings.HasSuffix(r.URL.Path, "/responses"):
+		speak = stream.openAI
+	default:
+		http.NotFound(w, r)
+		return
+	}
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	turn := m.answer(string(body))
+	if turn.After != nil {
+		select {
+		case <-turn.After:
+		case <-r.Context().Done():
+			return
+		}
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	speak(stream{w}, gjson.GetBytes(body, "model").Str, turn)
+}
+
+func (m *Model) answer(body string) Turn {
+	request := gjson.Parse(body)
+	if request.Get("output_config.format.schema.properties.title").Exists() || request.Get("text.format.schema.properties.title").Exists() {
+		return Turn{Text: `{"title":"Shop maintenance"}`}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	cue, played := m.locate(append(request.Get("messages").Array(), request.Get("input").Array()...))
+	m.requests = append(m.requests, Request{Scene: cue, Turn: played, Body: body})
+	if turns := m.scenes[cue]; played < len(turns) {
+		return turns[played]
+	}
+	return Turn{Text: "Done."}
+}
+
+// locate finds the newest cue, and counts the model's turns since.
+func (m *Model) locate(items []gjson.Result) (cue string, played int) {
+	for i, item := range slices.Backward(items) {
+		if isFromModel(item) {
+			if i == 0 || !isFromModel(items[i-1]) {
+				played++
+			}
+			continue
+		}
+		// An alert may quote another session's cue, so a cue must start a text.
+		content := item.Get("content")
+		for _, text := range append(content.Get("#.text").Array(), content) {
+			for cue := range m.scenes {
+				if strings.HasPrefix(text.Str, cue) {
+					return cue, played
+				}
+			}
+		}
+	}
+	return "", played
+}
+
+func isFromModel(item gjson.Result) bool {
+	kind := item.Get("type").Str
+	return item.Get("role").Str == "assistant" || kind == "reasoning" || strings.HasSuffix(kind, "_call")
+}

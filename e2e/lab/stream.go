@@ -1,0 +1,66 @@
+package lab
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+type object = map[string]any
+
+// stream writes a turn as server-sent events.
+type stream struct{ to io.Writer }
+
+func (s stream) send(kind string, event object) {
+	event["type"] = kind
+	fmt.Fprintf(s.to, "event: %s\ndata: %s\n\n", kind, encode(event))
+}
+
+func (s stream) anthropic(model string, turn Turn) {
+	s.send("message_start", object{"message": object{
+		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": model,
+		"content": []any{}, "usage": object{"input_tokens": 5000, "output_tokens": 1},
+	}})
+	index, stop := 0, "end_turn"
+	block := func(start, delta object) {
+		s.send("content_block_start", object{"index": index, "content_block": start})
+		s.send("content_block_delta", object{"index": index, "delta": delta})
+		s.send("content_block_stop", object{"index": index})
+		index++
+	}
+	if turn.Text != "" {
+		block(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": turn.Text})
+	}
+	if tool := turn.Tool; tool != nil {
+		stop = "tool_use"
+		block(object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": tool.Name, "input": object{}},
+			object{"type": "input_json_delta", "partial_json": encode(tool.Input)})
+	}
+	s.send("message_delta", object{"delta": object{"stop_reason": stop}, "usage": object{"output_tokens": 80}})
+	s.send("message_stop", object{})
+}
+
+func (s stream) openAI(_ string, turn Turn) {
+	id := "resp_" + rand.Text()
+	item := func(item object) { s.send("response.output_item.done", object{"item": item}) }
+	s.send("response.created", object{"response": object{"id": id}})
+	if turn.Text != "" {
+		item(object{"type": "message", "id": "msg_" + rand.Text(), "role": "assistant", "content": []any{object{"type": "output_text", "text": turn.Text}}})
+	}
+	if tool := turn.Tool; tool != nil {
+		call := object{"type": "function_call", "call_id": "call_" + rand.Text(), "name": tool.Name}
+		if script, ok := tool.Input.(string); ok {
+			call["type"], call["input"] = "custom_tool_call", script
+		} else {
+			call["arguments"] = encode(tool.Input)
+		}
+		item(call)
+	}
+	s.send("response.completed", object{"response": object{"id": id, "usage": object{"input_tokens": 5000, "output_tokens": 80, "total_tokens": 5080}}})
+}
+
+func encode(value any) string {
+	data, _ := json.Marshal(value) // scenes hold only plain values
+	return string(data)
+}
