@@ -1,0 +1,201 @@
+// Package eventlog reads the log of typed events, {type, data, timestamp}, that
+// GitHub's agent runtime writes for several products. Their tools differ, and
+// are left to their adapters.
+package eventlog
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/census"
+	"agentsync/internal/entries"
+	"agentsync/internal/jsonl"
+	"agentsync/internal/model"
+	"agentsync/internal/recorded"
+	"agentsync/internal/workspace"
+)
+
+// Action is what a tool call does if it succeeds. Paths may be relative.
+type Action struct {
+	Command string       `json:"command,omitempty"`
+	Read    string       `json:"read,omitempty"`
+	Edits   []model.Edit `json:"edits,omitempty"`
+	Todos   []model.Todo `json:"todos,omitzero"`
+}
+
+// Log is one file.
+type Log struct {
+	Path string
+	// Thread is what the file's place says of its session. Without a folder
+	// here or in the log, the repository of the first edited file stands in.
+	Thread model.Thread
+	// Interpret reads a tool's arguments.
+	Interpret func(tool string, args gjson.Result, dir string) Action
+}
+
+type state struct {
+	census.Census
+	Thread model.Thread      `json:"thread"`
+	Dir    string            `json:"dir,omitempty"` // differs from the thread's after a change of directory
+	Calls  map[string]Action `json:"calls,omitempty"`
+}
+
+type reader struct {
+	Log
+	sink   adapters.Sink
+	images func(attachments gjson.Result) []model.Image
+}
+
+// Read does the work of adapters.Adapter.Read.
+func (l Log) Read(ctx context.Context, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	r := reader{l, sink, func(attachments gjson.Result) []model.Image { return attachedImages(ctx, l.Path, attachments) }}
+	return jsonl.Parser[state]{Record: r.record, Skip: isBulk, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, l.Path, cursor, sink)
+}
+
+// isBulk picks out the system prompt, pictures, and copies of the conversation.
+func isBulk(line []byte) bool {
+	kind, _ := bytes.CutPrefix(line, []byte(`{"type":"`))
+	return bytes.HasPrefix(kind, []byte(`system.message"`)) || bytes.HasPrefix(kind, []byte(assetEvent)) || bytes.HasPrefix(kind, []byte("model."))
+}
+
+func (r reader) flush(s *state) {
+	if s.Yielded {
+		r.sink.Thread(s.Thread)
+	}
+}
+
+func (r reader) record(s *state, event gjson.Result) error {
+	if s.Thread.ID.Session == "" {
+		s.Thread, s.Dir = r.Thread, r.Thread.Cwd
+	}
+	id := model.ThreadID{Session: s.Thread.ID.Session, Subagent: event.Get("agentId").Str}
+	b := &entries.Builder{Dir: s.Dir, Time: recorded.Time(event.Get("timestamp").Str)}
+	kind, data := event.Get("type").Str, event.Get("data")
+	r.interpret(s, b, kind, data, id.Subagent == "")
+	if len(b.List) == 0 {
+		if family, _, _ := strings.Cut(kind, "."); family != "session" && family != "system" && family != "hook" && family != "model" {
+			s.Missed(kind)
+		}
+		return nil
+	}
+	s.Thread.Started, s.Thread.Updated = cmp.Or(s.Thread.Started, b.Time), cmp.Or(b.Time, s.Thread.Updated)
+	if !s.Yielded {
+		s.Yielded = true
+		r.flush(s)
+	}
+	if id.Subagent != "" {
+		r.sink.Thread(model.Thread{ID: id, Rank: s.Thread.Rank, Cwd: s.Dir, Updated: b.Time})
+	}
+	b.Send(r.sink, id)
+	return nil
+}
+
+func (r reader) interpret(s *state, b *entries.Builder, kind string, data gjson.Result, isMain bool) {
+	switch kind {
+	case "session.start", "session.resume":
+		s.move(data.Get("context"))
+	case "session.context_changed":
+		s.move(data)
+	case "session.title_changed":
+		s.Thread.Title = cmp.Or(data.Get("title").Str, s.Thread.Title)
+	case "session.usage_record":
+		if usage := data.Get("usage"); isMain {
+			s.Thread.ContextUsed = cmp.Or(int(usage.Get("inputTokens").Int()), s.Thread.ContextUsed)
+			s.Thread.ContextWindow = cmp.Or(int(usage.Get("maxPromptTokens").Int()), s.Thread.ContextWindow)
+		}
+	case "session.compaction_complete":
+		if data.Get("success").Bool() {
+			b.Compaction(data.Get("summaryContent").Str)
+		}
+	case "user.message":
+		content := data.Get("content").Str
+		if source := data.Get("source").Str; isMain && (source == "" || source == "user") {
+			b.Prompt(content, r.images(data.Get("attachments"))...)
+			b.Seen(strings.Replace(data.Get("transformedContent").Str, content, "", 1))
+		} else {
+			b.Seen(cmp.Or(data.Get("transformedContent").Str, content))
+		}
+	case "assistant.message":
+		b.Reply(data.Get("content").Str)
+		if len(b.List) > 0 && len(data.Get("toolRequests").Array()) == 0 {
+			b.TurnEnd()
+		}
+	case "abort":
+		b.TurnEnd()
+	case "hook.end":
+		// What other hooks add is recorded with the message or result that it joins.
+		if data.Get("hookType").Str == "sessionStart" {
+			b.Seen(data.Get("output.additionalContext").Str)
+		}
+	case "tool.execution_start":
+		s.start(b, data.Get("toolCallId").Str, r.Interpret(data.Get("toolName").Str, Arguments(data.Get("arguments")), s.Dir))
+	case "tool.execution_complete":
+		s.finish(b, data, isMain)
+	}
+}
+
+func (s *state) move(context gjson.Result) {
+	s.Dir = cmp.Or(recorded.Path("", context.Get("cwd").Str), s.Dir)
+	s.Thread.Cwd = cmp.Or(s.Thread.Cwd, s.Dir)
+	s.Thread.Branch = cmp.Or(context.Get("branch").Str, s.Thread.Branch)
+}
+
+// Arguments unwraps arguments that were recorded as a string of JSON.
+func Arguments(args gjson.Result) gjson.Result {
+	if strings.HasPrefix(args.Str, "{") && gjson.Valid(args.Str) {
+		return gjson.Parse(args.Str)
+	}
+	return args
+}
+
+func (s *state) start(b *entries.Builder, id string, action Action) {
+	if s.Calls == nil {
+		s.Calls = map[string]Action{}
+	}
+	s.Calls[id] = action
+	b.Command(model.Command{CallID: id, Line: action.Command, Running: true})
+}
+
+func (s *state) finish(b *entries.Builder, data gjson.Result, isMain bool) {
+	id, succeeded := data.Get("toolCallId").Str, data.Get("success").Bool()
+	action := s.Calls[id]
+	delete(s.Calls, id)
+	output := cmp.Or(data.Get("result.content").Str, data.Get("error.message").Str)
+	failed := !succeeded || data.Get("shellExecution.exitCode").Int() != 0
+	b.Command(model.Command{CallID: id, Line: action.Command, Failed: failed, Output: output})
+	if succeeded {
+		b.Read(action.Read)
+		edits := confirmed(entries.Resolve(s.Dir, id, action.Edits...), data.Get("fileEdits"))
+		b.Edits(id, edits...)
+		if s.Thread.Cwd == "" && len(edits) > 0 {
+			s.Thread.Cwd = workspace.Enclosing(edits[0].Path)
+		}
+		if action.Todos != nil && isMain {
+			s.Thread.Todos = action.Todos
+		}
+	}
+	b.Seen(output)
+}
+
+// confirmed adds the files that the runtime says were edited, by whatever tool.
+func confirmed(edits []model.Edit, fileEdits gjson.Result) []model.Edit {
+	known := map[string]bool{}
+	for _, edit := range edits {
+		known[edit.Path], known[edit.From] = true, true
+	}
+	for _, file := range fileEdits.Array() {
+		edit := model.Edit{Path: recorded.Path("", file.Get("path").Str), Op: model.OpModify}
+		if kind := model.Op(file.Get("kind").Str); kind == model.OpCreate || kind == model.OpDelete {
+			edit.Op = kind
+		}
+		if !known[edit.Path] {
+			edits = append(edits, edit)
+		}
+	}
+	return edits
+}

@@ -1,0 +1,176 @@
+// Package genai reads what the agents built on Google's generative AI library
+// have in common: messages made of parts, and one family of tools.
+package genai
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/internal/entries"
+	"agentsync/internal/model"
+	"agentsync/internal/patch"
+	"agentsync/internal/readonly"
+	"agentsync/internal/recorded"
+)
+
+// ShellTool is the tool that runs a command line.
+const ShellTool = "run_shell_command"
+
+// Texts lists the texts of content, which is a string or a list of parts,
+// without the model's thoughts.
+func Texts(content gjson.Result) []string {
+	var texts []string
+	for _, part := range content.Array() {
+		if part.Type == gjson.String {
+			texts = append(texts, part.Str)
+		} else if text := part.Get("text").Str; text != "" && !part.Get("thought").Bool() {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+// Typed joins the texts of a prompt, and cuts off the files that it mentions.
+func Typed(content gjson.Result) string {
+	typed, _, _ := strings.Cut(strings.Join(Texts(content), "\n"), "--- Content from referenced files ---")
+	return typed
+}
+
+// Images decodes the pictures among the parts.
+func Images(content gjson.Result) []model.Image {
+	var images []model.Image
+	for _, data := range content.Get("#.inlineData").Array() {
+		if image, ok := recorded.Image(data.Get("mimeType").Str, data.Get("data").Str); ok && strings.HasPrefix(image.MediaType, "image/") {
+			images = append(images, image)
+		}
+	}
+	return images
+}
+
+// Todos reads a plan. A cancelled item is no longer part of it.
+func Todos(list gjson.Result) []model.Todo {
+	todos := []model.Todo{}
+	for _, item := range list.Array() {
+		text, status := cmp.Or(item.Get("description").Str, item.Get("content").Str), item.Get("status").Str
+		if text != "" && status != "cancelled" {
+			todos = append(todos, model.Todo{Text: text, Done: status == "completed"})
+		}
+	}
+	return todos
+}
+
+// Call is one use of a tool.
+type Call struct {
+	ID, Name string
+	Args     gjson.Result
+	// The rest is known once the tool has run.
+	Failed  bool
+	Output  string       // what the model was told
+	Display gjson.Result // what the person was shown
+}
+
+// Command is the line that a shell call runs, and "" for any other tool.
+func (c Call) Command() string {
+	if c.Name != ShellTool {
+		return ""
+	}
+	return c.Args.Get("command").Str
+}
+
+func (c Call) shell() model.Command {
+	return model.Command{CallID: c.ID, Line: c.Command(), Cwd: cmp.Or(c.Args.Get("dir_path").Str, c.Args.Get("directory").Str)}
+}
+
+// Start adds what is known of a call that has not finished.
+func (c Call) Start(b *entries.Builder) {
+	command := c.shell()
+	command.Running = true
+	b.Command(command)
+}
+
+// Finish adds what a call did.
+func (c Call) Finish(b *entries.Builder) {
+	command := c.shell()
+	command.Failed, command.Output = c.Failed || exitedBadly(c.Output), c.Output
+	b.Command(command)
+	if !c.Failed {
+		b.Edits(c.ID, c.Edits()...)
+		if c.Name == "read_file" {
+			b.Read(c.Path())
+		}
+	}
+	b.Seen(c.Output)
+}
+
+// exitedBadly is needed because a command that ran counts as a success, whatever its status.
+func exitedBadly(output string) bool {
+	const label = "\nExit Code: "
+	at := strings.LastIndex(output, label)
+	return at >= 0 && !strings.HasPrefix(output[at+len(label):], "0")
+}
+
+// Path is the file that a call is about, which may be relative.
+func (c Call) Path() string {
+	return cmp.Or(c.Display.Get("filePath").Str, c.Args.Get("file_path").Str, c.Args.Get("absolute_path").Str)
+}
+
+// Edits describes the change that a call makes, if its tool makes any.
+func (c Call) Edits() []model.Edit {
+	edit := model.Edit{Path: c.Path(), Op: model.OpModify}
+	switch before, after := c.Args.Get("old_string").Str, c.Args.Get("new_string").Str; {
+	case c.Name == "write_file":
+		edit.After = new(c.Args.Get("content").Str)
+	case c.Name != "replace" && c.Name != "edit":
+		return nil
+	case before == "":
+		edit.Op, edit.After = model.OpCreate, &after
+	default:
+		all := c.Args.Get("allow_multiple").Bool() || c.Args.Get("replace_all").Bool() || c.Args.Get("expected_replacements").Int() > 1
+		edit.Patches = []model.Patch{{Old: before, New: after, All: all}}
+	}
+	if c.Display.Get("isNewFile").Bool() || strings.HasPrefix(c.Output, "Successfully created") {
+		edit.Op = model.OpCreate
+	}
+	// The display shows what was written, which the tool or the person may have corrected.
+	if written := c.Display.Get("newContent"); written.Type == gjson.String && !c.Display.Get("truncatedForSession").Bool() {
+		edit.After = new(written.Str)
+		if edit.Op == model.OpModify {
+			edit.Before = new(c.Display.Get("originalContent").Str)
+		}
+		if patches := patch.Unified(c.Display.Get("fileDiff").Str); patches != nil {
+			edit.Patches = patches
+		}
+	}
+	return []model.Edit{edit}
+}
+
+// Proposed is Edits for a call that is about to run in dir.
+func (c Call) Proposed(dir string) []model.Edit {
+	edits := entries.Resolve(dir, c.ID, c.Edits()...)
+	for i, edit := range edits {
+		if _, err := readonly.Stat(edit.Path); errors.Is(err, fs.ErrNotExist) && edit.After != nil {
+			edits[i].Op = model.OpCreate
+		}
+	}
+	return edits
+}
+
+// HookedCall reads the call in the payload of a tool's hook.
+func HookedCall(id string, payload gjson.Result) Call {
+	response := payload.Get("tool_response")
+	return Call{
+		ID: id, Name: payload.Get("tool_name").Str, Args: payload.Get("tool_input"),
+		Failed:  payload.Get("error").Type != gjson.Null || response.Get("error").Type != gjson.Null,
+		Output:  strings.Join(Texts(response.Get("llmContent")), "\n"),
+		Display: response.Get("returnDisplay"),
+	}
+}
+
+// Output is the text of a function response.
+func Output(response gjson.Result) string {
+	return cmp.Or(response.Get("response.output").Str, response.Get("response.error").Str)
+}
