@@ -1,0 +1,121 @@
+package gemini
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/internal/entries"
+	"agentsync/internal/genai"
+	"agentsync/internal/model"
+	"agentsync/internal/recorded"
+)
+
+// chat is what both formats need to remember from one message to the next.
+type chat struct {
+	Thread model.Thread `json:"thread"`
+}
+
+// newChat falls back on the file's name for the id, in case the header is lost.
+func newChat(source string, at place, header gjson.Result, rank int) chat {
+	id := cmp.Or(header.Get("sessionId").Str, strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)))
+	thread := model.Thread{
+		ID: model.ThreadID{Session: id}, Rank: rank, Cwd: at.directory(),
+		Title: header.Get("summary").Str, Started: recorded.Time(header.Get("startTime").Str),
+	}
+	if thread.Cwd == "" {
+		thread.CwdKey = header.Get("projectHash").Str
+	}
+	if at.parent != "" {
+		thread.ID = model.ThreadID{Session: at.parent, Subagent: id}
+	}
+	return chat{Thread: thread}
+}
+
+// isOrphan reports a subagent's chat from before these were filed under their parent.
+func isOrphan(header gjson.Result, at place) bool {
+	return header.Get("kind").Str == "subagent" && at.parent == ""
+}
+
+// isNotice reports a message that was only shown on the screen.
+func isNotice(message gjson.Result) bool {
+	kind := message.Get("type").Str
+	return kind == "info" || kind == "warning" || kind == "error"
+}
+
+// builder starts the entries of a message, and counts the message as activity.
+func (c *chat) builder(message gjson.Result) *entries.Builder {
+	b := &entries.Builder{Dir: c.Thread.Cwd, Time: recorded.Time(message.Get("timestamp").Str)}
+	if b.Time.After(c.Thread.Updated) {
+		c.Thread.Updated = b.Time
+	}
+	if used := message.Get("tokens.total").Int(); used > 0 {
+		c.Thread.ContextUsed = int(used)
+	}
+	return b
+}
+
+// user reads a message in the user's role. Few of them were typed.
+func (c *chat) user(b *entries.Builder, message gjson.Result) {
+	content := message.Get("content")
+	whole := strings.Join(genai.Texts(content), "\n")
+	typed := genai.Typed(content)
+	if shown := genai.Typed(message.Get("displayContent")); shown != "" && !strings.HasPrefix(typed, model.Marker) {
+		typed = shown
+	}
+	typed = recorded.WithoutElements(typed, "hook_context")
+	summary, isSummary := recorded.Element(typed, "state_snapshot")
+	switch {
+	case isSummary:
+		b.Compaction(strings.TrimSpace(summary))
+	case strings.HasPrefix(typed, "<session_context>"):
+	case len(content.Get("#.functionResponse").Array()) > 0, c.Thread.ID.Subagent != "",
+		strings.HasPrefix(typed, "I ran the following shell command:"), typed == "System: Please continue.":
+		b.Seen(whole)
+	default:
+		b.Prompt(typed, genai.Images(content)...)
+		for _, added := range strings.Split(whole, "<hook_context>")[1:] {
+			text, _, _ := strings.Cut(added, "</hook_context>")
+			b.Seen(text)
+		}
+	}
+}
+
+func replyText(message gjson.Result) string {
+	return strings.TrimSpace(strings.Join(genai.Texts(message.Get("content")), ""))
+}
+
+func isFinished(record gjson.Result) bool {
+	status := record.Get("status").Str
+	return status == "success" || status == "error" || status == "cancelled"
+}
+
+// call reads an element of a message's toolCalls.
+func (c *chat) call(b *entries.Builder, record gjson.Result) {
+	call := genai.Call{
+		ID: record.Get("id").Str, Name: record.Get("name").Str, Args: record.Get("args"),
+		Failed: record.Get("status").Str != "success", Display: record.Get("resultDisplay"),
+	}
+	if at := recorded.Time(record.Get("timestamp").Str); at.After(b.Time) {
+		b.Time = at
+	}
+	if b.Time.After(c.Thread.Updated) {
+		c.Thread.Updated = b.Time
+	}
+	if c.Thread.Cwd == "" {
+		c.Thread.Cwd = hashedAncestor(call.Path(), c.Thread.CwdKey)
+		b.Dir = c.Thread.Cwd
+	}
+	if !isFinished(record) {
+		call.Start(b)
+		return
+	}
+	result := record.Get("result")
+	call.Output = strings.Join(append([]string{genai.Output(result.Get("0.functionResponse"))}, genai.Texts(result)...), "\n")
+	call.Finish(b)
+	if call.Name == "write_todos" && !call.Failed {
+		c.Thread.Todos = genai.Todos(call.Args.Get("todos"))
+	}
+}

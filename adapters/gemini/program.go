@@ -1,0 +1,113 @@
+package gemini
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/genai"
+	"agentsync/internal/readonly"
+)
+
+const (
+	mcpClient = "gemini-cli-mcp-client"
+	// A call that has waited longer than this is taken to be from a killed process.
+	callLifetime = time.Hour
+)
+
+func (adapter) Launch(prompt string) []string {
+	return []string{name, "--prompt-interactive=" + prompt}
+}
+
+func (adapter) Resume(session string) []string { return []string{name, "--resume", session} }
+
+// Identify has no id to go by, as Gemini CLI gives none to servers or commands.
+// But it logs a call before it runs it, so the caller's chat ends in an open
+// call to agentsync. If several chats do, there is no answer.
+func (a adapter) Identify(caller adapters.Caller) (string, bool) {
+	if caller.Client != mcpClient && (caller.MCP || caller.Vars["GEMINI_CLI"] == "") {
+		return "", false
+	}
+	var calling []string
+	for _, store := range a.stores {
+		for _, project := range children(store) {
+			for _, source := range recentLogs(filepath.Join(project, "chats"), 2) {
+				if session, ok := a.callingSession(source, caller.MCP); ok && !slices.Contains(calling, session) {
+					calling = append(calling, session)
+				}
+			}
+		}
+	}
+	if len(calling) != 1 {
+		return "", false
+	}
+	return calling[0], true
+}
+
+func children(dir string) []string {
+	found, _ := readonly.ReadDir(dir)
+	paths := make([]string, len(found))
+	for i, entry := range found {
+		paths[i] = filepath.Join(dir, entry.Name())
+	}
+	return paths
+}
+
+func recentLogs(dir string, depth int) []string {
+	var logs []string
+	for _, path := range children(dir) {
+		switch info, err := readonly.Stat(path); {
+		case err != nil:
+		case info.IsDir() && depth > 1:
+			logs = append(logs, recentLogs(path, depth-1)...)
+		case filepath.Ext(path) == ".jsonl" && time.Since(info.ModTime()) < callLifetime:
+			logs = append(logs, path)
+		}
+	}
+	return logs
+}
+
+func (a adapter) callingSession(source string, overMCP bool) (string, bool) {
+	head, tail := ends(source)
+	for _, line := range slices.Backward(strings.Split(tail, "\n")) {
+		message := gjson.Parse(line)
+		if !gjson.Valid(line) || !message.Get("id").Exists() || isNotice(message) {
+			continue
+		}
+		open := slices.ContainsFunc(message.Get("toolCalls").Array(), func(record gjson.Result) bool {
+			call := genai.Call{Name: record.Get("name").Str, Args: record.Get("args")}
+			if overMCP {
+				return !isFinished(record) && strings.HasPrefix(call.Name, "mcp_"+adapters.ServerName+"_")
+			}
+			return !isFinished(record) && strings.Contains(call.Command(), adapters.ServerName)
+		})
+		at, _ := a.placeOf(source)
+		header, _, _ := strings.Cut(head, "\n")
+		return newChat(source, at, gjson.Parse(header), rankLog).Thread.ID.Session, open
+	}
+	return "", false
+}
+
+// ends reads the start and the end of a file; both are empty if it is unreadable.
+func ends(path string) (head, tail string) {
+	const headSize, tailSize = 4 << 10, 1 << 20
+	file, err := readonly.Open(path)
+	if err != nil {
+		return "", ""
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", ""
+	}
+	read := func(offset, size int64) string {
+		data := make([]byte, min(size, info.Size()))
+		n, _ := file.ReadAt(data, offset) // a short read only yields less
+		return string(data[:n])
+	}
+	return read(0, headSize), read(max(0, info.Size()-tailSize), tailSize)
+}

@@ -1,0 +1,46 @@
+package gemini
+
+import (
+	"path/filepath"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/genai"
+	"agentsync/internal/mcpjson"
+)
+
+const hookTimeoutMillis = 10_000
+
+func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
+	settings, rules := filepath.Join(a.dir, "settings.json"), filepath.Join(a.dir, "GEMINI.md")
+	if target.Project != "" {
+		settings, rules = filepath.Join(target.Project, ".gemini", "settings.json"), filepath.Join(target.Project, "GEMINI.md")
+	}
+	server := map[string]any{}
+	if target.Approve {
+		server["trust"] = true
+	}
+	wiring := adapters.Wiring{
+		Traces:  []string{filepath.Join(a.dir, "settings.json"), a.stores[0]}, // other products keep files in the folder too
+		Program: name,
+		Alerts:  "after each tool call, at a prompt and as a turn ends; before an edit only as a refusal",
+		Settings: []adapters.Setting{
+			mcpjson.Setting(settings, target, server),
+			{Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules},
+		},
+		Remaining: []string{"Restart any Gemini CLI that is running. It starts hooks and servers only in folders that you have trusted."},
+	}
+	for _, hook := range []struct{ event, matcher string }{
+		{claudehook.SessionStart, ""},
+		{eventPrompt, ""},
+		{eventBeforeTool, "^(replace|write_file|" + genai.ShellTool + ")$"},
+		{eventAfterTool, ""},
+		{eventNotification, ""},
+		{eventStop, ""},
+		{claudehook.SessionEnd, ""},
+	} {
+		command := claudehook.Hook{Command: target.HookCommand(adapters.ShellPowerShell, name, hook.event), Timeout: hookTimeoutMillis}
+		wiring.Settings = append(wiring.Settings, claudehook.Setting(settings, hook.event, hook.matcher, command))
+	}
+	return wiring
+}

@@ -1,0 +1,45 @@
+package qwen
+
+import (
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/entries"
+	"agentsync/internal/genai"
+)
+
+const eventNotification = "Notification"
+
+func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+	event, payload, err := claudehook.Parse(call)
+	if err != nil {
+		return event, err
+	}
+	// The id in the chat is tool_call_id; tool_use_id is made up for the hook.
+	if id := payload.Get("tool_call_id").Str; id != "" {
+		event.CallID = id
+	}
+	tool := genai.HookedCall(event.CallID, payload)
+	event.Command = tool.Command()
+	switch call.Event {
+	case claudehook.UserPromptSubmit:
+		if event.Prompt == "" { // it also fires after each tool's result
+			event.Phase, event.CanInform = adapters.PhaseOther, false
+		}
+		event.Prompt = payload.Get("submitted_prompt").Str
+	case claudehook.PreToolUse:
+		event.Edits, event.CanInform = tool.Proposed(event.Cwd), false
+	case claudehook.PostToolUse:
+		if !tool.Failed {
+			event.Edits = entries.Resolve(event.Cwd, tool.ID, tool.Edits()...)
+		}
+	case eventNotification:
+		if payload.Get("notification_type").Str == "permission_prompt" {
+			event.Phase = adapters.PhaseWaiting
+		}
+	}
+	return event, nil
+}
+
+func (adapter) AnswerHook(call adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
+	return claudehook.Answer(call.Event, answer)
+}

@@ -1,0 +1,49 @@
+// Package qwen is the adapter for Qwen Code, which keeps one JSONL log for
+// each session and one for each of its subagents.
+package qwen
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+
+	"agentsync/adapters"
+	"agentsync/internal/jsonl"
+)
+
+const name = "qwen"
+
+type adapter struct {
+	dir      string // the configuration folder
+	projects string
+}
+
+// New returns the adapter for Qwen Code.
+func New(env adapters.Env) adapters.Adapter {
+	dir := cmp.Or(env.Location, env.Dir("QWEN_HOME", ".qwen"))
+	return adapter{dir: dir, projects: filepath.Join(cmp.Or(env.Location, env.Vars["QWEN_RUNTIME_DIR"], dir), "projects")}
+}
+
+func (adapter) Info() adapters.Info {
+	return adapters.Info{Name: name, Title: "Qwen Code", Tested: adapters.TestedProgram, History: true, Edits: true}
+}
+
+func (a adapter) Roots() []adapters.Root { return []adapters.Root{{Path: a.projects, Depth: 4}} }
+
+// Claim takes <project>/chats/[archive/]<id>.jsonl and <project>/subagents/<id>/<agent>.jsonl.
+func (a adapter) Claim(path string) (string, bool) {
+	below, inside := strings.CutPrefix(path, a.projects+string(filepath.Separator))
+	parts := strings.Split(below, string(filepath.Separator))
+	// A chat's side files, such as <id>.ledger.jsonl, have a second dot.
+	if !inside || len(parts) < 3 || filepath.Ext(path) != ".jsonl" {
+		return "", false
+	}
+	isChat := parts[1] == "chats" && strings.Count(filepath.Base(path), ".") == 1 && (len(parts) == 3 || parts[2] == "archive")
+	return path, isChat || parts[1] == "subagents" && len(parts) == 4
+}
+
+func (adapter) Read(ctx context.Context, source string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	r := reader{source: source, sink: sink}
+	return jsonl.Parser[state]{Record: r.record, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, source, cursor, sink)
+}

@@ -1,0 +1,58 @@
+package qwen
+
+import (
+	"path/filepath"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/genai"
+	"agentsync/internal/mcpjson"
+)
+
+// hookTimeoutMillis suits every version: newer ones count in seconds, but only below 1000.
+const hookTimeoutMillis = 10_000
+
+func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
+	settings, rules := filepath.Join(a.dir, "settings.json"), filepath.Join(a.dir, "QWEN.md")
+	if target.Project != "" {
+		settings, rules = filepath.Join(target.Project, ".qwen", "settings.json"), filepath.Join(target.Project, "QWEN.md")
+	}
+	server := map[string]any{}
+	if target.Approve {
+		server["trust"] = true
+	}
+	wiring := adapters.Wiring{
+		Traces:  []string{a.dir},
+		Program: name,
+		Alerts:  "after each tool call, at a prompt and as a turn ends; before an edit only as a refusal",
+		Settings: []adapters.Setting{
+			mcpjson.Setting(settings, target, server),
+			{Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules},
+		},
+		Remaining: []string{"Restart any Qwen Code that is running."},
+	}
+	for _, hook := range []struct{ event, matcher string }{
+		{claudehook.SessionStart, ""},
+		{claudehook.UserPromptSubmit, ""},
+		{claudehook.PreToolUse, "^(edit|write_file|" + genai.ShellTool + ")$"},
+		{claudehook.PostToolUse, ""},
+		{claudehook.PostToolUseFailure, ""},
+		{eventNotification, "permission_prompt"},
+		{claudehook.Stop, ""},
+		{claudehook.SessionEnd, ""},
+	} {
+		// The default shell on Windows depends on the terminal, so one is named.
+		command := map[string]any{"type": "command", "command": target.HookCommand(adapters.ShellPowerShell, name, hook.event), "timeout": hookTimeoutMillis}
+		if target.GOOS == "windows" {
+			command["shell"] = "powershell"
+		}
+		group := map[string]any{"hooks": []any{command}}
+		if hook.matcher != "" {
+			group["matcher"] = hook.matcher
+		}
+		wiring.Settings = append(wiring.Settings, adapters.Setting{
+			Purpose: adapters.PurposeHooks, File: settings, Form: adapters.FormElement, Key: []string{"hooks", hook.event}, Value: group,
+		})
+	}
+	return wiring
+}
