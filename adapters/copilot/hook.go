@@ -1,0 +1,92 @@
+package copilot
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/entries"
+	"agentsync/internal/eventlog"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
+	"agentsync/internal/text"
+)
+
+const (
+	eventStart       = "sessionStart"
+	eventPrompt      = "userPromptSubmitted"
+	eventBeforeTool  = "preToolUse"
+	eventAfterTool   = "postToolUse"
+	eventToolFailure = "postToolUseFailure"
+	eventStop        = "agentStop"
+	eventEnd         = "sessionEnd"
+)
+
+// OwnsHook claims the calls that Copilot CLI makes to other agents' hooks, in
+// their dialect. ParseHook then ignores them, as its own hooks report the same events.
+func (a adapter) OwnsHook(call adapters.HookCall) bool {
+	if call.Vars["COPILOT_CLI"] == "" {
+		return false
+	}
+	// The variable alone would also claim an agent started from Copilot's shell.
+	payload := gjson.ParseBytes(call.Payload)
+	session := cmp.Or(payload.Get("parent_agent_id").Str, payload.Get("session_id").Str)
+	_, err := readonly.Stat(filepath.Join(a.sessions(), session))
+	return filepath.IsLocal(session) && err == nil
+}
+
+func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+	common, payload, err := claudehook.Parse(call)
+	if err != nil {
+		return common, err
+	}
+	event := adapters.HookEvent{Thread: common.Thread, Cwd: common.Cwd, Transcript: payload.Get("transcriptPath").Str}
+	if parent := cmp.Or(payload.Get("parentAgentId").Str, payload.Get("parent_agent_id").Str); parent != "" {
+		event.Thread = model.ThreadID{Session: parent, Subagent: common.Thread.Session}
+	}
+	isMain := event.Thread.Subagent == ""
+	switch {
+	case call.Event == eventStart:
+		event.Phase, event.CanInform = adapters.PhaseStart, true
+	case call.Event == eventPrompt && isMain:
+		event.Phase, event.CanInform = adapters.PhasePrompt, true
+		if !strings.HasPrefix(common.Prompt, model.Marker) {
+			event.Prompt = common.Prompt
+		}
+	case call.Event == eventStop && isMain:
+		event.Phase, event.CanInform = adapters.PhaseStop, !payload.Get("stop_hook_active").Bool()
+	case call.Event == eventEnd:
+		event.Phase = adapters.PhaseEnd
+	case call.Event == eventBeforeTool || call.Event == eventAfterTool || call.Event == eventToolFailure:
+		describeTool(&event, call.Event, payload)
+	}
+	return event, nil
+}
+
+func describeTool(event *adapters.HookEvent, when string, payload gjson.Result) {
+	tool, args := payload.Get("toolName").Str, eventlog.Arguments(payload.Get("toolArgs"))
+	action := interpret(tool, args, event.Cwd)
+	event.Phase, event.CanInform, event.Command = adapters.PhaseAfterTool, true, action.Command
+	event.CallID = text.Hash(tool, args.Get("@ugly").Raw) // the payload has no id
+	if when == eventBeforeTool {
+		event.Phase, event.CanRefuse = adapters.PhaseBeforeTool, true
+	}
+	if when == eventBeforeTool || payload.Get("toolResult.resultType").Str == "success" {
+		event.Edits = entries.Resolve(event.Cwd, event.CallID, action.Edits...)
+	}
+}
+
+func (adapter) AnswerHook(call adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
+	switch {
+	case answer.Refusal != "":
+		return claudehook.Output(map[string]any{"permissionDecision": "deny", "permissionDecisionReason": answer.Refusal})
+	case call.Event == eventStop:
+		return claudehook.Answer(claudehook.Stop, answer)
+	default:
+		return claudehook.Output(map[string]any{"additionalContext": answer.Context})
+	}
+}

@@ -1,0 +1,44 @@
+package copilot
+
+import (
+	"path/filepath"
+
+	"agentsync/adapters"
+	"agentsync/internal/mcpjson"
+)
+
+const hookTimeoutSeconds = 10
+
+func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
+	dir, servers := a.dir, filepath.Join(a.dir, "mcp-config.json")
+	if target.Project != "" {
+		dir = filepath.Join(target.Project, ".github")
+		servers = filepath.Join(dir, "mcp.json")
+	}
+	hooks := filepath.Join(dir, "hooks", "agentsync.json")
+	wiring := adapters.Wiring{
+		Traces:  []string{a.sessions(), filepath.Join(a.dir, "config.json")}, // an editor keeps hooks in the folder too
+		Program: name,
+		Alerts:  "before an edit, after each tool call, at a prompt and as a turn ends",
+		Settings: []adapters.Setting{mcpjson.Setting(servers, target, map[string]any{"type": "local", "tools": []string{"*"}}), {
+			Purpose: adapters.PurposeRules, File: filepath.Join(dir, "copilot-instructions.md"), Form: adapters.FormBlock, Value: target.Rules,
+		}, {
+			Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormDefault, Key: []string{"version"}, Value: 1,
+		}},
+		Remaining: []string{"Restart any Copilot CLI that is running."},
+	}
+	if target.Approve {
+		wiring.Remaining = append(wiring.Remaining, "Start Copilot CLI with --allow-tool="+adapters.ServerName+" to use the tools without a question.")
+	}
+	shell := "bash"
+	if target.GOOS == "windows" {
+		shell = "powershell"
+	}
+	for _, event := range []string{eventStart, eventPrompt, eventBeforeTool, eventAfterTool, eventToolFailure, eventStop, eventEnd} {
+		wiring.Settings = append(wiring.Settings, adapters.Setting{
+			Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormElement, Key: []string{"hooks", event},
+			Value: map[string]any{"type": "command", shell: target.HookCommand(adapters.ShellPowerShell, name, event), "timeoutSec": hookTimeoutSeconds},
+		})
+	}
+	return wiring
+}
