@@ -1,0 +1,63 @@
+package cline
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/entries"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
+)
+
+const (
+	eventStart    = "TaskStart"
+	eventResume   = "TaskResume"
+	eventComplete = "TaskComplete"
+	eventCancel   = "TaskCancel"
+)
+
+// ParseHook never offers to refuse, as a hook can only cancel the whole task.
+func (a adapter) ParseHook(hook adapters.HookCall) (adapters.HookEvent, error) {
+	payload := gjson.ParseBytes(hook.Payload)
+	session := payload.Get("taskId").String()
+	if !gjson.ValidBytes(hook.Payload) || session == "" {
+		return adapters.HookEvent{}, errors.New("the hook's payload names no task")
+	}
+	event := adapters.HookEvent{Thread: model.ThreadID{Session: session}, Cwd: payload.Get("workspaceRoots.0").Str}
+	switch hook.Event {
+	case eventStart, eventResume:
+		event.Phase = adapters.PhaseStart
+	case claudehook.UserPromptSubmit:
+		event.Phase, event.Prompt = adapters.PhasePrompt, payload.Get("userPromptSubmit.prompt").Str
+	case claudehook.PreToolUse:
+		event.Phase = adapters.PhaseBeforeTool
+		describeTool(&event, payload.Get("preToolUse"), true)
+	case claudehook.PostToolUse:
+		event.Phase = adapters.PhaseAfterTool
+		describeTool(&event, payload.Get("postToolUse"), payload.Get("postToolUse.success").Bool())
+	case eventComplete, eventCancel:
+		event.Phase = adapters.PhaseStop
+	}
+	// The command-line program runs hooks, but drops what they add.
+	event.CanInform = event.Phase != adapters.PhaseOther && event.Phase != adapters.PhaseStop && !a.isCommandLineSession(session)
+	return event, nil
+}
+
+func describeTool(event *adapters.HookEvent, use gjson.Result, withEdits bool) {
+	c := call{tool: cmp.Or(use.Get("toolName").Str, use.Get("tool").Str), input: use.Get("parameters")}
+	event.CallID = text.Hash(c.tool, c.input.Get("@ugly").Raw) // the payload has no id
+	if commands := c.commands(); len(commands) > 0 {
+		event.Command = commands[0].Line
+	}
+	if withEdits {
+		event.Edits = entries.Resolve(event.Cwd, event.CallID, c.edits(event.Cwd)...)
+	}
+}
+
+func (adapter) AnswerHook(_ adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
+	return claudehook.Output(map[string]any{"cancel": false, "contextModification": answer.Context})
+}

@@ -1,0 +1,77 @@
+package cline
+
+import (
+	"path/filepath"
+
+	"agentsync/adapters"
+	"agentsync/internal/claudehook"
+	"agentsync/internal/mcpjson"
+	"agentsync/internal/readonly"
+)
+
+func exists(path string) bool {
+	_, err := readonly.Stat(path)
+	return err == nil
+}
+
+func (a adapter) isCommandLineSession(session string) bool {
+	return filepath.IsLocal(session) && exists(filepath.Join(a.sessions, session))
+}
+
+func (adapter) Launch(prompt string) []string { return []string{name, "--", prompt} }
+
+// Resume cannot reopen an extension's task.
+func (a adapter) Resume(session string) []string {
+	if !a.isCommandLineSession(session) {
+		return nil
+	}
+	return []string{name, "--id", session}
+}
+
+func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
+	wiring := adapters.Wiring{
+		Traces:    a.storages,
+		Program:   name,
+		Alerts:    "in the extension, at a prompt and around each tool call; on the command line and in Roo Code, with the next MCP result",
+		Remaining: []string{"Turn on hooks in Cline's settings."},
+	}
+	if target.Approve {
+		wiring.Remaining = append(wiring.Remaining, "Tick auto-approve for the agentsync server in Cline's MCP settings.")
+	}
+	rules, hooks := filepath.Join(a.home, "Documents", "Cline", "Rules"), filepath.Join(a.home, "Documents", "Cline", "Hooks")
+	if target.Project != "" { // servers cannot be set for a project
+		rules = filepath.Join(target.Project, ".clinerules")
+		hooks = filepath.Join(rules, "hooks")
+	} else {
+		wiring.Settings = a.servers(target)
+	}
+	wiring.Settings = append(wiring.Settings, adapters.Setting{
+		Purpose: adapters.PurposeRules, File: filepath.Join(rules, "agentsync.md"), Form: adapters.FormFile, Value: target.Rules,
+	})
+	suffix, header := "", "#!/bin/sh\n"
+	if target.GOOS == "windows" {
+		suffix, header = ".ps1", ""
+	}
+	for _, event := range []string{eventStart, eventResume, claudehook.UserPromptSubmit, claudehook.PreToolUse, claudehook.PostToolUse, eventComplete, eventCancel} {
+		wiring.Settings = append(wiring.Settings, adapters.Setting{
+			Purpose: adapters.PurposeHooks, File: filepath.Join(hooks, event+suffix), Form: adapters.FormScript,
+			Value: header + "# Written by agentsync install.\n" + target.HookCommand(adapters.ShellPowerShell, name, event) + "\n",
+		})
+	}
+	return wiring
+}
+
+// servers registers the server with the command-line program, and with each extension that is present.
+func (a adapter) servers(target adapters.Target) []adapters.Setting {
+	var settings []adapters.Setting
+	for _, storage := range a.storages {
+		file := "cline_mcp_settings.json"
+		if filepath.Base(storage) == forkID {
+			file = "mcp_settings.json"
+		}
+		if storage == a.data || exists(storage) {
+			settings = append(settings, mcpjson.Setting(filepath.Join(storage, "settings", file), target, nil))
+		}
+	}
+	return settings
+}
