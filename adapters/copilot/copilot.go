@@ -61,7 +61,7 @@ func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink ad
 	default:
 		session = file[:len(file)-len(filepath.Ext(file))]
 	}
-	log := eventlog.Log{Path: source, Thread: model.Thread{ID: model.ThreadID{Session: session}}, Interpret: interpret}
+	log := eventlog.Log{Path: source, Thread: model.Thread{ID: model.ThreadID{Session: session}}, Forks: true, Interpret: interpret}
 	return log.Read(ctx, cursor, sink)
 }
 

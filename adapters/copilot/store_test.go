@@ -63,6 +63,16 @@ func TestToolsAfterAChangeOfDirectory(t *testing.T) {
 	adaptertest.Equal(t, "commands", []model.Command{{CallID: "2", Line: "make", Failed: true, Output: "no rule"}}, s.Commands())
 }
 
+func TestForkHasOnlyItsOwnRounds(t *testing.T) {
+	const parent = "5e57fd70-32a3-42ec-8c0c-38ecf1dc0c2e"
+	s := session(t, `{"type":"session.start","timestamp":"2026-01-02T00:00:00Z"}`,
+		`{"type":"user.message","timestamp":"2026-01-01T00:00:00Z","data":{"content":"Inherited."}}`,
+		`{"type":"session.info","timestamp":"2026-01-02T00:00:01Z","data":{"infoType":"fork","message":"Forked from \"a\" (`+parent+`) as \"b\" (s)."}}`,
+		`{"type":"user.message","timestamp":"2026-01-01T23:00:00Z","data":{"content":"Own, after the clock was set back."}}`)
+	adaptertest.Equal(t, "prompts", []string{"Own, after the clock was set back."}, s.Texts(model.EntryPrompt))
+	adaptertest.Equal(t, "parent", parent, s.ForkedFrom)
+}
+
 func TestTitleInEachFormOfYAML(t *testing.T) {
 	for yaml, want := range map[string]string{
 		"user_named: x\r\nname: Fix it\r\nid: s": "Fix it",

@@ -168,7 +168,8 @@ func BenchmarkOutline(b *testing.B) {
 	for _, s := range samples(b) {
 		src := bytes.Repeat(s.src, 30)
 		if strings.HasSuffix(s.name, ".go") {
-			src = slices.Concat(s.src, bytes.Repeat(s.src[bytes.Index(s.src, []byte("const")):], 29))
+			_, afterImports, _ := bytes.Cut(s.src, []byte(")\n"))
+			src = slices.Concat(s.src, bytes.Repeat(afterImports, 29))
 		}
 		b.Run(filepath.Base(s.name), func(b *testing.B) {
 			b.SetBytes(int64(len(src)))

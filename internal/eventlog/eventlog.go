@@ -7,7 +7,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -34,6 +36,8 @@ type Log struct {
 	// Thread is what the file's place says of its session. Without a folder
 	// here or in the log, the repository of the first edited file stands in.
 	Thread model.Thread
+	// Forks is true if a log may open with a copy of another session's events.
+	Forks bool
 	// Interpret reads a tool's arguments.
 	Interpret func(tool string, args gjson.Result, dir string) Action
 }
@@ -43,6 +47,8 @@ type state struct {
 	Thread model.Thread      `json:"thread"`
 	Dir    string            `json:"dir,omitempty"` // differs from the thread's after a change of directory
 	Calls  map[string]Action `json:"calls,omitempty"`
+	// Opened is the log's start, until an event from after it is met.
+	Opened time.Time `json:"opened,omitzero"`
 }
 
 type reader struct {
@@ -76,6 +82,9 @@ func (r reader) record(s *state, event gjson.Result) error {
 	id := model.ThreadID{Session: s.Thread.ID.Session, Subagent: event.Get("agentId").Str}
 	b := &entries.Builder{Dir: s.Dir, Time: recorded.Time(event.Get("timestamp").Str)}
 	kind, data := event.Get("type").Str, event.Get("data")
+	if r.Forks && s.inherited(kind, b.Time) {
+		return nil
+	}
 	r.interpret(s, b, kind, data, id.Subagent == "")
 	if len(b.List) == 0 {
 		if family, _, _ := strings.Cut(kind, "."); family != "session" && family != "system" && family != "hook" && family != "model" {
@@ -101,6 +110,10 @@ func (r reader) interpret(s *state, b *entries.Builder, kind string, data gjson.
 		s.move(data.Get("context"))
 	case "session.context_changed":
 		s.move(data)
+	case "session.info":
+		if message, ok := strings.CutPrefix(data.Get("message").Str, "Forked from "); ok && data.Get("infoType").Str == "fork" {
+			s.Thread.ForkedFrom = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`).FindString(message)
+		}
 	case "session.title_changed":
 		s.Thread.Title = cmp.Or(data.Get("title").Str, s.Thread.Title)
 	case "session.usage_record":
@@ -137,6 +150,16 @@ func (r reader) interpret(s *state, b *entries.Builder, kind string, data gjson.
 	case "tool.execution_complete":
 		s.finish(b, data, isMain)
 	}
+}
+
+// inherited tells a fork's copies by their times, which precede its own start.
+func (s *state) inherited(kind string, at time.Time) bool {
+	if kind == "session.start" {
+		s.Opened = at
+	} else if at.IsZero() || !at.Before(s.Opened) {
+		s.Opened = time.Time{}
+	}
+	return at.Before(s.Opened)
 }
 
 func (s *state) move(context gjson.Result) {
