@@ -68,3 +68,15 @@ func (v *View) Mail(project string, test func(model.Message) bool) []Mail {
 	}
 	return mail
 }
+
+// LastMessage returns the latest message from one party to another.
+func (v *View) LastMessage(project, from, to string) (Item[model.Message], bool) {
+	v.projectsMu.RLock()
+	defer v.projectsMu.RUnlock()
+	if p := v.projects[project]; p != nil {
+		if e, written := p.lastMail[[2]string{from, to}]; written {
+			return itemOf[model.Message](v, e), true
+		}
+	}
+	return Item[model.Message]{}, false
+}

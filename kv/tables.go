@@ -98,6 +98,17 @@ func (t Table[T]) Values(v *View, project string) []T {
 	return values
 }
 
+// Restate drafts this node's own records again, for a hub that has not had them.
+func (t Table[T]) Restate(v *View, project string) []model.Draft {
+	var drafts []model.Draft
+	for _, item := range t.All(v, project) {
+		if item.Own {
+			drafts = append(drafts, t.Put(item.Value))
+		}
+	}
+	return drafts
+}
+
 // Get returns the record with a key, or the state that this node keeps under it.
 func (t Table[T]) Get(v *View, project, key string) (Item[T], bool) {
 	v.projectsMu.RLock()

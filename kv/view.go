@@ -25,6 +25,7 @@ type project struct {
 	tables    map[model.Kind]map[string]entry
 	withdrawn map[string]uint64          // by writer: its facts before this are void
 	unread    map[string]map[string]bool // by recipient: ids of messages
+	lastMail  map[[2]string]entry        // by sender and recipient
 	revisions map[model.Kind]uint64
 }
 
@@ -72,7 +73,7 @@ func (v *View) Apply(facts []model.Fact) {
 		if p == nil {
 			p = &project{
 				tables: map[model.Kind]map[string]entry{}, withdrawn: map[string]uint64{},
-				unread: map[string]map[string]bool{}, revisions: map[model.Kind]uint64{},
+				unread: map[string]map[string]bool{}, revisions: map[model.Kind]uint64{}, lastMail: map[[2]string]entry{},
 			}
 			v.projects[fact.Project] = p
 		}
@@ -117,6 +118,9 @@ func (p *project) put(newer entry) {
 	switch value := newer.value.(type) {
 	case model.Message:
 		p.indexMessage(value.ID)
+		if pair := [2]string{value.From, value.To}; compare(newer.fact, p.lastMail[pair].fact) > 0 {
+			p.lastMail[pair] = newer
+		}
 	case model.Receipt:
 		p.indexMessage(value.Message)
 	}

@@ -1,15 +1,36 @@
 // Package registry lists the agents that agentsync knows.
 package registry
 
-import "agentsync/adapters"
-
-var constructors = []func(adapters.Env) adapters.Adapter{}
+import (
+	"agentsync/adapters"
+	"agentsync/adapters/claude"
+	"agentsync/adapters/cline"
+	"agentsync/adapters/codex"
+	"agentsync/adapters/copilot"
+	"agentsync/adapters/cursor"
+	"agentsync/adapters/gemini"
+	"agentsync/adapters/kiro"
+	"agentsync/adapters/opencode"
+	"agentsync/adapters/qwen"
+	"agentsync/adapters/trae"
+	"agentsync/adapters/vscode"
+	"agentsync/adapters/windsurf"
+)
 
 // All returns an adapter for each known agent.
 func All(env adapters.Env) []adapters.Adapter {
-	all := make([]adapters.Adapter, len(constructors))
-	for i, construct := range constructors {
-		all[i] = construct(env)
+	return []adapters.Adapter{
+		claude.New(env),
+		codex.New(env),
+		opencode.New(env),
+		cursor.New(env),
+		gemini.New(env),
+		qwen.New(env),
+		copilot.New(env),
+		vscode.New(env),
+		kiro.New(env),
+		cline.New(env),
+		windsurf.New(env),
+		trae.New(env),
 	}
-	return all
 }

@@ -47,3 +47,6 @@ type Transcript struct {
 	Session model.Session `json:"session"`
 	Rounds  []model.Round `json:"rounds"`
 }
+
+// WhichSession starts the error of a call that needs a ref and has several candidates.
+const WhichSession = "which session? Name one of:"

@@ -13,6 +13,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"agentsync/adapters/custom"
 	"agentsync/internal/model"
 )
 
@@ -83,11 +84,13 @@ type Privacy struct {
 	Redact []Pattern `toml:"redact"`
 }
 
-// Agent is an agent of the user's own: a known format in another place.
+// Agent is an agent of the user's own: a known format in another place, or
+// JSONL files that it describes.
 type Agent struct {
-	Name     AgentName `toml:"name"`
-	Format   string    `toml:"format"`
-	Location string    `toml:"location"`
+	Name     AgentName      `toml:"name"`
+	Format   string         `toml:"format"`
+	Location string         `toml:"location"`
+	JSONL    *custom.Format `toml:"jsonl"`
 }
 
 // Default returns the settings that apply without a file.

@@ -53,6 +53,9 @@ func run(agent, event string) int {
 		if !again {
 			return exit
 		}
+		if time.Now().After(deadline) { // a background hook, whose node has left
+			deadline = time.Now().Add(30 * time.Second)
+		}
 	}
 }
 

@@ -25,10 +25,10 @@ func scanEntry(rows *sql.Rows, entry *Entry) error {
 	return err
 }
 
-// Work returns a session's edits, commands and reads since a time, in each thread's order.
+// Work returns a session's edits, commands, reads and ends of turns since a time, in each thread's order.
 func (x *Index) Work(ctx context.Context, ref string, since time.Time) ([]Entry, error) {
 	return collect(ctx, x.db, scanEntry, "SELECT "+entryColumns+" FROM "+threadEntries+
-		" WHERE ref = ? AND chosen AND kind IN ('edit', 'command', 'read') AND (time = 0 OR time >= ?) ORDER BY threads.id, n", ref, since.UnixMilli())
+		" WHERE ref = ? AND chosen AND kind IN ('edit', 'command', 'read', 'turn-end') AND (time = 0 OR time >= ?) ORDER BY threads.id, n", ref, since.UnixMilli())
 }
 
 // Rounds returns a session's rounds, with absolute paths. Its subagents'

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"agentsync/adapters"
+	"agentsync/internal/agents"
 	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/safewrite"
@@ -22,6 +23,8 @@ type Options struct {
 	Guard *safewrite.Guard
 	Log   *slog.Logger
 	Poll  bool // do not watch
+	// Scratch is an empty folder of the reader's own.
+	Scratch string
 	// Updated is told of each change to the index, one at a time and in order.
 	Updated func(index.Update)
 }
@@ -31,6 +34,8 @@ type Options struct {
 type Reader struct {
 	options  Options
 	watcher  *watcher
+	barrier  *barrier
+	scanDue  atomic.Bool   // the watcher alone would miss something
 	scanning chan struct{} // held during a scan
 	commitMu sync.Mutex
 	done     atomic.Int64 // sources of the current scan
@@ -71,32 +76,36 @@ func New(ctx context.Context, options Options) (*Reader, error) {
 			r.sources[key].stamp = s.Stamp
 		}
 	}
-	r.watcher = newWatcher(options.Poll, options.Log)
+	r.watcher = newWatcher(options.Poll, options.Scratch, options.Log)
+	r.barrier = &barrier{dir: options.Scratch, urged: make(chan struct{}, 1), waiting: map[string]chan struct{}{}}
 	return r, nil
 }
 
-// Add takes in those of the adapters whose stores are new, and reports whether any was.
-func (r *Reader) Add(all []adapters.Adapter) (added bool) {
+// Add takes in those of the agents whose stores are new, and reports whether any
+// was. It replaces the others by the adapters in use, which may have learnt from hooks.
+func (r *Reader) Add(all []agents.Agent) (added bool) {
 	r.storesMu.Lock()
 	defer r.storesMu.Unlock()
-	for _, adapter := range all {
-		candidate := &store{Adapter: adapter, agent: adapter.Info().Name, roots: adapter.Roots()}
-		if slices.ContainsFunc(r.stores, func(s *store) bool { return s.agent == candidate.agent && slices.Equal(s.roots, candidate.roots) }) {
+	for i, agent := range all {
+		candidate := &store{Adapter: agent.Adapter, agent: agent.Name, roots: agent.Roots()}
+		if at := slices.IndexFunc(r.stores, func(s *store) bool { return s.agent == candidate.agent && slices.Equal(s.roots, candidate.roots) }); at >= 0 {
+			all[i].Adapter = r.stores[at].Adapter
 			continue
 		}
 		for _, root := range candidate.roots {
 			r.options.Guard.Protect(root.Path)
 		}
 		r.stores, added = append(r.stores, candidate), true
+		r.scanDue.Store(true)
 	}
 	return added
 }
 
-// Adapters lists the adapters in use. An agent with several stores has several.
-func (r *Reader) Adapters() []adapters.Adapter {
-	var all []adapters.Adapter
+// Agents lists the agents in use. One with several stores appears once for each.
+func (r *Reader) Agents() []agents.Agent {
+	var all []agents.Agent
 	for _, s := range r.allStores() {
-		all = append(all, s.Adapter)
+		all = append(all, agents.Agent{Adapter: s.Adapter, Name: s.agent})
 	}
 	return all
 }

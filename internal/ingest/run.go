@@ -43,7 +43,7 @@ func (r *Reader) Run(ctx context.Context, report func(error)) {
 				due = true
 			case <-look.C:
 				idle := time.Since(ended)
-				due = idle > scanInterval || r.Polling() != "" && idle > max(pollInterval, rest) || r.watcher.appeared()
+				due = idle > scanInterval || r.scanDue.Load() && idle > rest || r.Polling() != "" && idle > max(pollInterval, rest) || r.watcher.appeared()
 			}
 		}
 	}
@@ -51,6 +51,7 @@ func (r *Reader) Run(ctx context.Context, report func(error)) {
 
 func (r *Reader) followEvents(ctx context.Context, notify *fsnotify.Watcher, rescan chan<- struct{}, report func(error)) {
 	askForScan := func() {
+		r.scanDue.Store(true)
 		select {
 		case rescan <- struct{}{}:
 		default:
@@ -70,14 +71,18 @@ func (r *Reader) followEvents(ctx context.Context, notify *fsnotify.Watcher, res
 		}
 		began := time.Now()
 		files, removed := r.sortEvents(events)
-		report(r.ReadFiles(ctx, files...))
-		if removed {
+		if err := r.ReadFiles(ctx, files...); err != nil || removed {
+			report(err)
 			askForScan()
+		}
+		for _, event := range events {
+			r.barrier.release(event.Name)
 		}
 		// A store that is written without pause gets half a core at most.
 		if took := time.Since(began); took > 20*time.Millisecond {
 			select {
 			case <-ctx.Done():
+			case <-r.barrier.urged:
 			case <-time.After(min(took, time.Second)):
 			}
 		}

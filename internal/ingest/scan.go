@@ -92,6 +92,7 @@ func (r *Reader) Scan(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	r.scanDue.Store(false)
 	w := r.walkStores()
 	// A file made between listing its folder and watching it would be missed.
 	if r.watcher.follow(w.folders, w.missing) {
@@ -102,7 +103,11 @@ func (r *Reader) Scan(ctx context.Context) error {
 	known := slices.Collect(maps.Values(r.sources))
 	r.storesMu.Unlock()
 	// New places are read before old ones are dropped, so a moved session never vanishes.
-	return errors.Join(r.readAll(ctx, w), r.dropDeleted(ctx, known, w))
+	err := errors.Join(r.readAll(ctx, w), r.dropDeleted(ctx, known, w))
+	if err != nil {
+		r.scanDue.Store(true)
+	}
+	return err
 }
 
 func (r *Reader) walkStores() *walk {

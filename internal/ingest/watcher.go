@@ -21,9 +21,10 @@ type watcher struct {
 	watched map[string]bool
 	missing []string
 	failure string
+	partial bool // some folders are beyond the budget
 }
 
-func newWatcher(poll bool, log *slog.Logger) *watcher {
+func newWatcher(poll bool, scratch string, log *slog.Logger) *watcher {
 	w := &watcher{log: log, watched: map[string]bool{}}
 	if poll {
 		w.failure = "config.toml says so"
@@ -31,6 +32,8 @@ func newWatcher(poll bool, log *slog.Logger) *watcher {
 	}
 	var err error
 	if w.notify, err = fsnotify.NewBufferedWatcher(1024); err != nil {
+		w.fail(err.Error())
+	} else if err := w.notify.Add(scratch); err != nil {
 		w.fail(err.Error())
 	}
 	return w
@@ -58,6 +61,12 @@ func (w *watcher) trouble() string {
 	return w.failure
 }
 
+func (w *watcher) seesAll() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.failure == "" && !w.partial
+}
+
 // follow sets what is watched, and reports whether any folder is new.
 func (w *watcher) follow(folders []folder, missing []string) (added bool) {
 	w.mu.Lock()
@@ -67,6 +76,7 @@ func (w *watcher) follow(folders []folder, missing []string) (added bool) {
 	}
 	slices.SortFunc(folders, func(a, b folder) int { return b.modified.Compare(a.modified) })
 	wanted := map[string]bool{}
+	w.partial = len(folders) > budget()
 	for _, f := range folders[:min(len(folders), budget())] {
 		wanted[f.path] = true
 	}

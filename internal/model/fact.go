@@ -160,6 +160,7 @@ type Share struct {
 	// After is the last of this node's facts from before the project was shared.
 	After  uint64    `json:"after"`
 	Shared time.Time `json:"shared"`
+	Live   []string  `json:"live,omitempty"` // the sessions that were live then
 	// Withdrawn marks a share that is kept only until the hub has been told.
 	Withdrawn bool `json:"withdrawn,omitempty"`
 }

@@ -1,0 +1,198 @@
+package node
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"sync"
+	"time"
+
+	"agentsync/bus"
+	"agentsync/internal/config"
+	"agentsync/internal/index"
+	"agentsync/internal/ingest"
+	"agentsync/internal/projects"
+	"agentsync/internal/safewrite"
+	"agentsync/internal/text"
+	"agentsync/kv"
+)
+
+// Files in the state folder.
+const (
+	indexFile    = "index.db"
+	projectsFile = "projects.json"
+	teamFile     = "team.json"
+	keyFile      = "host.key"
+	tokenFile    = "listener.token"
+	busFolder    = "bus"
+)
+
+// node is one run, from reading config.toml until it changes or the node stops.
+type node struct {
+	Options
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	workers sync.WaitGroup
+	log     *slog.Logger
+	started time.Time
+
+	config      config.Config
+	stamps      stamps
+	host, owner string
+	token       string // of the embedded server, when it has a listener
+	guard       *safewrite.Guard
+	index       *index.Index
+	projects    *projects.Registry
+	bus         *bus.Local
+	view        *kv.View
+	stores      *ingest.Reader
+
+	server     server
+	envs       environments
+	sessions   sessions
+	workspaces workspaces
+	team       team
+	rows       rowNumbers
+	post       postOffice
+}
+
+// runOnce returns why the run ended.
+func runOnce(ctx context.Context, options Options, log *slog.Logger) error {
+	n := &node{Options: options, log: log, started: time.Now(), guard: &safewrite.Guard{}, stamps: takeStamps(options.Home)}
+	n.ctx, n.stop = context.WithCancelCause(ctx)
+	defer n.close()
+	if err := n.open(); err != nil {
+		return err
+	}
+	n.workers.Go(func() { n.stores.Run(n.ctx, n.report) })
+	n.workers.Go(n.keepUp)
+	n.workers.Go(n.followView)
+	if err := n.listen(); err != nil {
+		return err
+	}
+	<-n.ctx.Done()
+	return context.Cause(n.ctx)
+}
+
+func (n *node) open() (err error) {
+	if n.config, err = config.Load(n.Home.Config); err != nil {
+		return err
+	}
+	n.nameHost()
+	own, err := n.agentsFor(n.Vars)
+	if err != nil {
+		return err
+	}
+	for _, agent := range own {
+		for _, root := range agent.Roots() {
+			n.guard.Protect(root.Path)
+		}
+	}
+	if err := n.guard.MkdirAll(n.Home.File("watch")); err != nil {
+		return err
+	}
+	if n.projects, err = projects.Open(n.Home.File(projectsFile), n.guard); err != nil {
+		return err
+	}
+	if err := n.openBus(); err != nil {
+		return err
+	}
+	var rebuilt string
+	if n.index, rebuilt, err = index.Open(n.ctx, n.Home.File(indexFile)); err != nil {
+		return err
+	} else if rebuilt != "" {
+		n.log.Warn("rebuilding the index", "reason", rebuilt)
+	}
+	n.stores, err = ingest.New(n.ctx, ingest.Options{
+		Index: n.index, Guard: n.guard, Log: n.log, Poll: n.config.Node.Poll, Scratch: n.Home.File("watch"), Updated: n.takeUpdate,
+	})
+	if err != nil {
+		return err
+	}
+	n.recallEnvironments()
+	if err := n.loadTeam(); err != nil {
+		return err
+	}
+	if err := n.loadSessions(); err != nil {
+		return err
+	}
+	return n.startTeam()
+}
+
+func (n *node) nameHost() {
+	machine, _ := os.Hostname()
+	login := ""
+	if account, err := user.Current(); err == nil {
+		login = account.Username
+	}
+	n.host = text.Line(cmp.Or(n.Host, n.config.Host, machine, "localhost"), 64)
+	n.owner = text.Line(cmp.Or(n.config.Owner, os.Getenv("USER"), login, "user"), 64)
+}
+
+func (n *node) openBus() (err error) {
+	if n.config.Node.Listen.IsValid() {
+		token, _ := os.ReadFile(n.Home.File(tokenFile))
+		if n.token = string(bytes.TrimSpace(token)); n.token == "" {
+			n.token = rand.Text()
+			if err := n.guard.WriteFile(n.Home.File(tokenFile), []byte(n.token+"\n"), 0o600); err != nil {
+				return err
+			}
+		}
+	}
+	n.bus, err = bus.Open(n.ctx, bus.Options{
+		Dir: n.Home.File(busFolder), KeyFile: n.Home.File(keyFile), Host: n.host, Owner: n.owner,
+		Listen: n.config.Node.Listen.AddrPort, Token: n.token, Guard: n.guard, Log: n.log,
+	})
+	if err != nil {
+		return err
+	}
+	n.view = kv.NewView(n.bus.Writer())
+	return n.bus.Load(n.ctx, n.view.Apply)
+}
+
+// close undoes as much as open has done.
+func (n *node) close() {
+	n.stop(errStopped)
+	n.server.close()
+	n.workers.Wait()
+	n.stopTeam()
+	n.workspaces.close()
+	if n.index != nil {
+		n.report(n.index.Close())
+	}
+	if n.bus != nil {
+		n.bus.Close()
+	}
+}
+
+// report logs a failure of work that nobody waits for.
+func (n *node) report(err error) {
+	switch {
+	case err == nil || errors.Is(err, context.Canceled) || n.ctx.Err() != nil:
+	case index.IsDamage(err):
+		n.stop(fmt.Errorf("%w: %w", errReindex, err))
+	default:
+		n.log.Error(err.Error())
+	}
+}
+
+// within runs work in the background, and waits for it only so long.
+func (n *node) within(patience time.Duration, work func()) {
+	done := make(chan struct{})
+	n.workers.Go(func() {
+		defer close(done)
+		work()
+	})
+	timeout := time.NewTimer(patience)
+	defer timeout.Stop()
+	select {
+	case <-done:
+	case <-timeout.C:
+	}
+}

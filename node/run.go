@@ -1,0 +1,101 @@
+// Package node is the one background process of a user and machine. It reads
+// the stores and checkouts, publishes facts, and answers hooks and commands.
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"agentsync/internal/index"
+	"agentsync/internal/logfile"
+	"agentsync/internal/paths"
+	"agentsync/internal/version"
+	"agentsync/internal/wire"
+)
+
+// Options say where and how a node runs.
+type Options struct {
+	Home paths.Home
+	Vars map[string]string // the environment, as wire.Vars gives it
+	Host string            // overrides config.toml and the machine's name
+	// OnDemand is for a node that a client started: it exits when unused, and
+	// leaves quietly if another is running.
+	OnDemand bool
+}
+
+// Reasons for a node to end its run.
+var (
+	errStopped  = errors.New("asked to stop")
+	errUnused   = errors.New("unused")
+	errReplaced = errors.New("giving way to a newer program")
+	errRemoved  = errors.New("its folder was removed")
+	errReload   = errors.New("config.toml changed")
+	errReindex  = errors.New("the index is damaged")
+
+	errRunning = errors.New("a node is already running; `agentsync node stop` ends it")
+)
+
+// Run runs the node until it is stopped or the context ends.
+func Run(ctx context.Context, options Options) error {
+	if err := os.MkdirAll(options.Home.State, 0o700); err != nil {
+		return err
+	}
+	lock, err := acquire(ctx, options.Home)
+	if errors.Is(err, errRunning) && options.OnDemand {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer lock.Close()
+	file, err := logfile.Open(options.Home.Log())
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	log := slog.New(slog.NewTextHandler(file, nil))
+	for {
+		log.Info("starting", "version", version.Current, "pid", os.Getpid())
+		reason := runOnce(ctx, options, log)
+		log.Info("stopped", "reason", reason)
+		switch {
+		case errors.Is(reason, errReload):
+		case errors.Is(reason, errReindex):
+			if err := index.Discard(options.Home.File(indexFile)); err != nil {
+				return err
+			}
+		case ctx.Err() != nil, errors.Is(reason, errStopped), errors.Is(reason, errUnused), errors.Is(reason, errReplaced), errors.Is(reason, errRemoved):
+			return nil
+		default:
+			return reason
+		}
+	}
+}
+
+// acquire takes the lock that guards the store, which the embedded server
+// would let two processes write. It waits for a node that is leaving.
+func acquire(ctx context.Context, home paths.Home) (*flock.Flock, error) {
+	const patience = 20 * time.Second
+	lock := flock.New(home.Lock())
+	for deadline := time.Now().Add(patience); ; {
+		if locked, err := lock.TryLock(); err != nil || locked {
+			return lock, err
+		}
+		if conn, err := wire.Dial(home); err == nil {
+			return nil, errors.Join(errRunning, conn.Close())
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("another node holds %s and cannot be reached; inside an agent's sandbox, use the MCP tools, such as session_status", home.Lock())
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package node
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"agentsync/adapters"
+	"agentsync/internal/agents"
+	"agentsync/internal/config"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
+	"agentsync/internal/wire"
+	"agentsync/kv"
+)
+
+const (
+	wakeTimeout = 20 * time.Second
+	wakeRetry   = time.Minute
+)
+
+// shouldWake reports whether an idle session has a message that may start a turn.
+func (n *node) shouldWake(session local) bool {
+	unread, allowed := n.deliverable(session), n.config.Messages.WakeFrom
+	return session.State == model.StateIdle && !session.Waiting && slices.ContainsFunc(unread, func(m kv.Mail) bool {
+		return m.Value.Wake && (allowed == config.FromAnyone || allowed == config.FromOwner && (n.fromOwner(m) || m.State == model.Approved))
+	})
+}
+
+// sleep holds a background hook until its session is to be woken. Each end of
+// a turn starts another, which takes the place of the last.
+func (n *node) sleep(h *hookRun) wire.HookResult {
+	ctx, dismiss := context.WithCancel(h.ctx)
+	defer dismiss()
+	n.post.mu.Lock()
+	if n.post.sleepers == nil {
+		n.post.sleepers = map[string]context.CancelFunc{}
+	}
+	if earlier := n.post.sleepers[h.session.Ref]; earlier != nil {
+		earlier()
+	}
+	n.post.sleepers[h.session.Ref] = dismiss
+	n.post.mu.Unlock()
+	waiting, _ := json.Marshal(wire.HookResult{Wait: true})
+	h.send(wire.Response{Result: waiting}, false)
+	for began := time.Now(); ; {
+		changed := n.view.Changed()
+		session, known := n.localSession(h.session.Ref)
+		// The hook that says that the session has begun may still be on its way.
+		if (!known || session.State == model.StateEnded) && time.Since(began) > time.Second {
+			return wire.HookResult{}
+		}
+		if n.shouldWake(session) {
+			if onDelivery, ok := n.takeTurn(h.call, session.Ref, 2*writeTimeout); ok {
+				return h.word(adapters.HookAnswer{Context: strings.Join(n.news(session, onDelivery), "\n")})
+			}
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			if cause := context.Cause(n.ctx); errors.Is(cause, errReplaced) || errors.Is(cause, errReload) {
+				h.send(wire.Response{Restart: true}, true)
+			}
+			return wire.HookResult{}
+		}
+	}
+}
+
+// deliverByWaking starts a turn in the idle sessions of agents that have a
+// command for it. It also lets senders know of messages that are held.
+func (n *node) deliverByWaking() {
+	for _, session := range n.localSessions(model.Session.Live) {
+		if !n.shouldWake(session) {
+			continue
+		}
+		agent, err := n.agentNamed(n.varsOf(session.Ref), session.Agent)
+		if waker, wakes := agent.Adapter.(adapters.Waker); err == nil && wakes && n.post.mayWake(session.Ref) {
+			n.workers.Go(func() { n.report(n.wakeByCommand(session, waker)) })
+		}
+	}
+}
+
+func (p *postOffice) mayWake(ref string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.woken[ref]) < wakeRetry {
+		return false
+	}
+	if p.woken == nil {
+		p.woken = map[string]time.Time{}
+	}
+	p.woken[ref] = time.Now()
+	return true
+}
+
+func (n *node) wakeByCommand(session local, waker adapters.Waker) error {
+	var delivery call
+	onDelivery, ok := n.takeTurn(&delivery, session.Ref, 2*writeTimeout)
+	if !ok {
+		return nil
+	}
+	words := strings.Join(n.news(session, onDelivery), "\n")
+	if words == "" {
+		delivery.settle(false)
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(n.ctx, wakeTimeout)
+	defer cancel()
+	output, err := n.agentCommand(ctx, session.Ref, waker.Wake(session.ID, words)).CombinedOutput()
+	if delivery.settle(err == nil); err != nil {
+		return fmt.Errorf("wake %s: %w: %s", session.Ref, err, text.Line(string(output), 200))
+	}
+	n.post.mu.Lock()
+	defer n.post.mu.Unlock()
+	delete(n.post.woken, session.Ref)
+	return nil
+}
+
+// varsOf returns the variables of a session's hooks, or else the node's own.
+func (n *node) varsOf(ref string) map[string]string {
+	n.sessions.mu.Lock()
+	defer n.sessions.mu.Unlock()
+	if s := n.sessions.byRef[ref]; s != nil && s.vars != nil {
+		return s.vars
+	}
+	return n.Vars
+}
+
+// agentCommand prepares an agent's own program to run against a session's store.
+func (n *node) agentCommand(ctx context.Context, ref string, arguments []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = n.Home.State, os.Environ(), time.Second
+	for name, value := range agents.Locations(n.varsOf(ref)) {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	return cmd
+}
