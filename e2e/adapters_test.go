@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,6 +93,15 @@ func TestAgentWorksAfterTheBinaryIsGone(t *testing.T) {
 	})
 }
 
+func TestSleepingHookDoesNotHoldUpAHeadlessRun(t *testing.T) {
+	l := lab.New(t, claudeCode.name)
+	host := l.Host("ann")
+	wire(t, host, claudeCode, lab.Program("standin"))
+	host.Run("mkfifo", filepath.Join(host.Home, "wake"))
+	host.Vars["CLAUDE_CODE_ENTRYPOINT"] = "cli" // as when an interactive session starts it
+	adaptertest.Equal(t, "answer", "Done.\n", host.Run(append(claudeCode.headless, "Say hello.")...))
+}
+
 func TestSummaryRunsNoHookAndLeavesNoSession(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, a agent) {
 		l := lab.New(t, a.name)
@@ -128,8 +136,8 @@ func TestIdleSessionIsWoken(t *testing.T) {
 
 		if waker, ok := adapter.(adapters.Waker); ok {
 			host.Run(waker.Wake(onlySession(t, adapter).ID.Session, news)...)
-		} else if err := os.WriteFile(pipe, []byte(news), 0); err != nil {
-			t.Fatal(err)
+		} else {
+			host.Pipe(news, "tee", pipe)
 		}
 		lab.Eventually(t, "the wake-up to be answered and recorded", func() bool {
 			injected := strings.Join(onlySession(t, adapter).Texts(model.EntryInjected), "\n")

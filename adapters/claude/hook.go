@@ -3,6 +3,7 @@ package claude
 import (
 	"errors"
 	"io/fs"
+	"strconv"
 
 	"agentsync/adapters"
 	"agentsync/internal/claudehook"
@@ -19,7 +20,7 @@ const (
 	exitWake = 2
 )
 
-func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	event, payload, err := claudehook.Parse(call)
 	if err != nil {
 		return event, err
@@ -30,7 +31,11 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	edit.CallID = event.CallID
 	switch {
 	case call.Event == eventSleep:
-		event.Phase, event.CanInform = adapters.PhaseSleep, true
+		// Without its terminal interface, Claude Code waits for this hook to end.
+		pid, _ := strconv.Atoi(call.Vars["CLAUDE_PID"])
+		if p, _ := a.process(pid); p.terminal {
+			event.Phase, event.CanInform = adapters.PhaseSleep, true
+		}
 	case call.Event == eventNotification:
 		if kind := payload.Get("notification_type").Str; kind == "permission_prompt" || kind == "elicitation_dialog" {
 			event.Phase = adapters.PhaseWaiting

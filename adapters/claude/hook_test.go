@@ -15,7 +15,8 @@ import (
 var hooker = claude.New(adapters.Env{}).(adapters.Hooker)
 
 func hookCall(event, fields string) adapters.HookCall {
-	return adapters.HookCall{Event: event, Payload: []byte("\ufeff" + `{"session_id":"s","transcript_path":null` + fields + `}`)}
+	payload := "\ufeff" + `{"session_id":"s","transcript_path":null` + fields + `}`
+	return adapters.HookCall{Event: event, Payload: []byte(payload), Vars: map[string]string{"CLAUDE_PID": fmt.Sprint(os.Getpid())}}
 }
 
 const write = `,"tool_name":"Write","tool_input":{"file_path":"/no/such.go","content":"x"}`
@@ -33,7 +34,6 @@ func TestParseHook(t *testing.T) {
 		{"Notification", `,"notification_type":"permission_prompt"`, adapters.HookEvent{Phase: adapters.PhaseWaiting}},
 		{"Stop", "", adapters.HookEvent{Phase: adapters.PhaseStop, CanInform: true}},
 		{"Stop", `,"stop_hook_active":true`, adapters.HookEvent{Phase: adapters.PhaseStop}},
-		{"Sleep", `,"stop_hook_active":true`, adapters.HookEvent{Phase: adapters.PhaseSleep, CanInform: true}},
 		{"SomethingNew", "", adapters.HookEvent{}},
 	} {
 		got, err := hooker.ParseHook(hookCall(c.event, c.fields))
@@ -54,6 +54,13 @@ func TestGarbageIsNoHookCall(t *testing.T) {
 func TestSleepIsAnsweredByExitStatus(t *testing.T) {
 	got := hooker.AnswerHook(hookCall("Sleep", ""), adapters.HookAnswer{Context: "news"})
 	adaptertest.Equal(t, "output", adapters.HookOutput{Stderr: "news\n", Exit: 2}, got)
+}
+
+func TestOnlyATerminalSessionSleeps(t *testing.T) {
+	for entrypoint, want := range map[string]adapters.Phase{"cli": adapters.PhaseSleep, "sdk-cli": adapters.PhaseOther, "": adapters.PhaseOther} {
+		event, _ := withProcess(t, fmt.Sprintf(`,"entrypoint":%q`, entrypoint)).(adapters.Hooker).ParseHook(hookCall("Sleep", ""))
+		adaptertest.Equal(t, "phase under "+entrypoint, want, event.Phase)
+	}
 }
 
 func FuzzHook(f *testing.F) {

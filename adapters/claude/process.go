@@ -16,9 +16,10 @@ import (
 // process is what sessions/<pid>.json says of a running Claude Code. The .key
 // file beside it is a secret, and is never opened.
 type process struct {
-	session string
-	status  string
-	alive   bool // the file outlives a process that was killed
+	session  string
+	status   string
+	terminal bool // it runs its terminal interface, unlike `claude -p`
+	alive    bool // the file outlives a process that was killed
 }
 
 // process is false if there is no such file, or it is from another container,
@@ -32,9 +33,10 @@ func (a adapter) process(pid int) (process, bool) {
 	}
 	wantStart, start := file.Get("procStart").String(), proc.Start(pid)
 	p := process{
-		session: file.Get("sessionId").Str,
-		status:  file.Get("status").Str,
-		alive:   proc.Alive(pid) && (wantStart == "" || start == "" || start == wantStart),
+		session:  file.Get("sessionId").Str,
+		terminal: file.Get("entrypoint").Str == "cli",
+		status:   file.Get("status").Str,
+		alive:    proc.Alive(pid) && (wantStart == "" || start == "" || start == wantStart),
 	}
 	return p, p.session != ""
 }

@@ -19,6 +19,7 @@ import (
 	"agentsync/adapters/codex"
 	"agentsync/internal/model"
 	"agentsync/internal/proc"
+	"agentsync/internal/wire"
 )
 
 type object = map[string]any
@@ -41,7 +42,7 @@ func main() {
 
 func hook(hooker adapters.Hooker, name string) (adapters.HookOutput, error) {
 	payload, _ := io.ReadAll(os.Stdin) // what is cut short fails to parse
-	call := adapters.HookCall{Event: name, Payload: payload}
+	call := adapters.HookCall{Event: name, Payload: payload, Vars: wire.Vars()}
 	event, err := hooker.ParseHook(call)
 	if err != nil || !event.CanInform {
 		return adapters.HookOutput{}, err

@@ -58,13 +58,17 @@ func fromURL(name string) string {
 	}
 }
 
-// Time reads an RFC 3339 time, and returns the zero time for anything else.
+// Time reads an RFC 3339 time, also with a space for the T or an offset without
+// a colon. It returns the zero time for anything else.
 func Time(text string) time.Time {
-	parsed, err := time.Parse(time.RFC3339Nano, text)
-	if parsed = parsed.UTC(); err != nil || parsed.Year() < 1 || parsed.Year() > 9999 {
-		return time.Time{}
+	text = strings.Replace(text, " ", "T", 1)
+	for _, layout := range []string{time.RFC3339Nano, "2006-01-02T15:04:05Z0700"} {
+		parsed, err := time.Parse(layout, text)
+		if parsed = parsed.UTC(); err == nil && parsed.Year() >= 1 && parsed.Year() <= 9999 {
+			return parsed
+		}
 	}
-	return parsed
+	return time.Time{}
 }
 
 // Image decodes base64 text, or a data URL, whose own media type wins.

@@ -2,6 +2,7 @@ package recorded_test
 
 import (
 	"testing"
+	"time"
 
 	"agentsync/internal/recorded"
 )
@@ -20,6 +21,15 @@ func TestPath(t *testing.T) {
 	} {
 		if got := recorded.Path(c.dir, c.name); got != c.want {
 			t.Errorf("Path(%q, %q) = %q, want %q", c.dir, c.name, got, c.want)
+		}
+	}
+}
+
+func TestTime(t *testing.T) {
+	want := time.Date(2026, 1, 2, 3, 4, 5, 5e8, time.UTC)
+	for _, text := range []string{"2026-01-02T03:04:05.5Z", "2026-01-02 04:04:05.5+01:00", "2026-01-02T04:04:05.5+0100"} {
+		if got := recorded.Time(text); !got.Equal(want) {
+			t.Errorf("Time(%q) = %v", text, got)
 		}
 	}
 }
