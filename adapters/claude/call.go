@@ -26,19 +26,21 @@ func (s step) startCall(block gjson.Result) {
 	c := call{ID: block.Get("id").Str}
 	tool, input := block.Get("name").Str, block.Get("input")
 	cwd := cmp.Or(recorded.Path("", s.cwd), s.Thread.Cwd)
-	if edit, ok := proposedEdit(tool, input, cwd); ok {
+	edit, isEdit := proposedEdit(tool, input, cwd)
+	switch line := commandLine(tool, input); {
+	case isEdit:
 		edit.CallID = c.ID
 		c.Edit = &edit
-	} else if line := commandLine(tool, input); line != "" {
+	case line != "":
 		c.Command = &model.Command{CallID: c.ID, Line: line, Cwd: cwd}
 		running := *c.Command
 		running.Running = true
 		s.add(model.Entry{Kind: model.EntryCommand, Command: &running})
-	} else if tool == "Read" {
+	case tool == "Read":
 		c.Read = recorded.Path(cwd, input.Get("file_path").Str)
-	} else if isPlanningTool(tool) && s.isOwnThread() {
+	case isPlanningTool(tool) && s.isOwnThread():
 		c.Planning, c.Input = tool, input.Raw
-	} else {
+	default:
 		return
 	}
 	s.Calls = append(s.Calls, c)

@@ -32,19 +32,19 @@ const (
 	patience = 60 * time.Second
 )
 
-// unavailable says why this is not the sandbox.
-var unavailable = errors.New("TestMain does not call lab.Main")
+// errUnavailable says why this is not the sandbox.
+var errUnavailable = errors.New("TestMain does not call lab.Main")
 
 // Main builds the packages, and runs the tests in the sandbox. Its result is
 // the exit status.
 func Main(m *testing.M, packages ...string) int {
 	if programs := os.Getenv(insideVariable); programs != "" {
-		unavailable = furnish(programs, os.Getenv(agentsVariable))
+		errUnavailable = furnish(programs, os.Getenv(agentsVariable))
 		return m.Run()
 	}
 	agents, _ := filepath.Abs(cmp.Or(os.Getenv(agentsVariable), "lab"))
 	if _, err := os.Stat(filepath.Join(agents, "node_modules", ".bin")); err != nil {
-		unavailable = fmt.Errorf("the agents are not installed; run `npm install --prefix %s`", agents)
+		errUnavailable = fmt.Errorf("the agents are not installed; run `npm install --prefix %s`", agents)
 		return m.Run()
 	}
 	programs, err := build(packages)
@@ -58,7 +58,7 @@ func Main(m *testing.M, packages ...string) int {
 	tests := exec.Command(os.Args[0], arguments...)
 	tests.Env = append(os.Environ(), insideVariable+"="+programs, agentsVariable+"="+agents, "TMPDIR=/tmp")
 	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
-	if unavailable = startConfined(tests); unavailable != nil {
+	if errUnavailable = startConfined(tests); errUnavailable != nil {
 		return m.Run()
 	}
 	if tests.Wait() != nil {
@@ -87,7 +87,7 @@ type Lab struct {
 // New sets up a lab, or skips the test if a program that it needs is missing.
 func New(t *testing.T, needs ...string) *Lab {
 	t.Helper()
-	missing := unavailable
+	missing := errUnavailable
 	for _, program := range append(needs, "git") {
 		if missing == nil {
 			_, missing = exec.LookPath(program)

@@ -95,7 +95,7 @@ func (in Installer) Uninstall(options Options) (Report, error) {
 		return Report{}, err
 	}
 	for i, a := range agents {
-		agents[i].Settings = append(a.Settings, options.pick(journal.settingsOf(a.Name, options.Project))...)
+		agents[i].Settings = slices.Concat(a.Settings, options.pick(journal.settingsOf(a.Name, options.Project)))
 	}
 	report := newReport(options)
 	for _, f := range slices.Backward(filesOf(agents)) {

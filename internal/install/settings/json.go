@@ -96,10 +96,10 @@ func (d document) addElement(array *hujson.Value, setting adapters.Setting, want
 		return "", d.mismatch(array, strings.Join(setting.Key, "."), "an array")
 	}
 	container, index := locate(array, want)
-	switch {
-	case container == nil:
+	switch container {
+	case nil:
 		return d.insert(array, "", setting.Value), nil
-	case container == array:
+	case array:
 		if old := items(array)[index].value; !reflect.DeepEqual(decode(old), want) {
 			return d.replace(old, setting.Value), nil
 		}
