@@ -33,7 +33,9 @@ func (n *node) listing(c *call, s scope, args api.ListArgs) (api.Listing, error)
 	if err != nil {
 		return listing, err
 	}
-	n.rememberRows(c, s, listing.Sessions)
+	if !args.Unnumbered {
+		n.rememberRows(c, s, listing.Sessions)
+	}
 	listing.Problems, err = n.stores.Problems(c.ctx)
 	return listing, err
 }

@@ -18,6 +18,10 @@ import (
 
 func init() {
 	route(api.Status, (*node).status)
+	route(api.Hold, func(_ *node, c *call, _ api.None) (api.None, error) {
+		<-c.ctx.Done()
+		return api.None{}, nil
+	})
 	route(api.Stop, func(n *node, _ *call, _ api.None) (api.None, error) {
 		n.stop(errStopped)
 		return api.None{}, nil

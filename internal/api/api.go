@@ -23,6 +23,8 @@ func Usagef(format string, args ...any) error { return UsageError(fmt.Sprintf(fo
 var (
 	Status = Op[None, NodeStatus]{"node.status"}
 	Stop   = Op[None, None]{"node.stop"}
+	// Hold returns only when the node stops, and keeps it from exiting as unused.
+	Hold = Op[None, None]{"node.hold"}
 	// Sync brings the bus up to date for a client that will read it.
 	Sync = Op[SyncArgs, Scope]{"sync"}
 )

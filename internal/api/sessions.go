@@ -19,6 +19,8 @@ type ListArgs struct {
 	Active bool   `json:"active,omitempty"`
 	Limit  int    `json:"limit,omitempty"`
 	All    bool   `json:"all,omitempty"` // every project, and no limit
+	// Unnumbered leaves the caller's row numbers as they were.
+	Unnumbered bool `json:"unnumbered,omitempty"`
 }
 
 // Listing is sessions, the live ones first and then the latest.

@@ -23,7 +23,7 @@ const (
 )
 
 func init() {
-	if len(os.Args) == 4 && os.Args[1] == "hook" && os.Args[3] != "--help" && os.Args[3] != "-h" {
+	if len(os.Args) >= 4 && os.Args[1] == "hook" && os.Args[3] != "--help" && os.Args[3] != "-h" {
 		os.Exit(run(os.Args[2], os.Args[3]))
 	}
 }

@@ -75,3 +75,16 @@ func (h Home) Socket() string {
 	_, _ = hash.Write([]byte(h.State))
 	return filepath.Join(temp, "agentsync-"+strconv.Itoa(os.Getuid())+"-"+strconv.FormatUint(hash.Sum64(), 36), "node.sock")
 }
+
+// IsOwn reports whether an entry of the state folder is the product's.
+func IsOwn(name string) bool {
+	for _, pattern := range []string{
+		"node.*", "start.log", "index.db*", "projects.json*", "team.json", "host.key", "listener.token",
+		"install.json", "forgotten.json", "bus", "bus.damaged-*", "hub", "watch", "images",
+	} {
+		if own, _ := filepath.Match(pattern, name); own {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentsync/internal/agents"
+	"agentsync/internal/api"
+	"agentsync/internal/config"
+	"agentsync/internal/install"
+	"agentsync/internal/repo"
+	"agentsync/internal/safewrite"
+)
+
+func init() { register(groupSetup, newInstall, newUninstall, newInit) }
+
+func (a *app) installer() (install.Installer, error) {
+	settings, err := config.Load(a.client.Home.Config)
+	if err != nil {
+		return install.Installer{}, err
+	}
+	vars := map[string]string{}
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		vars[name] = value
+	}
+	if vars["AGENTSYNC_HOME"] != "" {
+		vars["AGENTSYNC_HOME"] = a.client.Home.State
+	}
+	all, err := agents.For(agents.EnvOf(vars), settings)
+	if err != nil {
+		return install.Installer{}, fmt.Errorf("%s: %w", a.client.Home.Config, err)
+	}
+	installer := install.Installer{StateDir: a.client.Home.State, Vars: vars, Guard: &safewrite.Guard{}}
+	for _, agent := range all {
+		installer.Adapters = append(installer.Adapters, agent.Adapter)
+		for _, root := range agent.Roots() {
+			installer.Guard.Protect(root.Path)
+		}
+	}
+	installer.Binary, err = stablePath()
+	return installer, err
+}
+
+// stablePath prefers the name on PATH to the file behind it, which a package
+// manager moves at each upgrade.
+func stablePath() (string, error) {
+	program, err := os.Executable()
+	if onPath, missing := exec.LookPath("agentsync"); missing == nil && safewrite.Resolve(onPath) == safewrite.Resolve(program) {
+		return filepath.Abs(onPath)
+	}
+	return program, err
+}
+
+// wire installs or uninstalls, and prints what it did.
+func (a *app) wire(options install.Options, undo bool) error {
+	installer, err := a.installer()
+	if err != nil {
+		return err
+	}
+	change := installer.Install
+	if undo {
+		change = installer.Uninstall
+	} else if strings.Contains(installer.Binary, "go-build") && options.Project == "" {
+		a.notice("this program was built by `go run` and will be removed; use `go install ./cmd/agentsync` first")
+	}
+	result, err := change(options)
+	if errors.Is(err, install.ErrUnknownAgent) {
+		return api.UsageError(err.Error())
+	} else if err != nil {
+		return err
+	}
+	if err := show(a, result, func(result install.Report) { a.page.Printf("%s", strings.TrimRight(result.String(), "\n")) }); err != nil || !result.Failed() {
+		return err
+	}
+	return errReported
+}
+
+func wiringFlags(cmd *cobra.Command, options *install.Options) {
+	cmd.Flags().StringSliceVar(&options.Agents, "agent", nil, "only this `AGENT`; may be repeated")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the changes, and make none")
+	_ = cmd.RegisterFlagCompletionFunc("agent", completeAgents)
+}
+
+func newInstall(a *app) *cobra.Command {
+	var options install.Options
+	cmd := &cobra.Command{
+		Use:     "install",
+		Short:   "Wire agentsync into the agents on this machine",
+		Long:    "Register the MCP server, hooks and a short block of rules in each agent's\nuser-level settings. No repository is touched.",
+		Example: "  agentsync install --dry-run\n  agentsync install --approve",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("approve") && !options.DryRun && a.interactive() {
+				options.Approve = a.confirm(cmd, "Let agents call agentsync's own tools without asking each time?")
+			}
+			if err := cmd.Context().Err(); err != nil {
+				return err
+			}
+			return a.wire(options, false)
+		},
+	}
+	wiringFlags(cmd, &options)
+	cmd.Flags().BoolVar(&options.Approve, "approve", false, "let agents call agentsync's tools without asking")
+	cmd.Flags().BoolVar(&options.StatusLine, "statusline", false, "set a status line where you have none")
+	return cmd
+}
+
+func newUninstall(a *app) *cobra.Command {
+	var options install.Options
+	var purge, yes bool
+	cmd := &cobra.Command{
+		Use:     "uninstall",
+		Short:   "Undo `install`",
+		Example: "  agentsync uninstall\n  agentsync uninstall --purge",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if purge = purge && !options.DryRun; purge && !yes {
+				if !a.interactive() {
+					return api.UsageError("--purge deletes notes, tasks and messages: add --yes, or run it on a terminal")
+				}
+				if !a.confirm(cmd, "Also delete all notes, tasks, messages and settings in "+a.client.Home.State+"?") {
+					return errors.New("nothing was changed")
+				}
+			}
+			if err := a.wire(options, true); err != nil || !purge {
+				return err
+			}
+			if err := a.client.Purge(cmd.Context()); err != nil {
+				return err
+			}
+			a.notice("deleted agentsync's own data in " + a.client.Home.State)
+			return nil
+		},
+	}
+	wiringFlags(cmd, &options)
+	cmd.Flags().BoolVar(&purge, "purge", false, "also delete agentsync's own data, after asking")
+	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	cmd.MarkFlagsMutuallyExclusive("purge", "agent")
+	return cmd
+}
+
+// wireProject is wire for the settings inside the current repository.
+func (a *app) wireProject(options install.Options, undo bool) error {
+	dir := a.client.Cwd
+	if a.project != "" {
+		if info, err := os.Stat(a.project); err != nil || !info.IsDir() {
+			return fmt.Errorf("--project must be a folder here, and %q is none", a.project)
+		}
+		dir = a.project
+	}
+	options.Project = repo.Locate(dir).Root
+	return a.wire(options, undo)
+}
+
+func newInit(a *app) *cobra.Command {
+	var options install.Options
+	var undo bool
+	cmd := &cobra.Command{
+		Use:     "init",
+		Short:   "Write settings into this repository, for a team to commit",
+		Example: "  agentsync init --dry-run\n  agentsync init --undo",
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return a.wireProject(options, undo) },
+	}
+	wiringFlags(cmd, &options)
+	cmd.Flags().BoolVar(&undo, "undo", false, "remove them again")
+	return cmd
+}

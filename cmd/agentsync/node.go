@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/wire"
+	"agentsync/node"
+)
+
+func init() { register(groupSetup, newNode) }
+
+func newNode(a *app) *cobra.Command {
+	var onDemand bool
+	run := &cobra.Command{
+		Use:     "run",
+		Short:   "Run the node in the foreground, until it is stopped",
+		Example: "  agentsync node run",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return node.Run(cmd.Context(), node.Options{Home: a.client.Home, Vars: a.client.Vars, Host: os.Getenv("AGENTSYNC_HOST"), OnDemand: onDemand})
+		},
+	}
+	run.Flags().BoolVar(&onDemand, "on-demand", false, "exit when unused, or if a node is running")
+	return parent(&cobra.Command{
+		Use:     "node",
+		Short:   "Control the background process, which otherwise manages itself",
+		Example: "  agentsync node status",
+	}, run, &cobra.Command{
+		Use:     "start",
+		Short:   "Start the node in the background",
+		Example: "  agentsync node start",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return report(a, cmd, api.Status, api.None{}, a.printNode) },
+	}, &cobra.Command{
+		Use:     "stop",
+		Short:   "Stop the node; the next command or hook starts another",
+		Example: "  agentsync node stop",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.client.StopNode(cmd.Context()); err != nil {
+				return err
+			}
+			return show(a, api.NodeStatus{}, a.printNode)
+		},
+	}, &cobra.Command{
+		Use:     "status",
+		Short:   "Say whether the node is running, without starting it",
+		Example: "  agentsync node status --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.client.NoStart = true
+			status, err := client.Call(cmd.Context(), a.client, api.Status, api.None{})
+			if err != nil && !errors.Is(err, wire.ErrNoNode) {
+				return err
+			}
+			return show(a, status, a.printNode)
+		},
+	})
+}
+
+func (a *app) printNode(status api.NodeStatus) {
+	if !status.Running {
+		a.page.Printf("The node is not running.")
+		return
+	}
+	a.page.Printf("The node is running on %s: version %s, pid %d.\nLog: %s", status.Host, status.Version, status.PID, status.Log)
+	if status.Polling != "" {
+		a.page.Printf("It polls the agents' stores: %s.", status.Polling)
+	}
+	if status.Listen != "" {
+		a.page.Printf("It listens on %s, with the token in %s.", status.Listen, status.TokenFile)
+	}
+}

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"agentsync/internal/version"
+)
+
+func init() { register(groupSetup, newVersion) }
+
+func newVersion(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  agentsync version",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return show(a, map[string]string{"version": version.Current}, func(map[string]string) { a.page.Printf("agentsync %s", version.Current) })
+		},
+	}
+}

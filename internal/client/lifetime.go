@@ -1,0 +1,70 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"agentsync/internal/api"
+	"agentsync/internal/paths"
+	"agentsync/internal/wire"
+)
+
+// StopNode stops the node, if one runs, and waits until it has let go of the store.
+func (c Client) StopNode(ctx context.Context) error {
+	c.NoStart = true
+	stopped, err := Call(ctx, c, api.Status, api.None{})
+	if err == nil {
+		_, err = Call(ctx, c, api.Stop, api.None{})
+	}
+	if errors.Is(err, wire.ErrNoNode) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	lock := flock.New(c.Home.Lock())
+	defer lock.Close()
+	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+		if free, err := lock.TryLock(); free || err != nil {
+			return err
+		}
+		// A hook may have started the next node already.
+		if next, err := Call(ctx, c, api.Status, api.None{}); err == nil && next.PID != stopped.PID {
+			return nil
+		}
+	}
+	return fmt.Errorf("the node, pid %d, has not stopped; see %s", stopped.PID, c.Home.Log())
+}
+
+// Hold starts the node and keeps it running until the context ends. If the
+// node is stopped meanwhile, the next call starts another.
+func (c Client) Hold(ctx context.Context) {
+	_, _ = Call(ctx, c, api.Hold, api.None{}) // a tool's call reports what is wrong
+}
+
+// Purge stops the node and deletes the product's own files. It goes by name,
+// since AGENTSYNC_HOME may be a folder that holds other things.
+func (c Client) Purge(ctx context.Context) error {
+	if err := c.StopNode(ctx); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(c.Home.State)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	for _, entry := range entries {
+		if paths.IsOwn(entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(c.Home.File(entry.Name())))
+		}
+	}
+	for _, path := range []string{c.Home.Config, filepath.Dir(c.Home.Config), c.Home.State} {
+		_ = os.Remove(path) // a folder that is not empty stays
+	}
+	return err
+}

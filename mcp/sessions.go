@@ -1,0 +1,92 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
+	"agentsync/internal/render"
+)
+
+func init() {
+	define(tool{name: "list_sessions", readOnly: true, description: "Live agent sessions in the project: state, task and conflicts."}, listSessions)
+	define(tool{name: "get_all_changes", readOnly: true, description: "Changed files and decisions across sessions; without project, in every project."}, getAllChanges)
+	define(tool{name: "session_status", readOnly: true, description: "Overview: sessions, conflicts and tasks."}, sessionStatus)
+	define(tool{name: "session_list", readOnly: true, description: "Sessions for the user to choose from, past ones too."}, sessionList)
+}
+
+type projectArgs struct {
+	Project string `json:"project,omitempty" about:"Path or name"`
+}
+
+// liveSession is a session in few tokens.
+type liveSession struct {
+	Ref     string      `json:"ref"`
+	You     bool        `json:"you,omitempty"`
+	Host    string      `json:"host"`
+	Branch  string      `json:"branch,omitempty"`
+	Cwd     string      `json:"cwd"`
+	State   model.State `json:"state"`
+	Title   string      `json:"title,omitempty"`
+	Goal    string      `json:"goal,omitempty"`
+	Updated time.Time   `json:"updated"`
+}
+
+func listSessions(c *toolCall, args projectArgs) (*mcp.CallToolResult, error) {
+	c.client.Project = cmp.Or(args.Project, c.client.Project)
+	found, err := client.Call(c.ctx, c.client, api.Conflicts, api.None{})
+	if err != nil {
+		return nil, err
+	}
+	state, err := c.client.ReadState(c.ctx, api.SyncArgs{})
+	if err != nil {
+		return nil, err
+	}
+	sessions := []liveSession{}
+	for _, s := range state.LiveSessions() {
+		sessions = append(sessions, liveSession{s.Ref, s.Ref == state.Caller, s.Host, s.Branch, s.Cwd, s.State, s.Title, s.Goal, s.Updated.Truncate(time.Second)})
+	}
+	sessions, moreSessions := head(sessions, maxResult/2)
+	conflicts, moreConflicts := head(found.Conflicts, maxResult/3)
+	result := map[string]any{"sessions": sessions, "conflicts": conflicts}
+	if moreSessions+moreConflicts > 0 {
+		result["omitted"] = fmt.Sprintf("%d sessions and %d conflicts; see `agentsync list --active` and `agentsync conflicts`", moreSessions, moreConflicts)
+	}
+	return jsonResult(result)
+}
+
+func getAllChanges(c *toolCall, args projectArgs) (*mcp.CallToolResult, error) {
+	c.client.Project = cmp.Or(args.Project, c.client.Project)
+	all, err := c.client.Changes(c.ctx, args.Project == "")
+	if err != nil {
+		return nil, err
+	}
+	changes, moreChanges := head(all.Changes, maxResult/2)
+	decisions, moreDecisions := head(all.Decisions, maxResult/3)
+	result := map[string]any{"changes": changes, "decisions": decisions}
+	if moreChanges+moreDecisions > 0 {
+		result["omitted"] = fmt.Sprintf("%d older changes and %d decisions; see `agentsync changes` and `agentsync context`", moreChanges, moreDecisions)
+	}
+	return jsonResult(result)
+}
+
+func sessionStatus(c *toolCall, _ struct{}) (*mcp.CallToolResult, error) {
+	screen, err := client.Call(c.ctx, c.client, api.Overview, api.ListArgs{})
+	return textResult(func(page render.Page) { page.FirstScreen(screen) }), err
+}
+
+type listArgs struct {
+	Agent string `json:"agent,omitempty"`
+	Query string `json:"query,omitempty" about:"Searches their text"`
+	Limit int    `json:"limit,omitempty"`
+}
+
+func sessionList(c *toolCall, args listArgs) (*mcp.CallToolResult, error) {
+	listing, err := client.Call(c.ctx, c.client, api.List, api.ListArgs{Agent: args.Agent, Limit: args.Limit})
+	return textResult(func(page render.Page) { page.Listing(listing, "") }), err
+}

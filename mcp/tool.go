@@ -1,0 +1,131 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"agentsync/internal/render"
+)
+
+// maxResult bounds a tool's text, in bytes.
+const maxResult = 40_000
+
+// tool is a tool's definition and what it does.
+type tool struct {
+	name, description string
+	readOnly          bool
+	delivers          bool // its own result passes on the caller's news
+
+	arguments reflect.Type
+	call      func(*toolCall, map[string]any) (*mcp.CallToolResult, error)
+}
+
+var tools []tool
+
+// define adds a tool. The fields of A are its arguments: one is required
+// unless its json tag says omitempty, and the tags about and enum describe it.
+func define[A any](t tool, run func(*toolCall, A) (*mcp.CallToolResult, error)) {
+	t.arguments = reflect.TypeFor[A]()
+	t.call = func(c *toolCall, given map[string]any) (*mcp.CallToolResult, error) {
+		var args A
+		if err := t.decode(given, &args); err != nil {
+			return nil, err
+		}
+		return run(c, args)
+	}
+	tools = append(tools, t)
+}
+
+func (t tool) schema() (properties map[string]any, required []string) {
+	properties = map[string]any{}
+	for field := range t.arguments.Fields() {
+		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		property := map[string]any{"type": typeName(field.Type)}
+		if field.Type.Kind() == reflect.Slice {
+			property["items"] = map[string]any{"type": "string"}
+		}
+		if about := field.Tag.Get("about"); about != "" {
+			property["description"] = about
+		}
+		if choices := field.Tag.Get("enum"); choices != "" {
+			property["enum"] = strings.Split(choices, ",")
+		}
+		if properties[name] = property; options != "omitempty" {
+			required = append(required, name)
+		}
+	}
+	return properties, required
+}
+
+func typeName(t reflect.Type) string {
+	return map[reflect.Kind]string{reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Slice: "array"}[t.Kind()]
+}
+
+func (t tool) definition() mcp.Tool {
+	schema := mcp.ToolInputSchema{Type: "object"}
+	schema.Properties, schema.Required = t.schema()
+	annotations := mcp.ToolAnnotation{ReadOnlyHint: new(t.readOnly), OpenWorldHint: new(false)}
+	if !t.readOnly {
+		annotations.DestructiveHint = new(false)
+	}
+	return mcp.Tool{Name: t.name, Description: t.description, InputSchema: schema, Annotations: annotations}
+}
+
+// decode refuses an unknown argument: a mistyped recipient must not turn a
+// message into a broadcast.
+func (t tool) decode(given map[string]any, args any) error {
+	properties, required := t.schema()
+	for name, value := range given {
+		property, known := properties[name].(map[string]any)
+		if !known {
+			return fmt.Errorf("%s has no argument %q", t.name, name)
+		}
+		if number, isNumber := value.(float64); isNumber && property["type"] == "string" {
+			given[name] = fmt.Sprint(int64(number)) // a row number, or a budget
+		}
+	}
+	if i := slices.IndexFunc(required, func(name string) bool { return given[name] == nil }); i >= 0 {
+		return fmt.Errorf("%s needs the argument %q", t.name, required[i])
+	}
+	encoded, _ := json.Marshal(given)
+	err := json.Unmarshal(encoded, args)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("the argument %q must be of type %s, not %s", wrong.Field, typeName(wrong.Type), wrong.Value)
+	}
+	return err
+}
+
+// textResult gives what print writes to a page, cut to size if need be.
+func textResult(print func(render.Page)) *mcp.CallToolResult {
+	var out bytes.Buffer
+	print(render.Page{Out: &out, ForModel: true})
+	if out.Len() > maxResult {
+		out.Truncate(bytes.LastIndexByte(out.Bytes()[:maxResult], '\n') + 1)
+		out.WriteString("(Cut here for length. Ask for less, or use the agentsync command in a shell.)")
+	}
+	return mcp.NewToolResultText(strings.TrimRight(out.String(), "\n"))
+}
+
+// jsonResult gives a value, which the tool has bounded, as JSON.
+func jsonResult(value any) (*mcp.CallToolResult, error) {
+	encoded, err := json.Marshal(value)
+	return mcp.NewToolResultText(string(encoded)), err
+}
+
+// head returns the leading items whose JSON fits in room bytes, and how many do not.
+func head[T any](items []T, room int) (kept []T, leftOut int) {
+	for i, item := range items {
+		encoded, _ := json.Marshal(item)
+		if room -= len(encoded) + 1; room < 0 {
+			return items[:i], len(items) - i
+		}
+	}
+	return items, 0
+}
