@@ -19,10 +19,6 @@ import (
 
 func init() { route(hookOp, (*node).hook) }
 
-// hookPatience is how long a hook waits for the node to catch up. After that
-// it answers from what is known, and the next hook brings the rest.
-const hookPatience = 120 * time.Millisecond
-
 // hookRun is one call of a hook.
 type hookRun struct {
 	*call
@@ -43,7 +39,9 @@ func (n *node) hook(c *call, args wire.HookArgs) (wire.HookResult, error) {
 	if h.Phase == adapters.PhaseSleep {
 		return n.sleep(h), nil
 	}
-	n.within(hookPatience, func() { n.freshen(h) })
+	// If catching up takes too long, the answer comes from what is known, and
+	// the next hook brings the rest.
+	n.within(time.Until(args.Deadline)*3/5, func() { n.freshen(h) })
 	session, _ := n.localSession(h.session.Ref)
 	var answer adapters.HookAnswer
 	switch {

@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// patience leaves room for process start within the promised 250 ms.
-	patience   = 200 * time.Millisecond
-	maxPayload = 64 << 20
+	// defaultPatience leaves room for process start within the promised 250 ms.
+	defaultPatience = 200 * time.Millisecond
+	maxPayload      = 64 << 20
 )
 
 func init() {
@@ -30,6 +30,10 @@ func init() {
 
 // run returns the exit status, which is 0 on any trouble.
 func run(agent, event string) int {
+	patience, err := time.ParseDuration(os.Getenv("AGENTSYNC_HOOK_PATIENCE"))
+	if err != nil || patience <= 0 {
+		patience = defaultPatience
+	}
 	deadline := time.Now().Add(patience)
 	watchdog := time.AfterFunc(patience, func() { os.Exit(0) })
 	home, err := paths.Find()
@@ -40,7 +44,7 @@ func run(agent, event string) int {
 	if err != nil {
 		return 0
 	}
-	args, _ := json.Marshal(wire.HookArgs{Agent: agent, Event: event, Payload: payload})
+	args, _ := json.Marshal(wire.HookArgs{Agent: agent, Event: event, Payload: payload, Deadline: deadline})
 	cwd, _ := os.Getwd()
 	request := wire.Request{Op: wire.OpHook, Version: version.Current, Cwd: cwd, Vars: wire.Vars(), Args: args}
 	for {
@@ -53,7 +57,7 @@ func run(agent, event string) int {
 		if !again {
 			return exit
 		}
-		if time.Now().After(deadline) { // a background hook, whose node has left
+		if time.Until(deadline) < 0 { // a background hook, whose node has left
 			deadline = time.Now().Add(30 * time.Second)
 		}
 	}

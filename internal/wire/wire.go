@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"os"
 	"strings"
+	"time"
 )
 
 // Operations that the transport itself knows.
@@ -54,6 +55,8 @@ type HookArgs struct {
 	Agent   string `json:"agent"`
 	Event   string `json:"event"`
 	Payload []byte `json:"payload"`
+	// Deadline is when the hook gives up, and lets its agent go on.
+	Deadline time.Time `json:"deadline"`
 }
 
 // HookResult is what the hook's process prints. With Wait set the node has

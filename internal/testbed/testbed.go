@@ -1,0 +1,111 @@
+// Package testbed runs the real program in tests: hosts with their own nodes,
+// clones of one repository, scripted sessions and a stock NATS server.
+package testbed
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+
+	"agentsync/internal/safewrite"
+	"agentsync/internal/stage"
+)
+
+var (
+	buildDir string
+	build    = sync.OnceValues(func() (string, error) {
+		if program := os.Getenv("AGENTSYNC_TEST_BINARY"); program != "" {
+			return program, nil
+		}
+		program := filepath.Join(buildDir, "agentsync")
+		if runtime.GOOS == "windows" {
+			program += ".exe"
+		}
+		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "agentsync/cmd/agentsync")
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("build agentsync: %w\n%s", err, output)
+		}
+		return program, nil
+	})
+)
+
+// Main is the TestMain of a package that uses the testbed.
+func Main(m *testing.M) {
+	var err error
+	if buildDir, err = os.MkdirTemp("", "agentsync-test-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(buildDir)
+	m.Run()
+}
+
+// Program returns the binary under test, which it builds once.
+func Program(t testing.TB) string {
+	t.Helper()
+	if buildDir == "" {
+		t.Fatal("call testbed.Main from TestMain")
+	}
+	program, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
+// Bed is one test's hosts, and the repository that they clone.
+type Bed struct {
+	t      testing.TB
+	Dir    string
+	Origin string // a bare repository with stage.Cart as cart.go
+}
+
+// New makes a bed, which is taken down with the test.
+func New(t testing.TB) *Bed {
+	t.Helper()
+	b := &Bed{t: t, Dir: safewrite.Resolve(t.TempDir())}
+	b.Origin = filepath.Join(b.Dir, "shop.git")
+	founder, err := stage.NewHost(b.Dir, "founder", "")
+	check(t, err)
+	check(t, founder.MakeShop(t.Context(), filepath.Join(founder.Home, "shop")))
+	_, err = founder.Run(t.Context(), founder.Home, "git", "clone", "--bare", "shop", b.Origin)
+	check(t, err)
+	return b
+}
+
+// NATS starts a stock server with JetStream on loopback, and returns its URL.
+func (b *Bed) NATS() string {
+	b.t.Helper()
+	stock, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: b.t.TempDir(), NoSigs: true})
+	check(b.t, err)
+	stock.Start()
+	b.t.Cleanup(func() { stock.Shutdown(); stock.WaitForShutdown() })
+	if !stock.ReadyForConnections(time.Minute) {
+		b.t.Fatal("the NATS server did not start")
+	}
+	return stock.ClientURL()
+}
+
+// Eventually waits for a state of other processes that nothing announces.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
