@@ -104,6 +104,7 @@ type Summary struct {
 	LatestReply   string   `json:"latest_reply,omitempty"`
 	Decisions     []string `json:"decisions"`
 	Files         []string `json:"files"`
+	MoreFiles     int      `json:"more_files,omitempty"` // how many Files leaves out
 	Todos         []Todo   `json:"todos"`
 	NextSteps     []string `json:"next_steps"`
 	ByModel       bool     `json:"by_model"`
@@ -114,6 +115,8 @@ type Summary struct {
 	Covers     string `json:"covers,omitempty"`
 	Rounds     int    `json:"rounds"`
 	Increments int    `json:"increments,omitempty"`
+	// Updated is the session's time when the summary was last compared with it.
+	Updated time.Time `json:"updated,omitzero"`
 }
 
 // Problem is something in an agent's store that could not be read.

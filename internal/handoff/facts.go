@@ -1,0 +1,135 @@
+package handoff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agentsync/internal/model"
+	"agentsync/internal/text"
+)
+
+// These are the sections that list what the work left behind.
+
+func (w Work) fileEntries() (entries []entry) {
+	for _, file := range w.Files() {
+		what := []string{map[model.Op]string{model.OpCreate: "new", model.OpDelete: "deleted", model.OpRename: "was " + name(file.From)}[file.Op]}
+		if file.Added+file.Removed > 0 {
+			what = append(what, fmt.Sprintf("+%d -%d", file.Added, file.Removed))
+		}
+		if file.Uncommitted {
+			what = append(what, "uncommitted")
+		}
+		word := func(what []string, symbols int) string {
+			line := "- " + name(file.Path)
+			if details := strings.TrimPrefix(strings.Join(what, ", "), ", "); details != "" {
+				line += " (" + details + ")"
+			}
+			if len(file.Symbols) > 0 {
+				line += ": " + names(file.Symbols, symbols)
+			}
+			return line
+		}
+		entries = append(entries, entry{word(what, every), word(what, 6), word(what[:1], 2)})
+	}
+	return entries
+}
+
+func (w Work) commitEntries() (entries []entry) {
+	var branches []string
+	for _, part := range slices.Backward(w.Parts) {
+		if part.Branch != "" {
+			branches = model.Union(branches, part.Branch)
+		}
+	}
+	if len(branches) > 0 {
+		entries = append(entries, graded(5, 1, func(limit int) string { return "On " + names(branches, limit) }))
+	}
+	for _, commit := range w.Commits() {
+		entries = append(entries, graded(120, 60, func(limit int) string {
+			if commit.Subject == "" {
+				return "- " + name(commit.ID)
+			}
+			return quote("- "+name(commit.ID), commit.Subject, limit)
+		}))
+	}
+	return entries
+}
+
+// commandEntries gives each command's last outcome, the latest first. The last
+// few that failed lead, since they are what the next agent must face.
+func (w Work) commandEntries() []entry {
+	const leadingFailures = 3
+	var failures, others []entry
+	seen := map[string]bool{}
+	for _, part := range slices.Backward(w.Parts) {
+		for _, round := range slices.Backward(part.Transcript) {
+			for _, command := range slices.Backward(round.Commands) {
+				if seen[command.Line] {
+					continue
+				}
+				if seen[command.Line] = true; command.Failed && len(failures) < leadingFailures {
+					failures = append(failures, commandEntry(command))
+				} else {
+					others = append(others, commandEntry(command))
+				}
+			}
+		}
+	}
+	return append(failures, others...)
+}
+
+func commandEntry(command model.Command) entry {
+	outcome := "passed"
+	if command.Running {
+		outcome = "unfinished"
+	} else if command.Failed {
+		outcome = "FAILED"
+	}
+	line := func(limit int) string {
+		return "- " + outcome + ": `" + strings.NewReplacer("`", "'", "</", `<\/`).Replace(text.Line(command.Line, limit)) + "`"
+	}
+	e := graded(200, 80, line)
+	if command.Failed && strings.TrimSpace(command.Output) != "" {
+		e[full], e[condensed] = quote(e[full], command.Output, unlimited), quote(e[condensed], ending(command.Output, 300), 300)
+	}
+	return e
+}
+
+func (w Work) conflictEntries() (entries []entry) {
+	for _, conflict := range w.Conflicts {
+		others := slices.DeleteFunc(slices.Clone(conflict.Sessions), func(ref string) bool {
+			return slices.ContainsFunc(w.Parts, func(part Part) bool { return part.Ref == ref })
+		})
+		if len(others) == 0 {
+			others = conflict.Sessions
+		}
+		entries = append(entries, graded(4, 1, func(limit int) string {
+			line := fmt.Sprintf("- %s conflict in %s", conflict.Kind, name(conflict.Path))
+			if len(conflict.Symbols) > 0 {
+				line += " (" + names(conflict.Symbols, limit) + ")"
+			}
+			return line + " with " + names(others, limit)
+		}))
+	}
+	return entries
+}
+
+func (w Work) imageEntries() (entries []entry) {
+	seen := map[string]bool{}
+	for _, part := range slices.Backward(w.Parts) {
+		for _, round := range slices.Backward(part.Transcript) {
+			for _, image := range round.Images {
+				if image.Path != "" && seen[image.Path] {
+					continue
+				}
+				seen[image.Path] = true
+				short := "- " + name(cmp.Or(image.Path, "an image that is not on this host"))
+				long := fmt.Sprintf("%s (round %d%s)", short, round.Number, w.of(part))
+				entries = append(entries, entry{long, long, short})
+			}
+		}
+	}
+	return entries
+}
