@@ -26,15 +26,16 @@ type projectArgs struct {
 
 // liveSession is a session in few tokens.
 type liveSession struct {
-	Ref     string      `json:"ref"`
-	You     bool        `json:"you,omitempty"`
-	Host    string      `json:"host"`
-	Branch  string      `json:"branch,omitempty"`
-	Cwd     string      `json:"cwd"`
-	State   model.State `json:"state"`
-	Title   string      `json:"title,omitempty"`
-	Goal    string      `json:"goal,omitempty"`
-	Updated time.Time   `json:"updated"`
+	Ref     string       `json:"ref"`
+	You     bool         `json:"you,omitempty"`
+	Host    string       `json:"host"`
+	Branch  string       `json:"branch,omitempty"`
+	Cwd     string       `json:"cwd"`
+	State   model.State  `json:"state"`
+	Title   string       `json:"title,omitempty"`
+	Goal    string       `json:"goal,omitempty"`
+	Updated time.Time    `json:"updated"`
+	Summary *summaryLine `json:"summary,omitempty"`
 }
 
 func listSessions(c *toolCall, args projectArgs) (*mcp.CallToolResult, error) {
@@ -49,7 +50,7 @@ func listSessions(c *toolCall, args projectArgs) (*mcp.CallToolResult, error) {
 	}
 	sessions := []liveSession{}
 	for _, s := range state.LiveSessions() {
-		sessions = append(sessions, liveSession{s.Ref, s.Ref == state.Caller, s.Host, s.Branch, s.Cwd, s.State, s.Title, s.Goal, s.Updated.Truncate(time.Second)})
+		sessions = append(sessions, liveSession{s.Ref, s.Ref == state.Caller, s.Host, s.Branch, s.Cwd, s.State, s.Title, s.Goal, s.Updated.Truncate(time.Second), summaryOf(state.View, s)})
 	}
 	sessions, moreSessions := head(sessions, maxResult/2)
 	conflicts, moreConflicts := head(found.Conflicts, maxResult/3)

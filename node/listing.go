@@ -114,13 +114,14 @@ func (n *node) overview(c *call, args api.ListArgs) (api.FirstScreen, error) {
 	if err != nil {
 		return api.FirstScreen{}, err
 	}
-	screen := api.FirstScreen{Project: s.Name, Caller: s.caller, Conflicts: []model.Conflict{}}
+	screen := api.FirstScreen{Project: s.Name, Caller: s.caller, Conflicts: []model.Conflict{}, Tasks: []api.Task{}}
 	projects := []string{s.ID}
 	if args.All {
 		screen.Project, projects = "", n.activeProjects()
 	}
 	for _, project := range projects {
 		n.inspect(c, project, false)
+		screen.Tasks = append(screen.Tasks, n.openTasks(project)...)
 		screen.Conflicts = append(screen.Conflicts, n.conflictsOf(project)...)
 	}
 	screen.Listing, err = n.listing(c, s, args)
@@ -146,6 +147,10 @@ func (n *node) roundsOf(c *call, session model.Session) ([]model.Round, error) {
 		return nil, fmt.Errorf("the transcript of %s is on %s, which must share the project at level transcripts", session.Ref, session.Host)
 	}
 	rounds, err := n.index.Rounds(c.ctx, session.Ref)
+	return n.withRelativePaths(session, rounds), err
+}
+
+func (n *node) withRelativePaths(session model.Session, rounds []model.Round) []model.Round {
 	project, _ := n.projects.ByID(session.ProjectID)
 	relative := func(path string) string {
 		if root, inside := rootHolding(project.Dirs, path); inside {
@@ -159,5 +164,5 @@ func (n *node) roundsOf(c *call, session model.Session) ([]model.Round, error) {
 			edit.Path, edit.From = relative(edit.Path), relative(edit.From)
 		}
 	}
-	return rounds, err
+	return rounds
 }

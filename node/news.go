@@ -164,6 +164,9 @@ func (n *node) greeting(session local, onDelivery func(func())) (lines []string)
 	if company := reader.Company(others); company != "" {
 		lines = append(lines, company)
 	}
+	if offer := n.offerTask(session); offer != "" {
+		lines = append(lines, offer)
+	}
 	if len(lines) > 0 {
 		onDelivery(func() { n.report(n.bus.Memo().Set(n.ctx, "greeted "+session.Ref, time.Now())) })
 	}

@@ -60,6 +60,7 @@ type node struct {
 	team       team
 	rows       rowNumbers
 	post       postOffice
+	summaries  summaries
 }
 
 // runOnce returns why the run ended.

@@ -29,6 +29,7 @@ func (n *node) takeUpdate(update index.Update) {
 		n.recordWork(entry, roots[entry.Ref])
 		if entry.Kind == model.EntryInjected {
 			n.markSeen(entry.Ref, entry.Text)
+			n.redeem(entry.Ref, entry.Text)
 		}
 	}
 	for project, drafts := range events {

@@ -98,6 +98,7 @@ func (n *node) keepUp() {
 		anyLive := n.reviewSessions()
 		n.tendWorkspaces()
 		n.tendTeam()
+		n.tendSummaries()
 		if count%60 == 10 {
 			n.tidy()
 		}
@@ -122,6 +123,7 @@ func (n *node) tidy() {
 	n.view.Expire(time.Now())
 	n.expireSessions()
 	n.expireWorkspaces()
+	n.expireImages()
 	debug.FreeOSMemory()
 }
 

@@ -36,6 +36,7 @@ type FirstScreen struct {
 	Caller  string `json:"caller,omitempty"`
 	Listing
 	Conflicts []model.Conflict `json:"conflicts"`
+	Tasks     []Task           `json:"tasks"` // the open ones
 }
 
 // RefArgs name a session in any form of ref. Empty means the only one other

@@ -37,6 +37,11 @@ func (x *Index) Rounds(ctx context.Context, ref string) ([]model.Round, error) {
 	entries, err := collect(ctx, x.db, scanEntry, `SELECT ref, subagent != '', round, kind, time, text, json_remove(entries.data, '$.edit.added', '$.edit.removed')
 		FROM `+threadEntries+` WHERE ref = ? AND chosen AND (kind IN ('edit', 'command') OR subagent = '' AND kind IN ('prompt', 'reply'))
 		ORDER BY subagent, n`, ref)
+	return assemble(entries), err
+}
+
+// assemble takes the main thread's entries in order, and then its subagents'.
+func assemble(entries []Entry) []model.Round {
 	var rounds []model.Round
 	for _, entry := range entries {
 		switch {
@@ -52,7 +57,7 @@ func (x *Index) Rounds(ctx context.Context, ref string) ([]model.Round, error) {
 			addToRound(&rounds[roundOf(entry, rounds)], entry)
 		}
 	}
-	return model.NonNil(rounds), err
+	return model.NonNil(rounds)
 }
 
 func newRound(number int, prompt Entry) model.Round {

@@ -82,6 +82,7 @@ func (p Page) FirstScreen(screen api.FirstScreen) {
 			p.Printf("  %s  %s  %s", c.Kind, placeOf(c), shortRefs(c.Sessions))
 		}
 	}
+	p.openTasks(screen.Tasks)
 }
 
 // Transcript prints a session in full.

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/text"
+)
+
+func init() { register(groupHandoffs, newResume) }
+
+func newResume(a *app) *cobra.Command {
+	var args api.ResumeArgs
+	cmd := &cobra.Command{
+		Use:   "resume [TASK|REF]",
+		Short: "Continue a task or a session, in any agent",
+		Long: `Print the brief of a task or a session, or with --in start an agent on it. The
+session that gets the brief joins the task, and takes over its predecessor's
+changes and claims. With --json, nothing is started.`,
+		Example:           "  agentsync resume checkout --in codex\n  agentsync resume 2 --budget small",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeWork,
+		RunE: func(cmd *cobra.Command, words []string) error {
+			return a.withRef(cmd, optional(words), func(ref string) error {
+				args.Ref = ref
+				return a.resume(cmd, args)
+			})
+		},
+	}
+	briefFlags(cmd, &args.BriefArgs)
+	cmd.Flags().StringVar(&args.In, "in", "", "start this `AGENT` with the brief as its first prompt")
+	_ = cmd.RegisterFlagCompletionFunc("in", completeAgents)
+	return cmd
+}
+
+func (a *app) resume(cmd *cobra.Command, args api.ResumeArgs) error {
+	resumed, err := client.Call(cmd.Context(), a.client, api.Resume, args)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(resumed, "  ")
+	}
+	if resumed.Reopen != nil {
+		a.notice(fmt.Sprintf("the agent can also reopen that session itself, with all its context: `%s`", commandLine(resumed.Reopen)))
+	}
+	if resumed.Launch == nil {
+		a.page.Brief(resumed.Brief)
+		if resumed.Heir == "" {
+			a.notice("the session that you paste this into takes the work over; --in AGENT starts one")
+		}
+		return nil
+	}
+	arguments := resumed.Launch
+	if resumed.Reopen != nil && a.interactive() && a.confirm(cmd, "Do that, rather than start afresh from the brief?") {
+		arguments = resumed.Reopen
+	} else if err := cmd.Context().Err(); err != nil {
+		return err
+	}
+	return a.launch(resumed.Dir, arguments)
+}
+
+func (a *app) launch(dir string, arguments []string) error {
+	program, err := exec.LookPath(arguments[0])
+	if err != nil {
+		return fmt.Errorf("cannot start %s: it is not installed, or not on the PATH", arguments[0])
+	}
+	a.notice(fmt.Sprintf("starting %s in %s", arguments[0], dir))
+	return runInstead(dir, program, arguments)
+}
+
+func commandLine(arguments []string) string {
+	words := make([]string, len(arguments))
+	for i, argument := range arguments {
+		words[i] = text.ShellWord(argument)
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,28 @@
+package mcp
+
+import (
+	"agentsync/internal/model"
+	"agentsync/internal/text"
+	"agentsync/kv"
+)
+
+// summaryLine is a published summary in few tokens, for list_sessions.
+type summaryLine struct {
+	Goal          string `json:"goal,omitempty"`
+	State         string `json:"state,omitempty"`
+	LatestRequest string `json:"latest_request,omitempty"`
+	Stale         bool   `json:"stale,omitempty"`
+}
+
+// summaryOf returns nil if none is published. It never waits for a model.
+func summaryOf(view *kv.View, session model.Session) *summaryLine {
+	s, published := view.SummaryOf(session)
+	if !published {
+		return nil
+	}
+	line := &summaryLine{State: text.Line(s.State, 400), LatestRequest: text.Line(s.LatestRequest, 160), Stale: s.Stale}
+	if s.ByModel {
+		line.Goal = text.Line(s.Goal, 200)
+	}
+	return line
+}

@@ -1,0 +1,60 @@
+package mcp
+
+import (
+	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
+	"agentsync/internal/render"
+)
+
+func init() {
+	define(tool{name: "session_remember", description: "Record a note, with its reason, for whoever continues."}, sessionRemember)
+	define(tool{name: "session_note", description: "Record a closing summary: what is done, what is left."}, sessionNote)
+	define(tool{name: "session_task", description: "Bind a session, by default yours, to a task."}, sessionTask)
+	define(tool{name: "session_task_resume", description: "Take over a task and get its brief."}, sessionTaskResume)
+}
+
+type rememberArgs struct {
+	Kind    string `json:"kind" enum:"decision,dead-end,constraint,todo"`
+	Text    string `json:"text"`
+	Session string `json:"sessionId,omitempty"`
+}
+
+func sessionRemember(c *toolCall, args rememberArgs) (*mcp.CallToolResult, error) {
+	note := model.Note{Kind: model.NoteKind(strings.ReplaceAll(args.Kind, "_", "-")), Text: args.Text}
+	list, err := client.Call(c.ctx, c.client, api.AddNotes, api.NoteArgs{Notes: []model.Note{note}, Session: args.Session})
+	return textResult(func(page render.Page) { page.NotesChanged("Recorded", list) }), err
+}
+
+type noteArgs struct {
+	Text    string `json:"text"`
+	Session string `json:"sessionId,omitempty"`
+}
+
+func sessionNote(c *toolCall, args noteArgs) (*mcp.CallToolResult, error) {
+	return sessionRemember(c, rememberArgs{string(model.NoteClosing), args.Text, args.Session})
+}
+
+type taskArgs struct {
+	Name string `json:"name"`
+	Ref  string `json:"ref,omitempty"`
+}
+
+func sessionTask(c *toolCall, args taskArgs) (*mcp.CallToolResult, error) {
+	task, err := client.Call(c.ctx, c.client, api.AddTask, api.TaskArgs{Name: args.Name, Refs: strings.Fields(args.Ref)})
+	return textResult(func(page render.Page) { page.TaskChanged(task) }), err
+}
+
+type resumeArgs struct {
+	Name   string `json:"name,omitempty"`
+	Budget string `json:"budget,omitempty"`
+}
+
+func sessionTaskResume(c *toolCall, args resumeArgs) (*mcp.CallToolResult, error) {
+	resumed, err := client.Call(c.ctx, c.client, api.Resume, api.ResumeArgs{BriefArgs: api.BriefArgs{Ref: args.Name, Budget: bounded(args.Budget)}})
+	return mcp.NewToolResultText(resumed.Text), err
+}

@@ -1,0 +1,72 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"time"
+
+	"agentsync/internal/model"
+	"agentsync/internal/text"
+)
+
+// imagesFolder holds the images that briefs and `last` have named.
+const imagesFolder = "images"
+
+var imageExtensions = map[string]string{"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp"}
+
+// placeImages gives each image the path at which this host can open it, or none.
+func (n *node) placeImages(session model.Session, rounds []model.Round) {
+	for _, round := range rounds {
+		for i := range round.Images {
+			switch image := &round.Images[i]; {
+			case session.Remote:
+				image.Path = ""
+			case image.Hash != "":
+				image.Path = n.Home.File(imagesFolder, text.Hash(image.Hash)[:12]+cmp.Or(imageExtensions[image.MediaType], ".img"))
+			case stampOf(image.Path) == "": // the store had only a path, and the file is gone
+				image.Path = ""
+			}
+		}
+	}
+}
+
+// saveImages writes those of the placed images that are wanted. One that cannot
+// be written is a notice, since the words are worth having without it.
+func (n *node) saveImages(c *call, rounds []model.Round, wanted func(path string) bool) {
+	for _, round := range rounds {
+		for i := range round.Images {
+			image := &round.Images[i]
+			if image.Hash == "" || image.Path == "" || !wanted(image.Path) {
+				continue
+			}
+			if err := n.saveImage(c, *image); err != nil {
+				c.notice("an image of round %d was not saved: %v", round.Number, err)
+				image.Path = ""
+			}
+		}
+	}
+}
+
+func (n *node) saveImage(c *call, image model.RoundImage) error {
+	if err := n.guard.Check(image.Path); err != nil {
+		return err
+	} else if now := time.Now(); os.Chtimes(image.Path, now, now) == nil {
+		return nil
+	}
+	data, err := n.index.Image(c.ctx, image.Hash)
+	if err != nil || data == nil {
+		return cmp.Or(err, errors.New("the index no longer has it"))
+	}
+	return n.guard.WriteFile(image.Path, data, 0o600)
+}
+
+// expireImages removes those that nothing has named for a week.
+func (n *node) expireImages() {
+	files, _ := os.ReadDir(n.Home.File(imagesFolder)) // there may be no folder yet
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > model.Recent {
+			n.report(n.guard.Remove(n.Home.File(imagesFolder, file.Name())))
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"agentsync/internal/api"
+	"agentsync/internal/model"
+	"agentsync/internal/summary"
+	"agentsync/kv"
+)
+
+func init() { route(api.Summary, (*node).summary) }
+
+// summaries keeps the summaries of this host's sessions.
+type summaries struct {
+	// mu also makes each read, change and write of a published summary one step.
+	mu   sync.Mutex
+	runs map[string]*summaryRun // by ref: under way, or failed a moment ago
+}
+
+func (n *node) summary(c *call, args api.RefArgs) (api.SessionSummary, error) {
+	s, err := n.enter(c)
+	if err != nil {
+		return api.SessionSummary{}, err
+	}
+	session, err := n.findSession(c, s, args.Ref)
+	if err != nil {
+		return api.SessionSummary{}, err
+	}
+	result := api.SessionSummary{Host: session.Host, SessionState: session.State}
+	if session.Remote {
+		result.Summary = n.remoteSummary(c, session)
+	} else if result.Summary, err = n.freshSummary(c.ctx, session); err != nil {
+		return result, err
+	}
+	if session.ProjectID != "" {
+		n.inspect(c, session.ProjectID, false)
+	}
+	result.Conflicts = n.conflictsAmong(session.ProjectID, []string{session.Ref})
+	result.Files = slices.Clone(result.Files)
+	for _, file := range n.creditedFiles(session) {
+		if result.MoreFiles == 0 {
+			result.Files = model.Union(result.Files, file.Path)
+		}
+	}
+	n.addNotes(&result.Summary, session)
+	return result, nil
+}
+
+// addNotes puts what was recorded on purpose before what was inferred. Notes
+// travel on their own, so a published summary does not repeat them.
+func (n *node) addNotes(s *model.Summary, session model.Session) {
+	decisions, todos := []string{}, []model.Todo{}
+	for _, note := range n.notesWhere(session.ProjectID, func(note model.Note) bool { return note.Session == session.Ref }) {
+		switch {
+		case note.Kind == model.NoteTodo:
+			todos = append(todos, model.Todo{Text: note.Text, Done: note.Done})
+		case note.Done:
+		case note.Kind == model.NoteDecision:
+			decisions = append(decisions, note.Text)
+		case note.Kind == model.NoteClosing && !s.ByModel:
+			s.State = note.Text
+		}
+	}
+	s.Decisions, s.Todos = model.Union(decisions, s.Decisions...), append(todos, s.Todos...)
+	s.Files, s.NextSteps = model.NonNil(s.Files), model.NonNil(s.NextSteps)
+}
+
+func (n *node) remoteSummary(_ *call, session model.Session) model.Summary {
+	s, published := n.view.SummaryOf(session)
+	if !published {
+		s = summary.Extract(session, nil)
+		s.Rounds, s.Why = session.Rounds, fmt.Sprintf("%s has shared no summary of it", session.Host)
+	}
+	if !s.ByModel {
+		s.Why = cmp.Or(s.Why, fmt.Sprintf("no model has summarised it on %s", session.Host))
+	}
+	return s
+}
+
+// restate publishes a session's extracted summary, with what a model last wrote.
+func (n *node) restate(session model.Session, extracted model.Summary) model.Summary {
+	n.summaries.mu.Lock()
+	defer n.summaries.mu.Unlock()
+	earlier, _ := kv.Summaries.Get(n.view, session.ProjectID, session.Ref)
+	current := summary.Carry(extracted, earlier.Value)
+	if session.ProjectID != "" {
+		n.report(n.bus.Publish(n.ctx, session.ProjectID, kv.Summaries.Put(current)))
+	}
+	return current
+}
+
+// tendSummaries brings the summaries of shared projects up to date as turns
+// end, for the hosts that cannot read the transcripts. It asks no model.
+func (n *node) tendSummaries() {
+	const atOnce = 20 // a first share may have hundreds to do
+	done := 0
+	for _, session := range n.localSessions(func(s model.Session) bool { return s.State != model.StateWorking }) {
+		share, shared := n.shareOf(session.ProjectID)
+		if !shared || !session.indexed || share.Level.Rank() < model.LevelSummaries.Rank() {
+			continue
+		}
+		published, _ := kv.Summaries.Get(n.view, session.ProjectID, session.Ref)
+		if published.Value.Session != "" && !published.Value.Updated.Before(session.Updated) || !n.isShareable(session.Ref, share) {
+			continue
+		}
+		rounds, _, err := n.index.Outline(n.ctx, session.Ref, 1)
+		if n.report(err); err == nil {
+			n.restate(session.Session, summary.Extract(session.Session, n.withRelativePaths(session.Session, rounds)))
+		}
+		if done++; done == atOnce {
+			return
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+
+	"agentsync/internal/api"
+	"agentsync/internal/handoff"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
+)
+
+func init() { route(api.ShowTask, (*node).showTask) }
+
+func (n *node) showTask(c *call, args api.TaskArgs) (api.TaskDetail, error) {
+	s, task, err := n.enterTask(c, args.Name)
+	if err != nil {
+		return api.TaskDetail{}, err
+	}
+	work, err := n.gather(c, s, subject{project: s.ID, task: task}, 1)
+	detail := api.TaskDetail{
+		Task: task, Files: work.Files(), Commits: work.Commits(), Missing: []string{},
+		Notes: slices.DeleteFunc(work.Notes, func(note model.Note) bool { return note.Task == "" && note.Session == "" }),
+	}
+	for _, part := range work.Parts {
+		if part.Missing != "" {
+			detail.Missing = append(detail.Missing, part.Missing)
+		}
+	}
+	detail.Timeline = timeline(detail, work.Parts)
+	return detail, err
+}
+
+func timeline(detail api.TaskDetail, parts []handoff.Part) []api.Moment {
+	moments := []api.Moment{{Time: detail.Task.Created, By: model.PersonPrefix + detail.Task.Owner, What: "added the task"}}
+	for _, part := range parts {
+		if part.Updated.IsZero() {
+			continue
+		}
+		began := "began on " + part.Host
+		if about := part.About(); about != "" {
+			began += ": " + text.Inline(about, 80)
+		}
+		moments = append(moments, api.Moment{Time: part.Started, By: part.Ref, What: began})
+		for _, commit := range part.Commits {
+			moments = append(moments, api.Moment{Time: commit.Time, By: part.Ref, What: "was open at commit " + commit.ID})
+		}
+		last := fmt.Sprintf("was last active, after %s; now %s", text.Count(part.Rounds, "round"), part.State)
+		moments = append(moments, api.Moment{Time: part.Updated, By: part.Ref, What: last})
+	}
+	for _, note := range detail.Notes {
+		moments = append(moments, api.Moment{Time: note.Created, By: note.By, What: fmt.Sprintf("recorded %s note %s", note.Kind, note.ID)})
+	}
+	slices.SortStableFunc(moments, func(a, b api.Moment) int { return a.Time.Compare(b.Time) })
+	return moments
+}
