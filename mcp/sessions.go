@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -88,6 +89,13 @@ type listArgs struct {
 }
 
 func sessionList(c *toolCall, args listArgs) (*mcp.CallToolResult, error) {
+	if strings.TrimSpace(args.Query) != "" {
+		listing, err := client.Call(c.ctx, c.client, api.SearchSessions, api.SearchArgs{Text: args.Query, Agent: args.Agent, Limit: args.Limit})
+		if err == nil && listing.Total == 0 {
+			return mcp.NewToolResultText("No session of this project has those words."), nil
+		}
+		return textResult(func(page render.Page) { page.Listing(listing, "") }), err
+	}
 	listing, err := client.Call(c.ctx, c.client, api.List, api.ListArgs{Agent: args.Agent, Limit: args.Limit})
 	return textResult(func(page render.Page) { page.Listing(listing, "") }), err
 }

@@ -32,7 +32,7 @@ type hookRun struct {
 // hook never fails: an agent must go on whatever happens here.
 func (n *node) hook(c *call, args wire.HookArgs) (wire.HookResult, error) {
 	h, ok := n.parseHook(c, args)
-	if !ok {
+	if !ok || n.refusesHook(h) {
 		return wire.HookResult{}, nil
 	}
 	h.session = n.observe(h)

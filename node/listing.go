@@ -146,6 +146,7 @@ func (n *node) roundsOf(c *call, session model.Session) ([]model.Round, error) {
 	if session.Remote {
 		return nil, fmt.Errorf("the transcript of %s is on %s, which must share the project at level transcripts", session.Ref, session.Host)
 	}
+	n.noticeIfTrimmed(c, session.Ref)
 	rounds, err := n.index.Rounds(c.ctx, session.Ref)
 	return n.withRelativePaths(session, rounds), err
 }

@@ -14,10 +14,12 @@ import (
 	"time"
 
 	"agentsync/bus"
+	"agentsync/internal/agents"
 	"agentsync/internal/config"
 	"agentsync/internal/index"
 	"agentsync/internal/ingest"
 	"agentsync/internal/projects"
+	"agentsync/internal/retention"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/text"
 	"agentsync/kv"
@@ -25,12 +27,13 @@ import (
 
 // Files in the state folder.
 const (
-	indexFile    = "index.db"
-	projectsFile = "projects.json"
-	teamFile     = "team.json"
-	keyFile      = "host.key"
-	tokenFile    = "listener.token"
-	busFolder    = "bus"
+	indexFile     = "index.db"
+	forgottenFile = "forgotten.json"
+	projectsFile  = "projects.json"
+	teamFile      = "team.json"
+	keyFile       = "host.key"
+	tokenFile     = "listener.token"
+	busFolder     = "bus"
 )
 
 // node is one run, from reading config.toml until it changes or the node stops.
@@ -48,6 +51,7 @@ type node struct {
 	token       string // of the embedded server, when it has a listener
 	guard       *safewrite.Guard
 	index       *index.Index
+	retention   *retention.Policy
 	projects    *projects.Registry
 	bus         *bus.Local
 	view        *kv.View
@@ -65,7 +69,7 @@ type node struct {
 
 // runOnce returns why the run ended.
 func runOnce(ctx context.Context, options Options, log *slog.Logger) error {
-	n := &node{Options: options, log: log, started: time.Now(), guard: &safewrite.Guard{}, stamps: takeStamps(options.Home)}
+	n := &node{Options: options, log: log, started: time.Now(), stamps: takeStamps(options.Home)}
 	n.ctx, n.stop = context.WithCancelCause(ctx)
 	defer n.close()
 	if err := n.open(); err != nil {
@@ -73,6 +77,7 @@ func runOnce(ctx context.Context, options Options, log *slog.Logger) error {
 	}
 	n.workers.Go(func() { n.stores.Run(n.ctx, n.report) })
 	n.workers.Go(n.keepUp)
+	n.workers.Go(n.tendIndex)
 	n.workers.Go(n.followView)
 	if err := n.listen(); err != nil {
 		return err
@@ -86,14 +91,11 @@ func (n *node) open() (err error) {
 		return err
 	}
 	n.nameHost()
-	own, err := n.agentsFor(n.Vars)
-	if err != nil {
+	if _, err := n.agentsFor(n.Vars); err != nil {
 		return err
 	}
-	for _, agent := range own {
-		for _, root := range agent.Roots() {
-			n.guard.Protect(root.Path)
-		}
+	if n.guard, err = agents.Guard(agents.EnvOf(n.Vars), n.config); err != nil {
+		return err
 	}
 	if err := n.guard.MkdirAll(n.Home.File("watch")); err != nil {
 		return err
@@ -104,14 +106,12 @@ func (n *node) open() (err error) {
 	if err := n.openBus(); err != nil {
 		return err
 	}
-	var rebuilt string
-	if n.index, rebuilt, err = index.Open(n.ctx, n.Home.File(indexFile)); err != nil {
+	if err := n.openIndex(); err != nil {
 		return err
-	} else if rebuilt != "" {
-		n.log.Warn("rebuilding the index", "reason", rebuilt)
 	}
 	n.stores, err = ingest.New(n.ctx, ingest.Options{
 		Index: n.index, Guard: n.guard, Log: n.log, Poll: n.config.Node.Poll, Scratch: n.Home.File("watch"), Updated: n.takeUpdate,
+		Own: safewrite.Resolve(n.Home.State),
 	})
 	if err != nil {
 		return err

@@ -103,7 +103,7 @@ func (n *node) follow(project string, asked ...string) []*checkout {
 	places, listed := map[string]repo.Place{}, map[string]bool{}
 	for i := 0; i < len(roots); i++ {
 		place := repo.Locate(roots[i])
-		if _, err := os.Stat(place.Root); err == nil && place.Root == roots[i] && n.projectOf(place.Root).ID == project {
+		if _, err := os.Stat(place.Root); err == nil && place.Root == roots[i] && !n.retention.Excludes(place.Root) && n.projectOf(place.Root).ID == project {
 			if places[place.Root] = place; !listed[place.CommonDir] {
 				roots, listed[place.CommonDir] = model.Union(roots, place.WorkTrees()...), true
 			}

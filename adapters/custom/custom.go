@@ -30,7 +30,9 @@ type adapter struct {
 // New returns an adapter for the format, or says what is wrong with it.
 func New(env adapters.Env, format Format) (adapters.Adapter, error) {
 	root, pattern, err := locate(env, format.Glob)
-	if err == nil {
+	if err != nil {
+		err = keyError{"glob", err}
+	} else {
 		err = format.validate()
 	}
 	if err != nil {

@@ -105,16 +105,26 @@ func (f Format) has(matches func(kind) bool) bool {
 	return slices.ContainsFunc(f.Records, func(r Rule) bool { return matches(r.Kind.name) })
 }
 
+// keyError is a fault at a key of a Format, such as "records.2".
+type keyError struct {
+	key string
+	error
+}
+
+// Key lets the reader of the settings name the line.
+func (e keyError) Key() string { return e.key }
+
 func (f Format) validate() error {
 	if !f.has(func(k kind) bool { return k == kindPrompt }) {
 		return errors.New(`no entry of records has kind = "prompt"`)
 	}
 	for i, rule := range f.Records {
+		key := fmt.Sprint("records.", i+1)
 		if err := rule.validate(); err != nil {
-			return fmt.Errorf("entry %d of records: %w", i+1, err)
+			return keyError{key, fmt.Errorf("entry %d of records: %w", i+1, err)}
 		}
 		if rule.ID != "" && !f.has(func(k kind) bool { return k == kindSuccess }) {
-			return fmt.Errorf(`entry %d of records has an id, but no entry has kind = "success"`, i+1)
+			return keyError{key + ".id", fmt.Errorf(`entry %d of records has an id, but no entry has kind = "success"`, i+1)}
 		}
 	}
 	return nil

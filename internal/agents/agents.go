@@ -15,6 +15,7 @@ import (
 	"agentsync/adapters/custom"
 	"agentsync/adapters/registry"
 	"agentsync/internal/config"
+	"agentsync/internal/safewrite"
 )
 
 // Agent is an adapter under the name that refs use. Ask the embedded Adapter,
@@ -43,46 +44,75 @@ func ExpandHome(path string, env adapters.Env) string {
 
 // For returns the agents to read in an environment.
 func For(env adapters.Env, settings config.Config) ([]Agent, error) {
+	all, err := known(env, settings)
+	return slices.DeleteFunc(all, func(a Agent) bool { return slices.Contains(settings.Index.ExcludeAgents, a.Name) }), err
+}
+
+// Excluded returns the agents that For leaves out.
+func Excluded(env adapters.Env, settings config.Config) []Agent {
+	all, _ := known(env, settings) // For reports it
+	return slices.DeleteFunc(all, func(a Agent) bool { return !slices.Contains(settings.Index.ExcludeAgents, a.Name) })
+}
+
+// Guard protects the stores of all agents, the excluded ones too.
+func Guard(env adapters.Env, settings config.Config) (*safewrite.Guard, error) {
+	all, err := known(env, settings)
+	guard := &safewrite.Guard{}
+	for _, agent := range all {
+		for _, root := range agent.Roots() {
+			guard.Protect(root.Path)
+		}
+	}
+	return guard, err
+}
+
+func known(env adapters.Env, settings config.Config) ([]Agent, error) {
 	var all []Agent
 	for _, adapter := range registry.All(env) {
 		all = append(all, Agent{adapter, adapter.Info().Name})
 	}
-	for _, own := range settings.Agents {
-		adapter, err := ownAgent(env, own)
+	for i, own := range settings.Agents {
+		adapter, key, err := ownAgent(env, own)
 		if err != nil {
-			return nil, fmt.Errorf("agent %q: %w", own.Name, err)
+			return nil, settings.Locate(fmt.Sprint("agents.", i+1, ".", key), err)
 		}
 		all = append(all, Agent{adapter, own.Name.String()})
 	}
 	for _, name := range settings.Index.ExcludeAgents {
 		if !slices.Contains(Names(all), name) {
-			return nil, fmt.Errorf("exclude_agents: unknown agent %q; known: %s", name, strings.Join(Names(all), ", "))
+			return nil, settings.Locate("index.exclude_agents", fmt.Errorf("exclude_agents: unknown agent %q; known: %s", name, strings.Join(Names(all), ", ")))
 		}
 	}
-	return slices.DeleteFunc(all, func(a Agent) bool { return slices.Contains(settings.Index.ExcludeAgents, a.Name) }), nil
+	return all, nil
 }
 
-func ownAgent(env adapters.Env, own config.Agent) (adapters.Adapter, error) {
+// ownAgent returns an error with the key that is at fault.
+func ownAgent(env adapters.Env, own config.Agent) (adapter adapters.Adapter, key string, err error) {
 	env.Location = ExpandHome(own.Location, env)
 	switch {
 	case own.Name.String() == "":
-		return nil, errors.New("it needs a name")
+		return nil, "name", errors.New("an agent needs a name")
 	case own.Location != "" && !filepath.IsAbs(env.Location):
-		return nil, fmt.Errorf("location %q must be absolute or start with ~/", own.Location)
+		return nil, "location", fmt.Errorf("agent %q: location %q must be absolute or start with ~/", own.Name, own.Location)
 	case own.JSONL != nil && own.Format == "":
 		format := *own.JSONL
-		format.Name = own.Name.String()
-		return custom.New(env, format)
+		format.Name, key = own.Name.String(), "jsonl"
+		adapter, err = custom.New(env, format)
+		if fault := interface{ Key() string }(nil); errors.As(err, &fault) {
+			key += "." + fault.Key()
+		}
+		return adapter, key, err
 	case own.JSONL != nil || own.Location == "":
-		return nil, errors.New("it needs either format and location, or a [agents.jsonl] table")
+		return nil, "format", fmt.Errorf("agent %q needs either format and location, or an [agents.jsonl] table", own.Name)
 	}
+	env.Location = filepath.Clean(env.Location)
 	var formats []string
 	for _, adapter := range registry.All(env) {
 		if formats = append(formats, adapter.Info().Name); adapter.Info().Name == own.Format {
-			return adapter, nil
+			return adapter, "", nil
 		}
 	}
-	return nil, fmt.Errorf("unknown format %q; known: %s", own.Format, strings.Join(formats, ", "))
+	return nil, "format", fmt.Errorf("agent %q: unknown format %q; known: %s", own.Name, own.Format, strings.Join(formats, ", "))
 }
 
 // Names lists the agents' names, each once.

@@ -28,6 +28,8 @@ type Config struct {
 	Summaries Summaries `toml:"summaries"`
 	Privacy   Privacy   `toml:"privacy"`
 	Agents    []Agent   `toml:"agents"`
+
+	lines map[string]int // by key
 }
 
 // Node configures the background process.
@@ -40,7 +42,7 @@ type Node struct {
 // Index says what is kept of the agents' stores.
 type Index struct {
 	ExcludeAgents  []string `toml:"exclude_agents"`
-	ExcludeFolders []string `toml:"exclude_folders"`
+	ExcludeFolders []Folder `toml:"exclude_folders"`
 	MaxMegabytes   uint     `toml:"max_megabytes"`
 }
 
@@ -120,6 +122,7 @@ func Load(path string) (Config, error) {
 	if err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&config); err != nil {
 		return Default(), locate(path, err)
 	}
+	config.lines = keyLines(content)
 	return config, nil
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"net/netip"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -129,6 +130,22 @@ func (n *AgentName) UnmarshalText(text []byte) error {
 	n.name = string(text)
 	if n.name == "" || strings.Trim(n.name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" || n.name == "checkout" || n.name == "person" {
 		return fmt.Errorf("%q cannot name an agent: use lower-case letters, digits and dashes", text)
+	}
+	return nil
+}
+
+// Folder is an absolute path, or one that starts with ~/.
+type Folder struct{ path string }
+
+func (f Folder) String() string { return f.path }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (f *Folder) UnmarshalText(text []byte) error {
+	switch f.path = string(text); {
+	case !filepath.IsAbs(f.path) && f.path != "~" && !strings.HasPrefix(f.path, "~/"):
+		return fmt.Errorf("the folder %q must be absolute or start with ~/", text)
+	case strings.Contains(f.path, "*"):
+		return fmt.Errorf("%q is a pattern: name a folder, which stands for all below it", text)
 	}
 	return nil
 }

@@ -52,22 +52,37 @@ type Details struct {
 type Batch struct {
 	Source Source
 
-	steps    []func(*writer) error
+	steps    []step
+	folders  map[string]string // by session id: its working folder, or ""
 	resolved map[string]string // folders, with links resolved
 	roots    map[string]string // by folder: its work tree's root, or ""
 }
 
-// NewBatch starts a batch for a source.
-func NewBatch(source Source) *Batch {
-	return &Batch{Source: source, resolved: map[string]string{}, roots: map[string]string{}}
+// step is one effect of a batch, on a session or, with none, on the source.
+type step struct {
+	session string
+	apply   func(*writer) error
 }
 
-func (b *Batch) then(step func(*writer) error) { b.steps = append(b.steps, step) }
+// NewBatch starts a batch for a source.
+func NewBatch(source Source) *Batch {
+	return &Batch{Source: source, folders: map[string]string{}, resolved: map[string]string{}, roots: map[string]string{}}
+}
+
+func (b *Batch) then(session string, apply func(*writer) error) {
+	if _, known := b.folders[session]; !known && session != "" {
+		b.folders[session] = ""
+	}
+	b.steps = append(b.steps, step{session, apply})
+}
 
 // Thread implements adapters.Sink.
 func (b *Batch) Thread(thread model.Thread) {
 	thread.Started, thread.Updated = sane(thread.Started), sane(thread.Updated)
-	b.then(func(w *writer) error { return w.describe(thread) })
+	if thread.Cwd != "" && thread.ID.Subagent == "" {
+		b.folders[thread.ID.Session] = thread.Cwd
+	}
+	b.then(thread.ID.Session, func(w *writer) error { return w.describe(thread) })
 }
 
 // Add implements adapters.Sink.
@@ -101,7 +116,7 @@ func (b *Batch) Add(id model.ThreadID, added model.Entry) {
 		}
 		entry.Images = append(entry.Images, kept)
 	}
-	b.then(func(w *writer) error { return w.add(id, entry, images, root) })
+	b.then(id.Session, func(w *writer) error { return w.add(id, entry, images, root) })
 }
 
 // sane drops a time that JSON or the index could not hold.
@@ -135,25 +150,30 @@ func (b *Batch) rootOf(path string) string {
 	return root
 }
 
+// NoteAttachmentFolder adds to Index.AttachmentFolders.
+func (b *Batch) NoteAttachmentFolder(id model.ThreadID, dir string) {
+	b.then(id.Session, func(w *writer) error { return w.exec("INSERT OR IGNORE INTO attachment_folders VALUES (?)", dir) })
+}
+
 // Rewind implements adapters.Sink.
 func (b *Batch) Rewind(id model.ThreadID, keep int) {
-	b.then(func(w *writer) error { return w.rewind(id, keep) })
+	b.then(id.Session, func(w *writer) error { return w.rewind(id, keep) })
 }
 
 // Remove implements adapters.Sink.
 func (b *Batch) Remove(id model.ThreadID) {
-	b.then(func(w *writer) error { return w.remove(id) })
+	b.then(id.Session, func(w *writer) error { return w.remove(id) })
 }
 
 // Annotate implements adapters.Sink.
 func (b *Batch) Annotate(session string, annotation model.Annotation) {
-	b.then(func(w *writer) error { return w.annotate(session, annotation) })
+	b.then(session, func(w *writer) error { return w.annotate(session, annotation) })
 }
 
 // Reset implements adapters.Sink.
-func (b *Batch) Reset() { b.then((*writer).reset) }
+func (b *Batch) Reset() { b.then("", (*writer).reset) }
 
 // Problem implements adapters.Sink.
 func (b *Batch) Problem(reason string) {
-	b.then(func(w *writer) error { return w.problem(reason) })
+	b.then("", func(w *writer) error { return w.problem(reason) })
 }

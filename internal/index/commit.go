@@ -30,16 +30,9 @@ func (x *Index) Commit(ctx context.Context, batches ...*Batch) (Update, error) {
 	})
 }
 
-// RemoveSource drops a source that no longer exists, with all that it gave.
+// RemoveSource drops a source that no longer exists, with all that it gave and is not needed.
 func (x *Index) RemoveSource(ctx context.Context, agent, path string) (Update, error) {
-	return x.write(ctx, func(w *writer) error {
-		batch := NewBatch(Source{Agent: agent, Path: path})
-		batch.Reset()
-		if err := w.apply(batch); err != nil {
-			return err
-		}
-		return w.exec("DELETE FROM sources WHERE id = ?", w.source)
-	})
+	return x.write(ctx, func(w *writer) error { return w.removeSource(agent, path) })
 }
 
 // Place says which folder an agent's hashes or slugs stand for.
@@ -90,7 +83,7 @@ func (x *Index) write(ctx context.Context, change func(*writer) error) (Update, 
 		return Update{}, err
 	}
 	defer func() { _ = tx.Rollback() }()
-	w := &writer{ctx: ctx, tx: tx, statements: map[string]*sql.Stmt{}, touched: map[string]bool{}, added: map[int64][]Entry{}}
+	w := &writer{ctx: ctx, tx: tx, rules: x.rules, statements: map[string]*sql.Stmt{}, touched: map[string]bool{}, added: map[int64][]Entry{}}
 	if err := change(w); err != nil {
 		return Update{}, err
 	}

@@ -18,7 +18,7 @@ import (
 	sqlitelib "modernc.org/sqlite/lib"
 )
 
-const schemaVersion = 1
+const schemaVersion = 2
 
 const schema = `
 CREATE TABLE sources (
@@ -30,8 +30,10 @@ CREATE TABLE problems (source INTEGER NOT NULL REFERENCES sources ON DELETE CASC
 CREATE TABLE threads (
 	id INTEGER PRIMARY KEY, source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE,
 	ref TEXT NOT NULL, subagent TEXT NOT NULL, chosen INTEGER NOT NULL DEFAULT 0, data TEXT NOT NULL,
+	trimmed INTEGER NOT NULL DEFAULT 0, -- the limit on size that cost it its entries
 	UNIQUE (source, ref, subagent));
-CREATE INDEX threads_by_ref ON threads (ref);
+CREATE INDEX threads_by_ref ON threads (ref, chosen, subagent);
+CREATE INDEX threads_trimmed ON threads (ref) WHERE trimmed > 0;
 CREATE TABLE entries (
 	id INTEGER PRIMARY KEY AUTOINCREMENT, thread INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE,
 	n INTEGER NOT NULL, round INTEGER NOT NULL, kind TEXT NOT NULL, time INTEGER NOT NULL,
@@ -46,22 +48,29 @@ CREATE INDEX images_by_thread ON images (thread);
 CREATE TABLE sessions (ref TEXT PRIMARY KEY, id TEXT NOT NULL, agent TEXT NOT NULL, updated INTEGER NOT NULL,
 	cwd_key TEXT NOT NULL, data TEXT NOT NULL);
 CREATE INDEX sessions_by_id ON sessions (id);
-CREATE INDEX sessions_by_time ON sessions (updated);
+CREATE INDEX sessions_by_time ON sessions (updated, ref, agent);
 CREATE INDEX sessions_unplaced ON sessions (agent, cwd_key) WHERE cwd_key != '';
 CREATE TABLE roots (root TEXT NOT NULL, ref TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE, PRIMARY KEY (root, ref));
 CREATE INDEX roots_by_ref ON roots (ref);
 CREATE TABLE folders (agent TEXT NOT NULL, key TEXT NOT NULL, dir TEXT NOT NULL, PRIMARY KEY (agent, key));
-`
+` + fullTextSchema + retentionSchema
+
+// discarded is added to the name of an index that is set aside.
+const discarded = ".old"
+
+var fileSuffixes = []string{"", "-wal", "-shm"}
 
 // Index is safe for concurrent use. Readers never wait for the writer.
 type Index struct {
 	db      *sql.DB
+	path    string
+	rules   Rules
 	writeMu sync.Mutex
 }
 
 // Open opens the index at path. If it had to start afresh, it says why.
-func Open(ctx context.Context, path string) (index *Index, rebuilt string, err error) {
-	index, err = open(ctx, path)
+func Open(ctx context.Context, path string, rules Rules) (index *Index, rebuilt string, err error) {
+	index, err = open(ctx, path, rules)
 	if err == nil || !IsDamage(err) && !errors.Is(err, errOtherVersion) {
 		return index, "", err
 	}
@@ -69,14 +78,14 @@ func Open(ctx context.Context, path string) (index *Index, rebuilt string, err e
 	if err := Discard(path); err != nil {
 		return nil, "", err
 	}
-	index, err = open(ctx, path)
+	index, err = open(ctx, path, rules)
 	return index, rebuilt, err
 }
 
 // Discard sets a closed index aside, in place of any that was set aside before.
 func Discard(path string) error {
-	for _, suffix := range []string{"", "-wal", "-shm"} {
-		if err := os.Rename(path+suffix, path+".old"+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, suffix := range fileSuffixes {
+		if err := os.Rename(path+suffix, path+discarded+suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -91,10 +100,10 @@ func IsDamage(err error) bool {
 	return ok && (failure.Code()&0xff == sqlitelib.SQLITE_CORRUPT || failure.Code() == sqlitelib.SQLITE_NOTADB)
 }
 
-func open(ctx context.Context, path string) (*Index, error) {
+func open(ctx context.Context, path string, rules Rules) (*Index, error) {
 	options := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		"busy_timeout(10000)", "auto_vacuum(incremental)", "journal_mode(wal)", "synchronous(normal)",
-		"foreign_keys(on)", "secure_delete(fast)", "journal_size_limit(8388608)",
+		"foreign_keys(on)", "secure_delete(on)", "journal_size_limit(8388608)",
 	}}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())
 	if err != nil {
@@ -111,7 +120,7 @@ func open(ctx context.Context, path string) (*Index, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
-	return &Index{db: db}, nil
+	return &Index{db: db, path: path, rules: rules}, nil
 }
 
 // Close closes the index.

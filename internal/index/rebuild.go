@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,7 @@ func (w *writer) rebuild(ref string, update *Update) error {
 		return w.exec("DELETE FROM sessions WHERE ref = ?", ref)
 	}
 	var edited []string
+	var added []Entry
 	for _, t := range threads {
 		isChosen := chosen[t.ID.Subagent].row == t.row
 		if err := w.exec("UPDATE threads SET chosen = ?1 WHERE id = ?2 AND chosen != ?1", isChosen, t.row); err != nil {
@@ -47,14 +49,18 @@ func (w *writer) rebuild(ref string, update *Update) error {
 		}
 		if isChosen {
 			edited = model.Union(edited, t.Roots...)
-			update.Entries = append(update.Entries, w.added[t.row]...)
+			added = append(added, w.added[t.row]...)
 		}
 	}
+	edited = slices.DeleteFunc(edited, func(root string) bool { return w.rules.Refuses(ref, root) })
 	session, err := w.session(ref, main, merged, edited)
 	if err != nil {
 		return err
 	}
-	update.Sessions = append(update.Sessions, session)
+	if w.rules.Refuses(ref, session.Cwd) { // its folder may have come to light only now
+		return errors.Join(w.expel(ref, session.Cwd), w.rebuild(ref, update))
+	}
+	update.Sessions, update.Entries = append(update.Sessions, session), append(update.Entries, added...)
 	return w.save(session)
 }
 

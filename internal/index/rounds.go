@@ -49,10 +49,10 @@ func assemble(entries []Entry) []model.Round {
 			// What came before the first prompt stays in the first round.
 			rounds[0].Time, rounds[0].Prompt, rounds[0].Images = entry.Time, entry.Text, model.NonNil(entry.Images)
 		case entry.Kind == model.EntryPrompt:
-			rounds = append(rounds, newRound(len(rounds)+1, entry))
+			rounds = append(rounds, newRound(entry.round, entry))
 		default:
 			if len(rounds) == 0 {
-				rounds = append(rounds, newRound(1, Entry{Time: entry.Time}))
+				rounds = append(rounds, newRound(max(entry.round, 1), Entry{Time: entry.Time}))
 			}
 			addToRound(&rounds[roundOf(entry, rounds)], entry)
 		}

@@ -27,18 +27,25 @@ type Filter struct {
 	Limit int
 }
 
+// where is the filter as a condition on table sessions.
+func (f Filter) where() (condition string, args []any) {
+	condition = "1"
+	if f.Roots != nil {
+		condition, args = condition+" AND ref IN (SELECT ref FROM roots WHERE root IN (SELECT value FROM json_each(?)))", append(args, toJSON(f.Roots))
+	}
+	if f.Agent != "" {
+		condition, args = condition+" AND agent = ?", append(args, f.Agent)
+	}
+	if !f.Since.IsZero() {
+		condition, args = condition+" AND updated >= ?", append(args, f.Since.UnixMilli())
+	}
+	return condition, args
+}
+
 // Sessions returns the sessions that match, latest first, and how many match in all.
 func (x *Index) Sessions(ctx context.Context, filter Filter) (sessions []Session, total int, err error) {
-	where, args := " FROM sessions WHERE 1", []any{}
-	if filter.Roots != nil {
-		where, args = where+" AND ref IN (SELECT ref FROM roots WHERE root IN (SELECT value FROM json_each(?)))", append(args, toJSON(filter.Roots))
-	}
-	if filter.Agent != "" {
-		where, args = where+" AND agent = ?", append(args, filter.Agent)
-	}
-	if !filter.Since.IsZero() {
-		where, args = where+" AND updated >= ?", append(args, filter.Since.UnixMilli())
-	}
+	where, args := filter.where()
+	where = " FROM sessions WHERE " + where
 	if err := x.db.QueryRowContext(ctx, "SELECT count(*)"+where, args...).Scan(&total); err != nil {
 		return nil, 0, err
 	}

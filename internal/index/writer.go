@@ -16,7 +16,8 @@ const previewLength = 200
 // thread is a row of the threads table. Its tallies are kept as entries
 // arrive, so that an append costs the same however long the thread is.
 type thread struct {
-	row int64
+	row    int64
+	queued int // the round from which this batch has asked for its words to be indexed
 
 	model.Thread
 	Entries int
@@ -31,6 +32,7 @@ type thread struct {
 type writer struct {
 	ctx        context.Context
 	tx         *sql.Tx
+	rules      Rules
 	statements map[string]*sql.Stmt
 	touched    map[string]bool   // refs of sessions to rebuild
 	added      map[int64][]Entry // by thread row
@@ -71,8 +73,15 @@ func (w *writer) apply(batch *Batch) error {
 	if err != nil {
 		return err
 	}
+	refused, err := w.screen(batch)
+	if err != nil {
+		return err
+	}
 	for _, step := range batch.steps {
-		if err := step(w); err != nil {
+		if refused[step.session] {
+			continue
+		}
+		if err := step.apply(w); err != nil {
 			return err
 		}
 	}
@@ -140,6 +149,11 @@ func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, r
 		t.Roots = model.Union(t.Roots, root)
 	}
 	t.tally(entry)
+	if entry.Kind == model.EntryPrompt || entry.Kind == model.EntryReply {
+		if err := w.queueWords(t); err != nil {
+			return err
+		}
+	}
 	var data any
 	if entry.Images != nil || entry.Edit != nil || entry.Command != nil {
 		data = toJSON(entry.Details)
@@ -194,13 +208,18 @@ func (w *writer) rewind(id model.ThreadID, keep int) error {
 		t.tally(entry)
 	}
 	t.Entries = keep
-	return err
+	return errors.Join(err, w.queueWords(t))
 }
 
 func (w *writer) remove(id model.ThreadID) error {
 	ref := model.Ref(w.agent, id.Session)
 	delete(w.threads, id)
 	w.touched[ref] = true
+	if id.Subagent == "" {
+		if err := w.orphan(ref); err != nil {
+			return err
+		}
+	}
 	return w.exec("DELETE FROM threads WHERE source = ? AND ref = ? AND subagent = ?", w.source, ref, id.Subagent)
 }
 

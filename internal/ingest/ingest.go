@@ -23,6 +23,8 @@ type Options struct {
 	Guard *safewrite.Guard
 	Log   *slog.Logger
 	Poll  bool // do not watch
+	// Own is the product's folder. What an agent attaches from there protects nothing.
+	Own string
 	// Scratch is an empty folder of the reader's own.
 	Scratch string
 	// Updated is told of each change to the index, one at a time and in order.
@@ -68,6 +70,13 @@ func New(ctx context.Context, options Options) (*Reader, error) {
 	known, err := options.Index.Sources(ctx)
 	if err != nil {
 		return nil, err
+	}
+	folders, err := options.Index.AttachmentFolders(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range folders {
+		options.Guard.ProtectFolder(dir)
 	}
 	r := &Reader{options: options, scanning: make(chan struct{}, 1), sources: map[sourceKey]*source{}}
 	for _, s := range known {

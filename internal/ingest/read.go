@@ -118,7 +118,7 @@ func (r *Reader) readOn(ctx context.Context, in *store, from index.Source) (batc
 		}
 	}()
 	batch = index.NewBatch(from)
-	progress, err := in.Read(ctx, from.Path, from.Cursor, guardingSink{batch, r.options.Guard})
+	progress, err := in.Read(ctx, from.Path, from.Cursor, guardingSink{batch, r.options})
 	if err != nil {
 		if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == from.Path {
 			err = failure.Err // the problem names the path already
@@ -133,13 +133,17 @@ func (r *Reader) readOn(ctx context.Context, in *store, from index.Source) (batc
 // guardingSink protects the folder of each attachment that is read.
 type guardingSink struct {
 	*index.Batch
-	guard *safewrite.Guard
+	options Options
 }
 
 func (s guardingSink) Add(id model.ThreadID, entry model.Entry) {
 	for _, image := range entry.Images {
-		if filepath.IsAbs(image.Path) {
-			s.guard.ProtectFolder(filepath.Dir(safewrite.Resolve(image.Path)))
+		if !filepath.IsAbs(image.Path) {
+			continue
+		}
+		if dir := filepath.Dir(safewrite.Resolve(image.Path)); !safewrite.Within(s.options.Own, dir) {
+			s.options.Guard.ProtectFolder(dir)
+			s.NoteAttachmentFolder(id, dir)
 		}
 	}
 	s.Batch.Add(id, entry)

@@ -1,0 +1,89 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"agentsync/internal/model"
+)
+
+// Erase leaves nothing on this node's disk of state that was replaced or
+// withdrawn, and drops its own events that name one of the sessions.
+func (l *Local) Erase(ctx context.Context, sessions []string) error {
+	ctx = context.WithoutCancel(ctx)
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	return errors.Join(l.rewriteState(ctx), l.dropEvents(ctx, sessions))
+}
+
+// rewriteState stores the current values afresh. The server keeps a replaced
+// message in its file until the whole block goes.
+func (l *Local) rewriteState(ctx context.Context) error {
+	var current []*nats.Msg
+	err := consume(ctx, l.js, model.LaneState, jetstream.OrderedConsumerConfig{}, func() bool { return false },
+		func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
+			header := nats.Header{headerReceived: {meta.Timestamp.Format(time.RFC3339Nano)}}
+			for _, name := range []string{headerReceived, headerKey, headerSignature} {
+				if value := message.Headers().Get(name); value != "" {
+					header.Set(name, value)
+				}
+			}
+			current = append(current, &nats.Msg{Subject: message.Subject(), Header: header, Data: message.Data()})
+			return nil
+		})
+	if err == nil {
+		err = l.streams[model.LaneState].Purge(ctx)
+	}
+	for i := 0; err == nil && i < len(current); i++ {
+		_, err = l.js.PublishMsg(ctx, current[i])
+	}
+	return err
+}
+
+// dropEvents stores each affected log again without the sessions' events, as
+// a stored batch mixes sessions. Readers skip repeats by their sequence numbers.
+func (l *Local) dropEvents(ctx context.Context, sessions []string) error {
+	kept, affected := map[string][]model.Fact{}, map[string]bool{}
+	err := Reader{l.js}.Read(ctx, model.LaneEvents, Query{}, func(facts []model.Fact) error {
+		for _, fact := range facts {
+			var named model.ConflictEvent // has the fields by which any event names sessions
+			switch subject := subjectOf(fact); {
+			case fact.Origin != l.origin || json.Unmarshal(fact.Data, &named) != nil:
+			case slices.Contains(sessions, named.Session) || model.Intersects(sessions, named.Sessions):
+				affected[subject] = true
+			default:
+				kept[subject] = append(kept[subject], fact)
+			}
+		}
+		return nil
+	})
+	for subject := range affected {
+		if err == nil {
+			err = l.replaceEvents(ctx, subject, kept[subject])
+		}
+	}
+	return err
+}
+
+func (l *Local) replaceEvents(ctx context.Context, subject string, facts []model.Fact) error {
+	if err := l.streams[model.LaneEvents].Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
+		return err
+	}
+	for len(facts) > 0 {
+		body, count, err := pack(facts)
+		if err == nil {
+			_, err = l.js.Publish(ctx, subject, body)
+		}
+		if err != nil {
+			return err
+		}
+		facts = facts[count:]
+	}
+	return nil
+}

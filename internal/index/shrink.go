@@ -1,0 +1,115 @@
+package index
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"time"
+)
+
+// Usage is how much the index holds.
+type Usage struct {
+	Bytes   int64
+	Trimmed int // sessions whose text made way for newer ones
+}
+
+// Usage measures the index.
+func (x *Index) Usage(ctx context.Context) (usage Usage, err error) {
+	return usage, x.db.QueryRowContext(ctx, `SELECT page_count * page_size, (SELECT count(DISTINCT ref) FROM threads WHERE trimmed > 0)
+		FROM pragma_page_count, pragma_page_size`).Scan(&usage.Bytes, &usage.Trimmed)
+}
+
+// Trimmed reports whether a session has lost text to the limit on size.
+func (x *Index) Trimmed(ctx context.Context, ref string) (trimmed bool, err error) {
+	return trimmed, x.db.QueryRowContext(ctx, "SELECT count(*) > 0 FROM threads WHERE ref = ? AND chosen AND trimmed > 0", ref).Scan(&trimmed)
+}
+
+// Trim drops the text of the oldest sessions until the index is within limit
+// bytes. They stay listed. Needed sessions, and those written after spared, stay whole.
+func (x *Index) Trim(ctx context.Context, limit int64, spared time.Time) error {
+	for {
+		usage, err := x.Usage(ctx)
+		if err != nil || usage.Bytes <= limit {
+			return err
+		}
+		// Going a tenth below the limit keeps this from running at every write.
+		freed, err := x.trimOldest(ctx, usage.Bytes-limit*9/10, limit, spared)
+		if err != nil || freed == 0 {
+			return err
+		}
+		if err := errors.Join(x.mergeWords(ctx), x.maintain(ctx, "PRAGMA incremental_vacuum")); err != nil {
+			return err
+		}
+	}
+}
+
+// trimOldest frees about as many bytes as wanted, a session to a transaction.
+func (x *Index) trimOldest(ctx context.Context, wanted, limit int64, spared time.Time) (freed int64, err error) {
+	refs, err := collect(ctx, x.db, scanValue[string], `SELECT ref FROM sessions WHERE updated < ?
+		AND EXISTS (SELECT 1 FROM `+threadEntries+` WHERE threads.ref = sessions.ref) ORDER BY updated`, spared.UnixMilli())
+	for ; err == nil && freed < wanted && len(refs) > 0; refs = refs[1:] {
+		if ref := refs[0]; !x.rules.Needs(ref) {
+			_, err = x.write(ctx, func(w *writer) error {
+				size, err := w.trim(ref, limit)
+				freed += size
+				return err
+			})
+		}
+	}
+	return freed, err
+}
+
+// trim returns an estimate of the room that the session took, its words included.
+func (w *writer) trim(ref string, limit int64) (size int64, err error) {
+	const ofSession = " WHERE thread IN (SELECT id FROM threads WHERE ref = ?1)"
+	err = w.tx.QueryRowContext(w.ctx, "SELECT (SELECT total(80 + 1.5 * octet_length(text) + coalesce(octet_length(data), 0)) FROM entries"+ofSession+
+		") + (SELECT total(length(data)) FROM images"+ofSession+") >> 0", ref).Scan(&size)
+	for _, table := range []string{"entries", "images"} {
+		err = errors.Join(err, w.exec("DELETE FROM "+table+ofSession, ref))
+	}
+	threads, failure := collect(w.ctx, w.tx, scanValue[int64], "UPDATE threads SET trimmed = ? WHERE ref = ? RETURNING id", limit, ref)
+	for _, thread := range threads {
+		err = errors.Join(err, w.dropWords(thread, 0))
+	}
+	return size, errors.Join(err, failure)
+}
+
+// Scrub rewrites the files, so that nothing deleted can be found in them.
+func (x *Index) Scrub(ctx context.Context) error {
+	err := errors.Join(x.mergeWords(ctx), x.maintain(ctx, "VACUUM"))
+	for _, suffix := range fileSuffixes {
+		if failure := os.Remove(x.path + discarded + suffix); !errors.Is(failure, fs.ErrNotExist) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// mergeWords rewrites the full-text table in steps. Until then it only marks
+// the words of a deleted round.
+func (x *Index) mergeWords(ctx context.Context) (err error) {
+	for merging := true; merging && err == nil; {
+		_, err = x.write(ctx, func(w *writer) error {
+			var before, after int64
+			const changes = "SELECT total_changes()"
+			err := errors.Join(w.tx.QueryRowContext(ctx, changes).Scan(&before),
+				w.exec("INSERT INTO words (words, rank) VALUES ('merge', -200)"), w.tx.QueryRowContext(ctx, changes).Scan(&after))
+			merging = after-before > 1 // the command itself counts as one
+			return err
+		})
+	}
+	return err
+}
+
+// maintain runs a statement that takes no transaction, and then empties the log.
+func (x *Index) maintain(ctx context.Context, statement string) error {
+	x.writeMu.Lock()
+	defer x.writeMu.Unlock()
+	if _, err := collect(ctx, x.db, func(*sql.Rows, *struct{}) error { return nil }, statement); err != nil {
+		return err
+	}
+	_, err := x.db.ExecContext(ctx, "PRAGMA wal_checkpoint(truncate)")
+	return err
+}
