@@ -19,18 +19,6 @@ func (x nameIndex) add(p placed, keys []string) {
 	}
 }
 
-func eachPart(change *model.Change, visit func(model.Part)) {
-	for _, run := range change.Runs {
-		for _, step := range run.Steps {
-			for _, hunk := range step.Hunks {
-				for _, part := range hunk.Parts {
-					visit(part)
-				}
-			}
-		}
-	}
-}
-
 // dependencies finds signatures that changed under another's feet, and names
 // that two sides added to one scope. It matches keys first, since working out
 // what is unmerged costs more.
@@ -42,7 +30,7 @@ func (f *finder) dependencies() {
 			for _, change := range t.byPath[file] {
 				p := placed{t, change}
 				all = append(all, p)
-				eachPart(change, func(part model.Part) {
+				for _, part := range change.Parts() {
 					for _, broken := range part.Breaks {
 						breakers.add(p, broken.Keys)
 					}
@@ -52,14 +40,14 @@ func (f *finder) dependencies() {
 					for _, added := range part.Adds {
 						adders.add(p, added.Keys)
 					}
-				})
+				}
 			}
 		}
 	}
 	for i := 0; len(breakers) > 0 && i < len(all); i++ {
-		eachPart(all[i].change, func(part model.Part) {
+		for _, part := range all[i].change.Parts() {
 			users.add(all[i], slices.DeleteFunc(slices.Clone(part.Uses), func(key string) bool { return breakers[key] == nil }))
-		})
+		}
 	}
 	f.eachPair(breakers, users, f.brokenUses)
 	f.eachPair(adders, adders, f.doubleAdds)
@@ -98,9 +86,9 @@ func breaks(s stake, other *tree) []model.Declaration {
 	return slices.DeleteFunc(slices.Clone(s.Breaks), func(broken model.Declaration) (moved bool) {
 		for file, changes := range s.tree.byPath {
 			if file != s.change.Path && path.Dir(file) == path.Dir(s.change.Path) {
-				eachPart(changes[0], func(part model.Part) {
+				for _, part := range changes[0].Parts() {
 					moved = moved || slices.ContainsFunc(part.Adds, func(added model.Declaration) bool { return added.Name == broken.Name })
-				})
+				}
 			}
 		}
 		return moved

@@ -10,10 +10,16 @@ import (
 )
 
 // Find returns a project's conflicts, the gravest first.
-func Find(world World) []model.Conflict { return find(world, "") }
+func Find(world World) []model.Conflict { return find(world, "", allRules...) }
 
 // FindOn returns the conflicts that involve one path.
-func FindOn(world World, path string) []model.Conflict { return find(world, path) }
+func FindOn(world World, path string) []model.Conflict { return find(world, path, allRules...) }
+
+// ClaimsOn returns the conflicts of kind claim on one path, also those that
+// FindOn gives at a higher kind.
+func ClaimsOn(world World, path string) []model.Conflict { return find(world, path, (*finder).claims) }
+
+var allRules = []func(*finder){(*finder).acrossCheckouts, (*finder).withinCheckouts, (*finder).dependencies, (*finder).claims}
 
 type finder struct {
 	World
@@ -22,12 +28,11 @@ type finder struct {
 	found map[string]*model.Conflict
 }
 
-func find(world World, only string) []model.Conflict {
+func find(world World, only string, rules ...func(*finder)) []model.Conflict {
 	f := &finder{World: world, trees: world.trees(), only: only, found: map[string]*model.Conflict{}}
-	f.acrossCheckouts()
-	f.withinCheckouts()
-	f.dependencies()
-	f.claims()
+	for _, rule := range rules {
+		rule(f)
+	}
 	conflicts := make([]model.Conflict, 0, len(f.found))
 	for _, conflict := range f.found {
 		conflicts = append(conflicts, f.finish(*conflict))

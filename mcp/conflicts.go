@@ -10,6 +10,7 @@ import (
 
 func init() {
 	define(tool{name: "resolve_conflicts", description: "Clear the conflicts on files, once agreed with the other side."}, resolveConflicts)
+	define(tool{name: "claim_paths", description: "Lease files, globs or FILE:SYMBOL before a large change, so that others pause."}, claimPaths)
 }
 
 type resolveArgs struct {
@@ -20,4 +21,20 @@ type resolveArgs struct {
 func resolveConflicts(c *toolCall, args resolveArgs) (*mcp.CallToolResult, error) {
 	result, err := client.Call(c.ctx, c.client, api.Resolve, api.ResolveArgs(args))
 	return textResult(func(page render.Page) { page.Resolved(result) }), err
+}
+
+type claimArgs struct {
+	Paths   []string `json:"paths"`
+	Minutes int      `json:"minutes,omitempty"`
+	Release bool     `json:"release,omitempty"`
+	Session string   `json:"sessionId,omitempty"`
+}
+
+func claimPaths(c *toolCall, args claimArgs) (*mcp.CallToolResult, error) {
+	op, write := api.Claim, render.Page.Claims
+	if args.Release {
+		op, write = api.Release, render.Page.Released
+	}
+	list, err := client.Call(c.ctx, c.client, op, api.ClaimArgs{Patterns: args.Paths, Seconds: 60 * min(args.Minutes, 1<<20), Session: args.Session})
+	return textResult(func(page render.Page) { write(page, list) }), err
 }

@@ -102,10 +102,10 @@ func (t tool) decode(given map[string]any, args any) error {
 	return err
 }
 
-// textResult gives what print writes to a page, cut to size if need be.
-func textResult(print func(render.Page)) *mcp.CallToolResult {
+// textResult gives what write writes to a page, cut to size if need be.
+func textResult(write func(render.Page)) *mcp.CallToolResult {
 	var out bytes.Buffer
-	print(render.Page{Out: &out, ForModel: true})
+	write(render.Page{Out: &out, ForModel: true})
 	if out.Len() > maxResult {
 		out.Truncate(bytes.LastIndexByte(out.Bytes()[:maxResult], '\n') + 1)
 		out.WriteString("(Cut here for length. Ask for less, or use the agentsync command in a shell.)")

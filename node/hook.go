@@ -46,7 +46,10 @@ func (n *node) hook(c *call, args wire.HookArgs) (wire.HookResult, error) {
 	var answer adapters.HookAnswer
 	switch {
 	case h.Phase == adapters.PhaseBeforeTool:
-		answer = n.beforeTool(h, session)
+		if answer = n.beforeTool(h, session); answer.Refusal != "" && h.Command != "" {
+			h.Phase = adapters.PhaseAfterTool // no later hook ends a refused call
+			n.recordHook(h)
+		}
 	case h.CanInform && h.Phase != adapters.PhaseEnd:
 		answer.Context = n.hookNews(h, session)
 	}

@@ -21,6 +21,7 @@ import (
 	"agentsync/internal/projects"
 	"agentsync/internal/retention"
 	"agentsync/internal/safewrite"
+	"agentsync/internal/signal"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
@@ -65,6 +66,9 @@ type node struct {
 	rows       rowNumbers
 	post       postOffice
 	summaries  summaries
+
+	claimOrdered signal.Signal
+	claimMu      sync.Mutex // held from checking a claim to publishing it
 }
 
 // runOnce returns why the run ended.

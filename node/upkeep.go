@@ -97,6 +97,7 @@ func (n *node) keepUp() {
 		n.checkOwnFiles()
 		anyLive := n.reviewSessions()
 		n.tendWorkspaces()
+		n.tendClaims()
 		n.tendTeam()
 		n.tendSummaries()
 		if count%60 == 10 {

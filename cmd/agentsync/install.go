@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -148,15 +149,20 @@ func newUninstall(a *app) *cobra.Command {
 
 // wireProject is wire for the settings inside the current repository.
 func (a *app) wireProject(options install.Options, undo bool) error {
-	dir := a.client.Cwd
-	if a.project != "" {
-		if info, err := os.Stat(a.project); err != nil || !info.IsDir() {
-			return fmt.Errorf("--project must be a folder here, and %q is none", a.project)
-		}
-		dir = a.project
+	place, err := a.place()
+	if options.Project = place.Root; err != nil {
+		return err
 	}
-	options.Project = repo.Locate(dir).Root
 	return a.wire(options, undo)
+}
+
+// place is the repository that a command which writes to one acts on.
+func (a *app) place() (repo.Place, error) {
+	dir := cmp.Or(a.project, a.client.Cwd)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return repo.Place{}, fmt.Errorf("--project must be a folder here, and %q is none", dir)
+	}
+	return repo.Locate(dir), nil
 }
 
 func newInit(a *app) *cobra.Command {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"iter"
 	"time"
 
 	"agentsync/internal/text"
@@ -43,6 +44,24 @@ type Change struct {
 	Lost []Loss `json:"lost,omitempty"`
 	// Touched says when each session last edited the file.
 	Touched map[string]time.Time `json:"touched,omitempty"`
+}
+
+// Parts yields every contribution to the change, with its step. Steps are
+// cumulative, so one contribution may come several times.
+func (c Change) Parts() iter.Seq2[Step, Part] {
+	return func(yield func(Step, Part) bool) {
+		for _, run := range c.Runs {
+			for _, step := range run.Steps {
+				for _, hunk := range step.Hunks {
+					for _, part := range hunk.Parts {
+						if !yield(step, part) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
 }
 
 // Run is an unbroken series of steps.

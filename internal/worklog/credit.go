@@ -102,18 +102,28 @@ func (c *credit) parts(older, newer *trace.Text, span linediff.Hunk, names *name
 		part.Symbols = model.Union(part.Symbols, older.SymbolsIn(line, line+1)...)
 		names.creditOld(part, line+1)
 	}
-	// Whoever wrote a line that another then extended has a share in it.
 	for _, e := range model.Union(nil, adders...) {
-		for i := 0; e != nil && i < len(e.removed); i++ {
-			if first := c.adders[e.removed[i]]; first != nil && first.by != "" && first.by != e.by && !first.Whole && first.Time.Before(e.Time) {
-				symbols := slices.DeleteFunc(slices.Clone(partOf(e).Symbols), func(name string) bool { return !slices.Contains(first.Symbols, name) })
-				if part := partOf(first); len(symbols) > 0 {
-					part.Symbols = model.Union(part.Symbols, symbols...)
-				}
+		for _, first := range c.builtOn(e) {
+			shared := slices.DeleteFunc(slices.Clone(partOf(e).Symbols), func(name string) bool { return !slices.Contains(first.Symbols, name) })
+			if len(shared) > 0 {
+				part := partOf(first)
+				part.Symbols = model.Union(part.Symbols, shared...)
 			}
 		}
 	}
 	return parts
+}
+
+// builtOn returns other sessions' edits whose lines e extended: they keep a share.
+func (c *credit) builtOn(e *edit) (earlier []*edit) {
+	for i := 0; e != nil && i < len(e.removed); i++ {
+		first := c.adders[e.removed[i]]
+		if first != nil && first.by != "" && first.by != e.by && !first.Whole && first.Time.Before(e.Time) &&
+			buildsOn(*e, *first, slices.Index(first.added, e.removed[i])) {
+			earlier = model.Union(earlier, first)
+		}
+	}
+	return earlier
 }
 
 // attribute finds each line's edit. A line that says nothing goes with the one above.

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"agentsync/internal/linediff"
 	"agentsync/internal/model"
@@ -210,31 +209,4 @@ func isGenerated(file, content string) bool {
 	top := content[:min(len(content), 1000)]
 	return slices.Contains([]string{"go.sum", "go.work.sum", "Package.resolved", "npm-shrinkwrap.json"}, name) ||
 		strings.Contains(top, "@generated") || strings.Contains(top, "DO NOT EDIT") && strings.Contains(strings.ToLower(top), "generated")
-}
-
-// Propose returns the change record that a session's edit would lead to, or
-// false if the edit does not fit the file or the file raises no conflicts.
-func (t *Tracker) Propose(ref, path string, proposed model.Edit, ignored func() bool) (model.Change, bool) {
-	t.stateMu.Lock()
-	defer t.stateMu.Unlock()
-	if proposed.From != "" { // others know the file by its old name
-		path, _ = t.place.Rel(proposed.From)
-	}
-	var f file
-	if known := t.files[path]; known != nil {
-		f = *known
-		f.sightings = slices.Clone(f.sightings)
-	}
-	t.read(path, &f)
-	before := t.withText(f.now)
-	after, fits := trace.Apply(proposed, before.text)
-	if !fits || before.opaque || t.files[path] == nil && f.head == "" && ignored() {
-		return model.Change{}, false
-	}
-	if f.now = (version{blob: text.Hash(after), text: after}); proposed.Op == model.OpDelete {
-		f.now = version{}
-	}
-	f.modified = time.Now()
-	edits := append(slices.Clip(t.editsOf(path)), newEdit(ref, trace.Between(path, before.text, after, f.modified)))
-	return t.describe(path, &f, edits)
 }

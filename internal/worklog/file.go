@@ -62,7 +62,7 @@ func (t *Tracker) read(path string, f *file) (unexplained *edit, changed bool) {
 		return nil, false
 	}
 	head := versionOf(t.headObject(path))
-	before, headMoved := t.withText(f.now), !f.headKnown && f.stamp != ""
+	before, followedHead := t.withText(f.now), !f.headKnown && f.stamp != "" && !f.dirty()
 	if f.stamp == "" {
 		before = head
 	}
@@ -83,7 +83,7 @@ func (t *Tracker) read(path string, f *file) (unexplained *edit, changed bool) {
 		f.now.text = ""
 	}
 	// A file that a pull or a switch of branch replaced is nobody's edit.
-	if now.blob == before.blob || headMoved && !f.dirty() || !t.place.InGit() && before.blob == "" {
+	if now.blob == before.blob || followedHead && !f.dirty() || !t.place.InGit() && before.blob == "" {
 		return nil, changed
 	}
 	return t.sight(path, f, before, now), changed

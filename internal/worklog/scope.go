@@ -39,6 +39,9 @@ func scopeOf(file string, content *trace.Text) scope {
 	if extension == ".go" || slices.Contains([]string{"index", "__init__", "mod"}, s.module) {
 		s.module = path.Base(dir)
 	}
+	if i := slices.IndexFunc(content.Lines, func(line string) bool { return strings.HasPrefix(line, "package ") }); extension == ".go" && dir == "." && i >= 0 {
+		s.module = strings.TrimSpace(strings.TrimPrefix(content.Lines[i], "package "))
+	}
 	for _, symbol := range content.Outline() {
 		if target, isImport := strings.CutPrefix(symbol.Name, "import "); isImport && symbol.End <= len(content.Lines) {
 			statement := content.Lines[symbol.Start-1 : symbol.End]
@@ -55,6 +58,9 @@ func scopeOf(file string, content *trace.Text) scope {
 // and the one before, since the last may be an extension or a name within it.
 func modulesIn(target, extension string) []string {
 	if extension == ".go" {
+		if major := path.Base(target); len(major) > 1 && major[0] == 'v' && strings.Trim(major[1:], "0123456789") == "" {
+			target = path.Dir(target)
+		}
 		return []string{path.Base(target)}
 	}
 	parts := strings.FieldsFunc(target, func(r rune) bool { return strings.ContainsRune(`./:\{}* `, r) })

@@ -1,0 +1,248 @@
+package acceptance
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"agentsync/adapters"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
+	"agentsync/internal/stage"
+	"agentsync/internal/testbed"
+)
+
+func TestAnOverwriteIsRefusedOnce(t *testing.T) {
+	for _, agent := range []string{"claude", "codex"} {
+		t.Run(agent, func(t *testing.T) {
+			ann := solo(t)
+			writer, careless := ann.Session("claude", "Count the quantity."), ann.Session(agent, "Two.")
+			writer.Edit("cart.go", addLine, addLine+" * item.Qty")
+			stale := strings.Replace(stage.Cart, discountLine, "return price", 1)
+
+			wantText(t, careless.Write("cart.go", stale), testbed.Refused, "would undo", "> sum += item.Price * item.Qty", writer.Ref)
+			wantConflicts(t, ann)
+			wantSilence(t, careless.Write("cart.go", stale))
+			wantConflicts(t, ann, "overwrite cart.go Cart.Total")
+			wantText(t, writer.Prompt("Go on."), "were undone", "line 20", "item.Qty", careless.Ref)
+
+			writer.Edit("cart.go", addLine, addLine+" * item.Qty")
+			wantConflicts(t, ann, "file cart.go")
+		})
+	}
+}
+
+func TestBuildingOnALineIsNoOverwrite(t *testing.T) {
+	ann := solo(t)
+	ann.Session("claude", "One.").Edit("cart.go", startLine, startLine+"\n\tlog(sum)")
+	second := ann.Session("codex", "Two.")
+	wantText(t, second.Edit("cart.go", "log(sum)", "log(sum, c)"), "Conflict (symbol)")
+	second.Shell(`sed 's/log(sum, c)/log( sum,c )/' cart.go > x && mv x cart.go`)
+	wantConflicts(t, ann, "symbol cart.go Cart.Total")
+}
+
+func TestPoliciesQuietAlertsAndNeverTheKind(t *testing.T) {
+	ann := solo(t)
+	ann.Configure("[conflicts]\nsymbol = 'off'\nmerge = 'block'\nignore = ['*.snap']\n")
+	first, second := ann.Session("claude", "One."), ann.Worktree("other").Session("codex", "Two.")
+	first.Edit("cart.go", startLine, "sum := 1")
+	first.Write("ui/a.snap", "a\n")
+	wantSilence(t, second.Write("ui/a.snap", "b\n"))
+	wantSilence(t, second.Edit("cart.go", returnLine, "return sum + 1"))
+	wantConflicts(t, ann, "symbol cart.go Cart.Total")
+	for range 2 {
+		wantText(t, second.Edit("cart.go", startLine, "sum := 2"), testbed.Refused, "git will not merge")
+	}
+
+	wantText(t, ann.Run("mute", "other"), "other")
+	wantSilence(t, second.Edit("cart.go", startLine, "sum := 2"))
+	wantSilence(t, first.Prompt("Go on."))
+	wantConflicts(t, ann, "merge cart.go Cart.Total")
+	ann.Run("mute", "--off", "other")
+	wantText(t, first.Prompt("Go on."), "Conflict (merge)")
+	wantFailure(t, ann.Try("mute", "no-such-thing"), 1, "no branch")
+}
+
+func TestGitCommandsThatTakeOthersWorkPause(t *testing.T) {
+	ann := solo(t)
+	other, me := ann.Session("claude", "One."), ann.Session("codex", "Two.")
+	me.Write("mine.txt", "mine\n")
+	wantSilence(t, me.Shell("git clean -n && git add -A && git reset"))
+	other.Edit("cart.go", startLine, "sum := 1")
+	other.Write("docs/new.txt", "new\n")
+	for _, line := range []string{"git reset --hard", "git checkout .", "git clean -fd", "git add -A", "git switch -c topic", "git stash"} {
+		wantText(t, me.Shell(line), testbed.Refused, other.Ref)
+	}
+	wantSilence(t, me.Shell("git add mine.txt && git status && git checkout main"))
+	if told := me.Shell("git stash"); strings.Contains(told, testbed.Refused) || ann.Read("cart.go") != stage.Cart {
+		t.Fatalf("the retry did not go through: %s", told)
+	}
+	wantText(t, other.Prompt("Go on."), "Conflict (overwrite)", me.Ref)
+}
+
+func TestDependencies(t *testing.T) {
+	const signature = "func Discount(price, percent int) int"
+	caller := "package shop\n\nfunc Sale() int { return Discount(100, 10) }\n"
+	for _, test := range []struct{ name, old, changed, file, content, want string }{
+		{"a changed signature", signature, "func Discount(price, percent, floor int) int", "sale.go", caller, "dependency cart.go Discount"},
+		{"a removed function", "func Discount(", "func Rebate(", "sale.go", caller, "dependency cart.go Discount"},
+		{"from another package", signature, "func Discount(price int) int", "web/sale.go", "package web\n\nimport \"example.com/shop\"\n\nvar x = shop.Discount(1, 2)\n", "dependency cart.go Discount"},
+		{"one name twice", signature, "func Sale() {}\n\n" + signature, "sale.go", caller, "dependency cart.go Sale"},
+		{"a body alone", discountLine, "return price", "sale.go", caller, ""},
+		{"a parameter's name", "price, percent int", "price, share int", "sale.go", caller, ""},
+		{"the same name elsewhere", signature, "func Discount(price int) int", "web/sale.go", "package web\n\nvar x = Discount(1, 2)\n", ""},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			ann := solo(t)
+			ann.Session("claude", "One.").Edit("cart.go", test.old, test.changed)
+			told := ann.Worktree("other").Session("codex", "Two.").Write(test.file, test.content)
+			if got := strings.Join(conflictsOn(ann), ";"); got != test.want || (told == "") != (test.want == "") {
+				t.Fatalf("got %q, want %q; the session was told %q", got, test.want, told)
+			}
+		})
+	}
+}
+
+func TestASignatureThatWasReadIsADependencyUntilReadAgain(t *testing.T) {
+	ann := solo(t)
+	reader, changer := ann.Session("claude", "One."), ann.Session("codex", "Two.")
+	read := model.Entry{Kind: model.EntryRead, Text: filepath.Join(ann.Dir, "cart.go")}
+	reader.Record(read)
+	changer.Edit("cart.go", "Total() int", "Total(tax int) int")
+	wantText(t, reader.Prompt("Go on."), "Cart.Total", "which you have read")
+	reader.Record(read)
+	wantConflicts(t, ann)
+}
+
+func TestAFormatterGivesOneShortAlert(t *testing.T) {
+	ann := solo(t)
+	for i := range 500 {
+		ann.Write(fmt.Sprintf("pkg/file%d.go", i), fmt.Sprintf("package pkg\n\nfunc F%d() int {\nreturn 0\n}\n", i))
+	}
+	ann.Git("add", ".")
+	ann.Git("commit", "-m", "Many files")
+	rival := ann.Worktree("other").Session("codex", "Return one everywhere.")
+	rival.Shell(`perl -pi -e 's/return 0/return 1/' pkg/*.go`)
+	told := ann.Session("claude", "Format.").Shell(`perl -pi -e 's/^return/\treturn/' pkg/*.go`)
+	// No tokenizer gives more than a token for every three bytes of such text.
+	if wantText(t, told, "498 conflicts more"); len(told) > 3*300 || strings.Count(told, model.Marker) != 1 {
+		t.Fatalf("%d bytes:\n%s", len(told), told)
+	}
+}
+
+func TestLockFilesAreOneQuietLine(t *testing.T) {
+	ann := solo(t)
+	ann.Session("claude", "One.").Shell("echo a > go.sum; echo a > yarn.lock")
+	told := ann.Worktree("other").Session("codex", "Two.").Shell("echo b > go.sum; echo b > yarn.lock")
+	if wantText(t, told, "Generated", "go.sum, yarn.lock"); strings.Contains(told, "Conflict") {
+		t.Fatal(told)
+	}
+}
+
+func TestClaims(t *testing.T) {
+	ann, bob := pair(t)
+	holder, other := ann.Session("claude", "One."), bob.Session("codex", "Two.")
+	wantText(t, ann.Run("claim", "cart.go:Total", "docs/**", "--for", "1h", "--session", holder.Ref), "holds")
+	testbed.Eventually(t, "the claim", func() bool { return strings.Contains(bob.Run("claim"), holder.Ref) })
+	wantFailure(t, bob.Try("claim", "docs/a.md", "--session", other.Ref), 1, holder.Ref, "ann", "more")
+	bob.Run("claim", "cart.go:Discount", "*.md", "--session", other.Ref)
+
+	wantSilence(t, other.Edit("cart.go", discountLine, "return price"))
+	wantText(t, other.Edit("cart.go", startLine, "sum := 2"), testbed.Refused, "claimed for", holder.Ref)
+	wantSilence(t, other.Edit("cart.go", startLine, "sum := 2"))
+	awaitConflicts(t, ann, "claim cart.go Cart.Total")
+	wantText(t, holder.Prompt("Go on."), "which you have claimed", other.Ref)
+	wantText(t, ann.Run("who", "cart.go:Total"), "holds cart.go:Total", "codex:", "Two.")
+
+	wantText(t, ann.Run("release", "cart.go:Total", "--session", holder.Ref), "Released")
+	awaitConflicts(t, bob)
+	holder.Hook(adapters.PhaseEnd)
+	testbed.Eventually(t, "the claim to end with its session", func() bool { return bob.Try("claim", "docs").Exit == 0 })
+	wantFailure(t, ann.Try("claim", "../elsewhere"), 1, "outside the project")
+	wantFailure(t, ann.Try("claim", "a[", "--for", "1m"), 2, "not a valid glob")
+	wantFailure(t, ann.Try("claim", "a", "--for", "soon"), 2, "not a duration")
+}
+
+func TestAClaimExpiresUnlessItsSessionWorks(t *testing.T) {
+	ann := solo(t)
+	session := ann.Session("claude", "One.")
+	expiry := func() string { return fmt.Sprint(testbed.JSON[api.ClaimList](ann, "claim").Claims) }
+	ann.Run("claim", "cart.go", "--for", "4s", "--session", session.Ref)
+	first := expiry()
+	testbed.Eventually(t, "a renewal", func() bool { now := expiry(); return now != first && now != "[]" })
+	session.Reply("Done.")
+	testbed.Eventually(t, "the expiry", func() bool { return expiry() == "[]" })
+}
+
+func TestOneOfRacingClaimsWins(t *testing.T) {
+	ann, bob := pair(t)
+	for round := range 5 {
+		results := make([]testbed.Result, 4)
+		var racers sync.WaitGroup
+		for i, pattern := range []string{"d%d", "d%d/**", "d%d/a.go", "d%d/*.go"} {
+			host := []*testbed.Host{ann, bob}[i%2]
+			session := host.Session("claude", "Race.")
+			racers.Go(func() { results[i] = host.Try("claim", fmt.Sprintf(pattern, round), "--session", session.Ref) })
+		}
+		racers.Wait()
+		if won := strings.Count(fmt.Sprintf("%+v", results), "Exit:0"); won != 1 {
+			t.Fatalf("%d won: %+v", won, results)
+		}
+	}
+}
+
+func TestTheGuard(t *testing.T) {
+	ann := solo(t)
+	hook := filepath.Join(ann.Dir, ".git", "hooks", "pre-commit")
+	const own = "#!/bin/sh\necho ran >> .git/own-hook\n"
+	if err := os.WriteFile(hook, []byte(own), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	commit := func(args ...string) string {
+		output, _ := ann.Command(t.Context(), ann.Dir, "git", append([]string{"commit", "-m", "Change"}, args...)...).CombinedOutput()
+		return string(output)
+	}
+	ann.Run("guard", "install")
+	ann.Run("guard", "install")
+	other := ann.Session("claude", "One.")
+	other.Edit("cart.go", startLine, "sum := 1")
+	wantText(t, commit("-a"), "cart.go has uncommitted lines of "+other.Ref, "--no-verify")
+
+	ann.Write("a b.txt", "mine\n")
+	ann.Git("add", "a b.txt")
+	ann.Run("claim", "*.txt", "--session", other.Ref)
+	wantText(t, commit(), "a b.txt is claimed by "+other.Ref)
+	ann.Run("release", "--session", other.Ref)
+	wantText(t, commit(), "1 file changed")
+	wantText(t, ann.Read(".git/own-hook"), "ran")
+
+	ann.Run("node", "stop")
+	wantText(t, commit("-a"), "did not check", "1 file changed")
+	if ann.Run("guard", "uninstall"); ann.Read(hook) != own {
+		t.Fatalf("the hook is now:\n%s", ann.Read(hook))
+	}
+}
+
+func TestWhoNamesThePromptBehindEachChange(t *testing.T) {
+	ann := solo(t)
+	past := ann.Session("claude", "Begin.")
+	past.Prompt("Count the quantity.")
+	past.Edit("cart.go", addLine, addLine+" * item.Qty")
+	ann.Git("commit", "-am", "Quantity")
+	past.Hook(adapters.PhaseEnd)
+	present := ann.Worktree("other").Session("codex", "Drop the discount.")
+	present.Edit("cart.go", discountLine, "return price")
+
+	all := testbed.JSON[api.Authors](ann, "who", "cart.go")
+	if len(all.Now) != 1 || all.Now[0].Ref != present.Ref || len(all.Past) != 2 {
+		t.Fatalf("got %+v", all)
+	}
+	total := testbed.JSON[api.Authors](ann, "who", "cart.go:Cart.Total")
+	if len(total.Now) != 0 || len(total.Past) != 1 || total.Past[0].Prompt != "Count the quantity." || total.Past[0].Round != 2 {
+		t.Fatalf("got %+v", total)
+	}
+	wantFailure(t, ann.Try("who", "nowhere.go"), 1, "nowhere.go")
+}

@@ -1,0 +1,60 @@
+package conflicts
+
+import (
+	"cmp"
+	"slices"
+
+	"agentsync/internal/model"
+)
+
+// Holding is a live session's uncommitted work on a file.
+type Holding struct {
+	Session, Path string
+	Untracked     bool
+	Old           model.Range // in HEAD's version; its Start is 0 for the whole file
+}
+
+// OthersWork returns the uncommitted work in a checkout of the live sessions
+// other than ref and its line of handoffs.
+func OthersWork(world World, checkout, ref string) []Holding {
+	var holdings []Holding
+	for _, t := range world.trees() {
+		if !slices.Contains(t.ids, checkout) {
+			continue
+		}
+		for _, changes := range t.byPath {
+			for _, change := range changes {
+				holdings = append(holdings, world.holdingsIn(change, ref)...)
+			}
+		}
+	}
+	slices.SortFunc(holdings, func(a, b Holding) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Session, b.Session)) })
+	return holdings
+}
+
+func (w *World) holdingsIn(change *model.Change, ref string) (holdings []Holding) {
+	for _, run := range change.Runs {
+		for _, step := range run.Steps {
+			for i := 0; step.Commit == "" && i < len(step.Hunks); i++ {
+				for _, part := range step.Hunks[i].Parts {
+					if actors := w.actors(part.By); len(actors) > 0 && w.rivals(part, model.Part{By: ref, Time: part.Time}) {
+						holdings = append(holdings, Holding{actors[0], change.Path, step.Before == "", step.Hunks[i].Old})
+					}
+				}
+			}
+		}
+	}
+	return holdings
+}
+
+// Suppose returns the world as it would be with one change record replaced.
+func Suppose(world World, change model.Change) World {
+	world.Checkouts = slices.Clone(world.Checkouts)
+	for i, checkout := range world.Checkouts {
+		if checkout.ID == change.Checkout {
+			others := slices.DeleteFunc(slices.Clone(checkout.Changes), func(c model.Change) bool { return c.Path == change.Path })
+			world.Checkouts[i].Changes = append(others, change)
+		}
+	}
+	return world
+}
