@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	os.Exit(lab.Main(m, "agentsync/e2e/standin"))
+	os.Exit(lab.Main(m, "agentsync/e2e/standin", "agentsync/cmd/agentsync", "github.com/nats-io/nats-server/v2"))
 }
 
 // agent says how to drive one of the real programs.

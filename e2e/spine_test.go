@@ -47,3 +47,23 @@ func TestTwoHostsWarnAndMessageEachOther(t *testing.T) {
 		})
 	})
 }
+
+func TestAnOverwriteIsRefusedOnceAndTheRetryPasses(t *testing.T) {
+	const theirs, mine = totalLine + " * it.Qty", totalLine + " + 1"
+	l := lab.New(t, claudeCode.name, codexCLI.name)
+	ann := l.Host("ann")
+	ann.Run("agentsync", "install", "--approve")
+
+	// Codex stays at work, and so live, until the test is over.
+	over := make(chan struct{})
+	defer close(over)
+	writing := l.Model.Scene("Count the quantity.", append(codexCLI.edit(ann, totalLine, theirs), lab.Turn{Text: "Done.", After: over})...)
+	ann.Start(append(codexCLI.headless, writing)...)
+	lab.Eventually(t, "Codex's edit", func() bool { return strings.Contains(ann.Run("agentsync", "changes"), "codex:") })
+
+	turns := claudeCode.edit(ann, theirs, mine)
+	undoing := l.Model.Scene("Add one.", append(turns, turns[len(turns)-1])...)
+	ann.Run(append(claudeCode.headless, undoing)...)
+	wantCount(t, l.Model.Last(undoing), "this edit would undo lines in Cart.Total", 1)
+	wantCount(t, ann.Run("cat", "cart/cart.go"), mine, 1)
+}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -53,6 +54,8 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer lock.Close()
+	// On a full disk the file is left empty, which clients take as no answer.
+	_ = os.WriteFile(options.Home.PID(), []byte(strconv.Itoa(os.Getpid())), 0o600)
 	file, err := logfile.Open(options.Home.Log())
 	if err != nil {
 		return err

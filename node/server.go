@@ -111,17 +111,19 @@ func (c *call) send(response wire.Response, last bool) {
 }
 
 func (n *node) serve(conn net.Conn) {
-	n.server.clients.Add(1)
-	defer func() {
-		n.server.lastUsed.Store(time.Now().Unix())
-		n.server.clients.Add(-1)
-		_ = conn.Close()
-	}()
+	defer conn.Close()
 	c := &call{conn: conn, acked: make(chan struct{})}
 	interrupt := context.AfterFunc(n.ctx, func() { _ = conn.Close() })
 	line, err := bufio.NewReader(io.LimitReader(conn, maxRequest)).ReadBytes('\n')
 	if !interrupt() || err != nil || json.Unmarshal(line, &c.Request) != nil {
 		return
+	}
+	if c.Op != api.Status.Name { // to ask whether it runs is not to use it
+		n.server.clients.Add(1)
+		defer func() {
+			n.server.lastUsed.Store(time.Now().Unix())
+			n.server.clients.Add(-1)
+		}()
 	}
 	if err := n.admit(c); err != nil {
 		c.send(wire.Response{Restart: n.ctx.Err() != nil, Error: err.Error()}, true)

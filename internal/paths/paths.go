@@ -58,6 +58,9 @@ func (h Home) Log() string { return h.File("node.log") }
 // Lock is the file that a running node holds locked.
 func (h Home) Lock() string { return h.File("node.lock") }
 
+// PID is the file in which the node that holds the lock writes its process id.
+func (h Home) PID() string { return h.File("node.pid") }
+
 // maxSocketPath is below the shortest limit, macOS's 104 bytes.
 const maxSocketPath = 100
 

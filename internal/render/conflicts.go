@@ -114,7 +114,7 @@ func (p Page) Event(event client.Event, withProject bool) {
 	style, what := Dim, string(event.State)
 	switch event.Kind {
 	case "edit":
-		style, what = Green, string(event.Op)+" "+event.Path+prefixed(" from ", event.From)+prefixed("  ", text.List(event.Symbols, 5))
+		style, what = Green, string(event.Op)+" "+event.Path+prefixed(" from ", event.From)+prefixed(": ", text.List(event.Symbols, 5))
 	case "conflict":
 		style, what = Red, fmt.Sprintf("%s conflict with %s in %s%s", event.Conflict, shortRefs(event.Sessions[min(len(event.Sessions), 1):]), event.Path, prefixed(": ", text.List(event.Symbols, 5)))
 	case "message":

@@ -4,6 +4,7 @@ package testbed
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -91,6 +92,15 @@ func (b *Bed) NATS() string {
 		b.t.Fatal("the NATS server did not start")
 	}
 	return stock.ClientURL()
+}
+
+// FreeAddress returns a loopback address on which nothing listens just now.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
 }
 
 // Eventually waits for a state of other processes that nothing announces.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"agentsync/internal/paths"
@@ -36,17 +37,19 @@ func Dial(home paths.Home) (net.Conn, error) {
 // DialOrStart connects to the node, starting it if there is none. Several
 // callers may each start one: the lock lets one of them run.
 func DialOrStart(home paths.Home, deadline time.Time) (net.Conn, error) {
+	var child *os.Process
 	var exited <-chan bool
 	for pause := time.Millisecond; ; pause = min(2*pause, 10*time.Millisecond) {
 		conn, err := Dial(home)
 		if !errors.Is(err, ErrNoNode) {
+			dismissIfSpare(home, child)
 			return conn, err
 		}
 		if time.Now().After(deadline) {
 			return nil, fmt.Errorf("the node did not start in time; see %s", home.Log())
 		}
 		if exited == nil {
-			if exited, err = start(home); err != nil {
+			if child, exited, err = start(home); err != nil {
 				return nil, fmt.Errorf("start the node: %w", err)
 			}
 		}
@@ -55,7 +58,7 @@ func DialOrStart(home paths.Home, deadline time.Time) (net.Conn, error) {
 			if !cleanly {
 				return nil, startFailure(home)
 			}
-			exited = nil
+			child, exited = nil, nil
 		case <-time.After(pause):
 		}
 	}
@@ -64,28 +67,28 @@ func DialOrStart(home paths.Home, deadline time.Time) (net.Conn, error) {
 const startLog = "start.log"
 
 // start runs a detached node, and reports whether it later exits cleanly.
-func start(home paths.Home) (<-chan bool, error) {
+func start(home paths.Home) (*os.Process, <-chan bool, error) {
 	program, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := os.MkdirAll(home.State, 0o700); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer null.Close()
 	stderr, err := os.OpenFile(home.File(startLog), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return nil, fmt.Errorf("%w; inside an agent's sandbox, use the MCP tools, such as session_status", err)
+		return nil, nil, fmt.Errorf("%w; inside an agent's sandbox, use the MCP tools, such as session_status", err)
 	}
 	defer stderr.Close()
 	if os.Getenv("AGENTSYNC_HOME") != "" {
 		// The node runs in another folder, where a relative path would differ.
 		if err := os.Setenv("AGENTSYNC_HOME", home.State); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	process, err := os.StartProcess(program, []string{program, "node", "run", "--on-demand"}, &os.ProcAttr{
@@ -94,14 +97,25 @@ func start(home paths.Home) (<-chan bool, error) {
 		Sys:   detached(),
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	exited := make(chan bool, 1)
 	go func() {
 		state, err := process.Wait()
 		exited <- err == nil && state.Success()
 	}()
-	return exited, nil
+	return process, exited, nil
+}
+
+// dismissIfSpare ends a node that lost the race. Left alone, a slow one could
+// take the lock after the winner was told to stop.
+func dismissIfSpare(home paths.Home, child *os.Process) {
+	if child == nil {
+		return
+	}
+	if running, err := os.ReadFile(home.PID()); err == nil && len(running) > 0 && string(running) != strconv.Itoa(child.Pid) {
+		_ = child.Kill()
+	}
 }
 
 func startFailure(home paths.Home) error {
