@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"strings"
 	"time"
 
 	"agentsync/internal/model"
@@ -15,6 +16,8 @@ const imagesFolder = "images"
 
 var imageExtensions = map[string]string{"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp"}
 
+func imageName(hash string) string { return text.Hash(hash)[:12] }
+
 // placeImages gives each image the path at which this host can open it, or none.
 func (n *node) placeImages(session model.Session, rounds []model.Round) {
 	for _, round := range rounds {
@@ -23,7 +26,7 @@ func (n *node) placeImages(session model.Session, rounds []model.Round) {
 			case session.Remote:
 				image.Path = ""
 			case image.Hash != "":
-				image.Path = n.Home.File(imagesFolder, text.Hash(image.Hash)[:12]+cmp.Or(imageExtensions[image.MediaType], ".img"))
+				image.Path = n.Home.File(imagesFolder, imageName(image.Hash)+cmp.Or(imageExtensions[image.MediaType], ".img"))
 			case stampOf(image.Path) == "": // the store had only a path, and the file is gone
 				image.Path = ""
 			}
@@ -69,4 +72,23 @@ func (n *node) expireImages() {
 			n.report(n.guard.Remove(n.Home.File(imagesFolder, file.Name())))
 		}
 	}
+}
+
+// dropStrayImages removes those that no session in the index has.
+func (n *node) dropStrayImages() error {
+	hashes, err := n.index.ImageHashes(n.ctx)
+	if err != nil {
+		return err
+	}
+	held := map[string]bool{}
+	for _, hash := range hashes {
+		held[imageName(hash)] = true
+	}
+	files, _ := os.ReadDir(n.Home.File(imagesFolder)) // there may be no folder yet
+	for _, file := range files {
+		if name, _, _ := strings.Cut(file.Name(), "."); !held[name] {
+			err = errors.Join(err, n.guard.Remove(n.Home.File(imagesFolder, file.Name())))
+		}
+	}
+	return err
 }

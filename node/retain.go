@@ -61,7 +61,7 @@ func (n *node) indexLimit() int64 { return int64(min(n.config.Index.MaxMegabytes
 
 // scrub erases from the disk what is left of sessions that were removed.
 func (n *node) scrub(refs []string) error {
-	return errors.Join(n.index.Scrub(n.ctx), n.bus.Erase(n.ctx, refs))
+	return errors.Join(n.index.Scrub(n.ctx), n.bus.Erase(n.ctx, refs), n.dropStrayImages())
 }
 
 // refusesHook reports whether a hook comes from a session that must not be kept.

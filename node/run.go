@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"agentsync/internal/agents"
 	"agentsync/internal/index"
 	"agentsync/internal/logfile"
 	"agentsync/internal/paths"
@@ -44,6 +45,9 @@ var (
 
 // Run runs the node until it is stopped or the context ends.
 func Run(ctx context.Context, options Options) error {
+	if err := agents.CheckHome(options.Home, options.Vars); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(options.Home.State, 0o700); err != nil {
 		return err
 	}

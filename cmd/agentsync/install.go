@@ -38,12 +38,12 @@ func (a *app) installer() (install.Installer, error) {
 	if err != nil {
 		return install.Installer{}, fmt.Errorf("%s: %w", a.client.Home.Config, err)
 	}
-	installer := install.Installer{StateDir: a.client.Home.State, Vars: vars, Guard: &safewrite.Guard{}}
+	installer := install.Installer{StateDir: a.client.Home.State, Vars: vars}
 	for _, agent := range all {
 		installer.Adapters = append(installer.Adapters, agent.Adapter)
-		for _, root := range agent.Roots() {
-			installer.Guard.Protect(root.Path)
-		}
+	}
+	if installer.Guard, err = agents.Guard(agents.EnvOf(vars), settings); err != nil {
+		return installer, err
 	}
 	installer.Binary, err = stablePath()
 	return installer, err

@@ -15,6 +15,7 @@ import (
 	"agentsync/adapters/custom"
 	"agentsync/adapters/registry"
 	"agentsync/internal/config"
+	"agentsync/internal/paths"
 	"agentsync/internal/safewrite"
 )
 
@@ -135,4 +136,16 @@ func Locations(vars map[string]string) map[string]string {
 		}
 	}
 	return kept
+}
+
+// CheckHome refuses a state folder that lies in a store. It is the guard for
+// the files there that libraries write. Faulty settings are left for the node to report.
+func CheckHome(home paths.Home, vars map[string]string) error {
+	env := EnvOf(vars)
+	settings, _ := config.Load(home.Config)
+	guard, err := Guard(env, settings)
+	if err != nil {
+		guard, _ = Guard(env, config.Default())
+	}
+	return guard.Check(home.State)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	"agentsync/internal/agents"
 	"agentsync/internal/api"
 	"agentsync/internal/paths"
 	"agentsync/internal/proc"
@@ -104,8 +105,11 @@ func (c Client) exchange(ctx context.Context, op string, args any) (net.Conn, wi
 }
 
 func (c Client) dial(deadline time.Time) (net.Conn, error) {
-	if c.NoStart {
-		return wire.Dial(c.Home)
+	if conn, err := wire.Dial(c.Home); c.NoStart || !errors.Is(err, wire.ErrNoNode) {
+		return conn, err
+	}
+	if err := agents.CheckHome(c.Home, c.Vars); err != nil {
+		return nil, err
 	}
 	return wire.DialOrStart(c.Home, deadline)
 }

@@ -167,8 +167,14 @@ func TestFolderThatIsPlacedLaterIsRefusedThen(t *testing.T) {
 }
 
 func TestScrubLeavesNoTrace(t *testing.T) {
+	for _, others := range []int{0, 1, 50} {
+		t.Run(fmt.Sprint(others, " others"), func(t *testing.T) { testScrub(t, others) })
+	}
+}
+
+func testScrub(t *testing.T, others int) {
 	f := newFixture(t)
-	for i := range 50 {
+	for i := range others {
 		id := fmt.Sprint(i)
 		f.commit(chat(id, named(id), strings.Repeat("common words "+id, 100)))
 	}
@@ -180,7 +186,7 @@ func TestScrubLeavesNoTrace(t *testing.T) {
 	if f.filesHold("anzibar") {
 		t.Error("the word is still in the files")
 	}
-	adaptertest.Equal(t, "other hits", 50, len(f.find(Query{Text: "common"})))
+	adaptertest.Equal(t, "other hits", others, len(f.find(Query{Text: "common"})))
 }
 
 func TestDeletedSourceStaysOnlyWhileNeeded(t *testing.T) {

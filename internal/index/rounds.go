@@ -98,6 +98,11 @@ func (x *Index) Image(ctx context.Context, hash string) ([]byte, error) {
 	return data, err
 }
 
+// ImageHashes lists the images that the index holds.
+func (x *Index) ImageHashes(ctx context.Context) ([]string, error) {
+	return collect(ctx, x.db, scanValue[string], "SELECT DISTINCT hash FROM images")
+}
+
 // PastEdit is an edit with the prompt behind it.
 type PastEdit struct {
 	Entry

@@ -171,6 +171,9 @@ func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, r
 	if entry.Time.IsZero() || time.Since(entry.Time) < model.Recent {
 		w.added[t.row] = append(w.added[t.row], entry)
 	}
+	if entry.Kind == model.EntryInjected {
+		entry.Text = "" // needed only as it arrives, and it may quote a session that is later forgotten
+	}
 	return w.exec("INSERT INTO entries (thread, n, round, kind, time, text, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
 		t.row, t.Entries, t.Prompts, string(entry.Kind), millis, entry.Text, data)
 }

@@ -146,6 +146,13 @@ func (r *Reader) Progress() string {
 // Polling says why stores are polled and not watched, or is "" if they are watched.
 func (r *Reader) Polling() string { return r.watcher.trouble() }
 
+// Watches counts the folders that are watched, and those beyond the budget.
+func (r *Reader) Watches() (watched, unwatched int) {
+	r.watcher.mu.Lock()
+	defer r.watcher.mu.Unlock()
+	return len(r.watcher.watched), r.watcher.beyond
+}
+
 // Problems lists what could not be read.
 func (r *Reader) Problems(ctx context.Context) ([]model.Problem, error) {
 	problems, err := r.options.Index.Problems(ctx)

@@ -92,7 +92,10 @@ func (r *Reader) read(ctx context.Context, in *store, path string, files []strin
 	}
 	s.files = slices.Collect(maps.Keys(present))
 	stamp := stampOf(present)
-	if len(present) == 0 || stamp != "" && stamp == s.stamp {
+	if len(present) == 0 {
+		r.scanDue.Store(true) // which drops the source, unless it has moved
+		return nil
+	} else if stamp != "" && stamp == s.stamp {
 		return nil
 	}
 	cursor, err := r.options.Index.Cursor(ctx, s.agent, path)

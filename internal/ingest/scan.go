@@ -14,6 +14,7 @@ import (
 
 	"agentsync/internal/index"
 	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 )
 
 // found is a source as a walk saw it.
@@ -93,6 +94,9 @@ func (r *Reader) Scan(ctx context.Context) error {
 		return ctx.Err()
 	}
 	r.scanDue.Store(false)
+	r.storesMu.Lock()
+	known := slices.Collect(maps.Values(r.sources)) // before the walk, which may miss a newer one
+	r.storesMu.Unlock()
 	w := r.walkStores()
 	// A file made between listing its folder and watching it would be missed.
 	if r.watcher.follow(w.folders, w.missing) {
@@ -100,7 +104,6 @@ func (r *Reader) Scan(ctx context.Context) error {
 	}
 	r.storesMu.Lock()
 	r.unlisted = w.unlisted
-	known := slices.Collect(maps.Values(r.sources))
 	r.storesMu.Unlock()
 	// New places are read before old ones are dropped, so a moved session never vanishes.
 	err := errors.Join(r.readAll(ctx, w), r.dropDeleted(ctx, known, w))
@@ -160,16 +163,16 @@ func (r *Reader) readAll(ctx context.Context, w *walk) error {
 	return errors.Join(failures...)
 }
 
-// dropDeleted removes sources that are gone, and those of agents that are no longer read.
+// dropDeleted removes the sources that the walk did not meet, and those of
+// agents that are no longer read. One in a folder that cannot be listed stays.
 func (r *Reader) dropDeleted(ctx context.Context, known []*source, w *walk) error {
-	stores := r.allStores()
+	stores, unlisted := r.allStores(), slices.Collect(maps.Keys(w.unlisted))
 	for _, s := range known {
-		if w.sources[s.sourceKey] != nil {
+		if w.sources[s.sourceKey] != nil || slices.ContainsFunc(unlisted, func(dir string) bool { return safewrite.Within(dir, s.path) }) {
 			continue
 		}
-		_, err := os.Stat(s.path)
-		deleted := filepath.IsAbs(s.path) && errors.Is(err, fs.ErrNotExist)
-		if deleted || !slices.ContainsFunc(stores, func(in *store) bool { return in.agent == s.agent }) {
+		// A source without a path holds what hooks told, or what a task keeps.
+		if filepath.IsAbs(s.path) || !slices.ContainsFunc(stores, func(in *store) bool { return in.agent == s.agent }) {
 			if err := r.drop(ctx, s); err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ type watcher struct {
 	watched map[string]bool
 	missing []string
 	failure string
-	partial bool // some folders are beyond the budget
+	beyond  int // folders over the budget
 }
 
 func newWatcher(poll bool, scratch string, log *slog.Logger) *watcher {
@@ -64,7 +64,7 @@ func (w *watcher) trouble() string {
 func (w *watcher) seesAll() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.failure == "" && !w.partial
+	return w.failure == "" && w.beyond == 0
 }
 
 // follow sets what is watched, and reports whether any folder is new.
@@ -76,7 +76,7 @@ func (w *watcher) follow(folders []folder, missing []string) (added bool) {
 	}
 	slices.SortFunc(folders, func(a, b folder) int { return b.modified.Compare(a.modified) })
 	wanted := map[string]bool{}
-	w.partial = len(folders) > budget()
+	w.beyond = max(len(folders)-budget(), 0)
 	for _, f := range folders[:min(len(folders), budget())] {
 		wanted[f.path] = true
 	}
