@@ -45,7 +45,7 @@ func getSessionContext(c *toolCall, args contextArgs) (*mcp.CallToolResult, erro
 	result.Files, files = head(s.Files, maxResult/8)
 	result.Todos, todos = head(s.Todos, maxResult/8)
 	result.Conflicts, conflicts = head(s.Conflicts, maxResult/4)
-	if result.Covers, files = "", files+s.MoreFiles; decisions+files+todos+conflicts > 0 {
+	if files += s.MoreFiles; decisions+files+todos+conflicts > 0 {
 		result.Omitted = fmt.Sprintf("%d decisions, %d files, %d to-dos and %d conflicts; see `agentsync summary %s`",
 			decisions, files, todos, conflicts, text.ShellWord(s.Session))
 	}

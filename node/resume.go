@@ -34,6 +34,9 @@ func (n *node) resume(c *call, args api.ResumeArgs) (api.Resumption, error) {
 	if launcher == nil {
 		result.Heir = s.caller
 	}
+	if len(work.Parts) > 1 { // the caller knows its own part
+		work.Parts = slices.DeleteFunc(work.Parts, func(part handoff.Part) bool { return part.Ref == result.Heir })
+	}
 	t := n.newTicket(c, about, work.Parts, result.Heir)
 	work.Conflicts = slices.DeleteFunc(work.Conflicts, func(conflict model.Conflict) bool {
 		return !slices.ContainsFunc(conflict.Sessions, func(ref string) bool { return ref != result.Heir && !slices.Contains(t.Predecessors, ref) })

@@ -24,6 +24,9 @@ func init() {
 // that an agent that asks in a loop does not use up the day's cap.
 const failureKept = time.Minute
 
+// programSaid comes before a program's own words in an error.
+const programSaid = ", saying "
+
 // summaryRun is one run of a model, shared by all who ask meanwhile.
 type summaryRun struct {
 	covers string
@@ -45,13 +48,12 @@ func (n *node) summaryQuota() api.SummaryQuota {
 // freshSummary has a model bring a local session's summary up to date. If
 // none can, the summary says why.
 func (n *node) freshSummary(ctx context.Context, session model.Session) (model.Summary, error) {
-	rounds, _, err := n.index.Outline(ctx, session.Ref, 1)
+	extracted, err := n.restate(ctx, session)
 	if err != nil {
-		return model.Summary{}, err
+		return extracted, err
 	}
-	extracted := summary.Extract(session, n.withRelativePaths(session, rounds))
-	if current := n.restate(session, extracted); current.ByModel && !current.Stale {
-		return current, nil
+	if known, _ := kv.Summaries.Get(n.view, session.ProjectID, session.Ref); known.Value.ByModel && !known.Value.Stale {
+		return known.Value, nil
 	}
 	run, err := n.startSummary(session, extracted)
 	if run != nil {
@@ -147,7 +149,7 @@ func (n *node) writeSummary(session model.Session, earlier model.Summary, comman
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return earlier, fmt.Errorf("%s timed out after %s (summaries.timeout)", command[0], timeout)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return earlier, fmt.Errorf("%s failed: %w: %s", command[0], err, text.Inline(string(stderr)+string(stdout), 200))
+		return earlier, fmt.Errorf("%s failed: %w%s%s", command[0], err, programSaid, text.Inline(string(stderr)+string(stdout), 200))
 	}
 	return request.Complete(summary.Extract(session, rounds), string(stdout))
 }

@@ -1,8 +1,7 @@
 package node
 
 import (
-	"cmp"
-	"fmt"
+	"context"
 	"slices"
 	"sync"
 
@@ -19,6 +18,8 @@ type summaries struct {
 	// mu also makes each read, change and write of a published summary one step.
 	mu   sync.Mutex
 	runs map[string]*summaryRun // by ref: under way, or failed a moment ago
+	// heard has the last request of another host for each ref. Only keepUp touches it.
+	heard map[string]string
 }
 
 func (n *node) summary(c *call, args api.RefArgs) (api.SessionSummary, error) {
@@ -46,6 +47,7 @@ func (n *node) summary(c *call, args api.RefArgs) (api.SessionSummary, error) {
 			result.Files = model.Union(result.Files, file.Path)
 		}
 	}
+	result.Covers, result.Answers = "", ""
 	n.addNotes(&result.Summary, session)
 	return result, nil
 }
@@ -69,34 +71,24 @@ func (n *node) addNotes(s *model.Summary, session model.Session) {
 	s.Files, s.NextSteps = model.NonNil(s.Files), model.NonNil(s.NextSteps)
 }
 
-func (n *node) remoteSummary(_ *call, session model.Session) model.Summary {
-	s, published := n.view.SummaryOf(session)
-	if !published {
-		s = summary.Extract(session, nil)
-		s.Rounds, s.Why = session.Rounds, fmt.Sprintf("%s has shared no summary of it", session.Host)
+// restate extracts a local session's summary, and publishes it together with
+// what a model last wrote.
+func (n *node) restate(ctx context.Context, session model.Session) (extracted model.Summary, err error) {
+	rounds, _, err := n.index.Outline(ctx, session.Ref, 1)
+	if extracted = summary.Extract(session, n.withRelativePaths(session, rounds)); err != nil || session.ProjectID == "" {
+		return extracted, err
 	}
-	if !s.ByModel {
-		s.Why = cmp.Or(s.Why, fmt.Sprintf("no model has summarised it on %s", session.Host))
-	}
-	return s
-}
-
-// restate publishes a session's extracted summary, with what a model last wrote.
-func (n *node) restate(session model.Session, extracted model.Summary) model.Summary {
 	n.summaries.mu.Lock()
 	defer n.summaries.mu.Unlock()
 	earlier, _ := kv.Summaries.Get(n.view, session.ProjectID, session.Ref)
-	current := summary.Carry(extracted, earlier.Value)
-	if session.ProjectID != "" {
-		n.report(n.bus.Publish(n.ctx, session.ProjectID, kv.Summaries.Put(current)))
-	}
-	return current
+	return extracted, n.bus.Publish(ctx, session.ProjectID, kv.Summaries.Put(summary.Carry(extracted, earlier.Value)))
 }
 
 // tendSummaries brings the summaries of shared projects up to date as turns
 // end, for the hosts that cannot read the transcripts. It asks no model.
 func (n *node) tendSummaries() {
 	const atOnce = 20 // a first share may have hundreds to do
+	n.answerSummaryRequests()
 	done := 0
 	for _, session := range n.localSessions(func(s model.Session) bool { return s.State != model.StateWorking }) {
 		share, shared := n.shareOf(session.ProjectID)
@@ -107,10 +99,8 @@ func (n *node) tendSummaries() {
 		if published.Value.Session != "" && !published.Value.Updated.Before(session.Updated) || !n.isShareable(session.Ref, share) {
 			continue
 		}
-		rounds, _, err := n.index.Outline(n.ctx, session.Ref, 1)
-		if n.report(err); err == nil {
-			n.restate(session.Session, summary.Extract(session.Session, n.withRelativePaths(session.Session, rounds)))
-		}
+		_, err := n.restate(n.ctx, session.Session)
+		n.report(err)
 		if done++; done == atOnce {
 			return
 		}

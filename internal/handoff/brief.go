@@ -122,7 +122,10 @@ func (w Work) everything() string {
 	if w.Guess {
 		command += " --guess"
 	}
-	return command + w.Flags
+	if w.Task != "" { // a ref means the same in every project
+		command += w.Flags
+	}
+	return command
 }
 
 // sections are in the order in which they are shown.

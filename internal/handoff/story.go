@@ -50,7 +50,10 @@ func (w Work) noteEntries(kind model.NoteKind) (entries []entry) {
 }
 
 func (w Work) goalEntries() (entries []entry) {
-	for _, part := range w.Parts {
+	for i, part := range w.Parts {
+		if len(entries) > 0 && i == len(w.Parts)-1 && len(part.Transcript) == 1 {
+			break // its only prompt is the last request
+		}
 		asked := cmp.Or(part.Goal, part.Summary.Goal, part.Title)
 		if len(part.Transcript) > 0 && part.Transcript[0].Number == 1 {
 			asked = cmp.Or(part.Transcript[0].Prompt, part.Goal)
@@ -81,7 +84,7 @@ func (w Work) stateEntries() (entries []entry) {
 	if len(part.Transcript) > 0 {
 		last = part.Transcript[len(part.Transcript)-1]
 	}
-	if last.Number != 1 { // the first prompt is the goal
+	if last.Number != 1 || len(w.Parts) > 1 { // or else it is the goal
 		say("Last request"+w.of(part), last.Prompt, 800)
 	}
 	if last.Reply != "" {
@@ -164,13 +167,15 @@ func (w Work) roundEntry(part Part, round model.Round) entry {
 	label := fmt.Sprintf("Round %d%s", round.Number, w.of(part))
 	e := graded(400, 120, func(limit int) string {
 		words := quote(label+", the user:", round.Prompt, limit)
-		if round.Number == 1 || round.Prompt == "" {
+		if round.Prompt == "" {
 			words = label + "."
+		} else if round.Number == 1 {
+			words = label + ", asking for the goal."
 		}
-		if round.Reply != "" {
-			words += "\n" + quote("Reply:", ending(round.Reply, limit), limit)
+		if round.Reply == "" {
+			return words + "\nNo reply."
 		}
-		return words
+		return words + "\n" + quote("Reply:", ending(round.Reply, limit), limit)
 	})
 	if round.Number > 1 && round.Prompt != "" {
 		e[points], _, _ = strings.Cut(e[points], "\n")

@@ -2,7 +2,6 @@ package handoff
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -20,7 +19,10 @@ func weigh(s string) (weight int) {
 		switch {
 		case isLetter(s[0]):
 			size = wordLength(s)
-			weight += weighWord(s[:size])
+			// Letters that run into a digit or a capital are likely part of a hash.
+			if weight += weighWord(s[:size]); size < len(s) && size < 4 && (isDigit(s[size]) || isUpper(s[size])) {
+				weight += token / 3
+			}
 		case isDigit(s[0]):
 			size = runLength(s, isDigit)
 			weight += token + (size-1)*token/2
@@ -38,8 +40,8 @@ func weigh(s string) (weight int) {
 	return weight
 }
 
-// weighWord charges for what makes a word rare: length, capitals, and runs of
-// consonants or vowels, as in identifiers, hashes and languages other than English.
+// weighWord charges for what makes a word rare: length, capitals, runs of
+// consonants or vowels, and endings that English lacks.
 func weighWord(word string) int {
 	weight, run, wasVowel := token+max(len(word)-4, 0)*token/4, 0, false
 	for i := range len(word) {
@@ -54,13 +56,18 @@ func weighWord(word string) int {
 			weight += token / 2
 		}
 	}
+	if len(word) > 3 && strings.IndexByte("aio", word[len(word)-1]) >= 0 {
+		weight += token * 2 / 3
+	}
 	return weight
 }
 
 func weighRune(r rune, size int) int {
 	switch {
-	case size == 1 || unicode.Is(unicode.Cyrillic, r) || r == '…':
+	case size == 1 || r == '…':
 		return token
+	case r >= 'А' && r <= 'я':
+		return token * 3 / 4
 	case r >= '一' && r <= '鿿' || r >= '\u3000' && r <= 'ヿ' || r >= '가' && r <= '힣':
 		return 2 * token
 	}

@@ -66,6 +66,8 @@ const (
 	KindTakeover   Kind = "takeover"   // Takeover
 	KindWithdrawal Kind = "withdrawal" // no data: the writer stopped sharing the project
 
+	KindSummaryRequest Kind = "summary-request" // SummaryRequest
+
 	KindNote    Kind = "note"    // Note
 	KindTask    Kind = "task"    // Task
 	KindBinding Kind = "binding" // Binding
@@ -89,7 +91,7 @@ func (k Kind) Lane() Lane {
 		return LaneEvents
 	case KindHost, KindProject, KindSession, KindSummary, KindRounds, KindCheckout, KindChange:
 		return LaneState
-	case KindMessage, KindReceipt, KindClaim, KindResolution, KindMute, KindTakeover, KindWithdrawal:
+	case KindMessage, KindReceipt, KindClaim, KindResolution, KindMute, KindTakeover, KindWithdrawal, KindSummaryRequest:
 		return LaneRecords
 	case KindNote, KindTask, KindBinding:
 		return LaneNotes

@@ -22,7 +22,7 @@ func (f Filter) Outbound(fact model.Fact, share model.Share) (model.Fact, bool) 
 	switch fact.Kind {
 	case model.KindEdit, model.KindStatus, model.KindHost, model.KindProject, model.KindCheckout,
 		model.KindMessage, model.KindReceipt, model.KindClaim, model.KindResolution, model.KindMute,
-		model.KindTakeover, model.KindWithdrawal:
+		model.KindTakeover, model.KindSummaryRequest, model.KindWithdrawal:
 		return fact, true
 	case model.KindNote, model.KindTask, model.KindBinding:
 		return fact, summaries

@@ -45,10 +45,10 @@ func Extract(session model.Session, rounds []model.Round) model.Summary {
 // Carry adds to an extracted summary what a model wrote earlier, marked stale
 // if the session has moved on.
 func Carry(extracted, earlier model.Summary) model.Summary {
-	if !earlier.ByModel {
-		return extracted
-	}
 	s := extracted
+	if s.Why, s.Answers = earlier.Why, earlier.Answers; !earlier.ByModel {
+		return s
+	}
 	s.Goal, s.State, s.Decisions, s.NextSteps = earlier.Goal, earlier.State, earlier.Decisions, earlier.NextSteps
 	s.Covers, s.Rounds, s.Increments = earlier.Covers, earlier.Rounds, earlier.Increments
 	s.ByModel, s.Stale = true, earlier.Covers != extracted.Covers
