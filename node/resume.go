@@ -53,6 +53,7 @@ func (n *node) resume(c *call, args api.ResumeArgs) (api.Resumption, error) {
 		result.Launch = launcher.Launch(result.Text)
 	}
 	result.Reopen = n.reopening(c, work.Parts, args.In)
+	t.Issuer = s.caller
 	return result, n.issue(t, args.In)
 }
 

@@ -17,6 +17,7 @@ type ticket struct {
 	Project      string
 	Task         string // an id
 	Predecessors []string
+	Issuer       string // the session that asked, which sees the brief without being its heir
 	Redeemed     bool
 }
 
@@ -58,7 +59,7 @@ func (n *node) redeem(ref, injected string) {
 	_, rest, stamped := strings.Cut(injected, stampOpening)
 	id, _, _ := strings.Cut(rest, ")")
 	var t ticket
-	if !stamped || !n.bus.Memo().Get(ticketMemo(id), &t) || t.Redeemed || slices.Contains(t.Predecessors, ref) {
+	if !stamped || !n.bus.Memo().Get(ticketMemo(id), &t) || t.Redeemed || ref == t.Issuer || slices.Contains(t.Predecessors, ref) {
 		return
 	}
 	t.Redeemed = true
