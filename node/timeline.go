@@ -42,11 +42,11 @@ func timeline(detail api.TaskDetail, parts []handoff.Part) []api.Moment {
 			began += ": " + text.Inline(about, 80)
 		}
 		moments = append(moments, api.Moment{Time: part.Started, By: part.Ref, What: began})
-		for _, commit := range part.Commits {
-			moments = append(moments, api.Moment{Time: commit.Time, By: part.Ref, What: "was open at commit " + commit.ID})
-		}
 		last := fmt.Sprintf("was last active, after %s; now %s", text.Count(part.Rounds, "round"), part.State)
 		moments = append(moments, api.Moment{Time: part.Updated, By: part.Ref, What: last})
+	}
+	for _, commit := range slices.Backward(detail.Commits) {
+		moments = append(moments, api.Moment{Time: commit.Time, What: "commit " + commit.ID})
 	}
 	for _, note := range detail.Notes {
 		moments = append(moments, api.Moment{Time: note.Created, By: note.By, What: fmt.Sprintf("recorded %s note %s", note.Kind, note.ID)})

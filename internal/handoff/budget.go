@@ -42,5 +42,5 @@ func (b Budget) Rounds() int {
 	if b == Full {
 		return 0
 	}
-	return max(int(b)/100, 40)
+	return int(max(b, Large)) / 100
 }

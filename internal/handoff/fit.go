@@ -10,6 +10,8 @@ const (
 	constraints = "constraints"
 	decisions   = "decisions"
 	deadEnds    = "dead ends"
+	todoNotes   = "recorded to-dos"
+	closing     = "closing notes"
 	goal        = "goal"
 	state       = "state"
 	missing     = "missing"
@@ -25,7 +27,10 @@ const (
 
 const every = math.MaxInt
 
-var pinned = []string{constraints, decisions, deadEnds}
+var (
+	cutLast = []string{constraints, decisions, deadEnds}
+	pinned  = append([]string{todoNotes, closing}, cutLast...)
+)
 
 // ladder is the order in which a brief gives things up. A rung brings its
 // sections down to a level, and then to a number of entries, one by one and
@@ -46,17 +51,22 @@ var ladder = []struct {
 	{form{points, 3}, []string{conflicts, images, missing, state, goal}},
 	{form{points, 0}, []string{rounds, guesses}},
 	{form{points, 3}, []string{files, todos}},
+	{form{points, 2}, []string{state}},
 	{form{points, 1}, []string{commits, commands, conflicts, images, goal}},
+	{form{condensed, 10}, []string{todoNotes}},
+	{form{condensed, 1}, []string{closing}},
 	{form{points, 0}, []string{commits}},
-	{form{points, 0}, []string{commands}},
-	{form{points, 0}, []string{conflicts, files}},
+	{form{points, 1}, []string{files, todos}},
+	{form{points, 0}, []string{conflicts, commands, files}},
+	{form{points, 3}, []string{todoNotes, closing}},
 	{form{points, 0}, []string{images, todos}},
 	{form{points, 0}, []string{state, missing}},
-	{form{condensed, every}, pinned},
-	{form{points, 1}, pinned},
+	{form{points, 0}, []string{todoNotes, closing}},
+	{form{condensed, every}, cutLast},
+	{form{points, 1}, cutLast},
 	// Notes mean little without the one line that says what they are for.
 	{form{points, 0}, []string{goal}},
-	{form{points, 0}, pinned},
+	{form{points, 0}, cutLast},
 }
 
 // step is one descent of one section, with the form that it had before.
@@ -88,7 +98,7 @@ func descend(sections []*section, fits func() bool) (steps []step, found bool) {
 		for moved := true; moved; {
 			moved = false
 			for _, name := range rung.sections {
-				s := sections[slices.IndexFunc(sections, func(s *section) bool { return s.name == name })]
+				s := named(sections, name)
 				if s.level >= rung.level && s.keep <= rung.keep {
 					continue
 				} else if fits() {
@@ -103,4 +113,8 @@ func descend(sections []*section, fits func() bool) (steps []step, found bool) {
 		}
 	}
 	return steps, fits()
+}
+
+func named(sections []*section, name string) *section {
+	return sections[slices.IndexFunc(sections, func(s *section) bool { return s.name == name })]
 }

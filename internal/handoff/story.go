@@ -65,20 +65,16 @@ func (w Work) goalEntries() (entries []entry) {
 	return entries
 }
 
-// stateEntries are never empty.
 func (w Work) stateEntries() (entries []entry) {
 	if len(w.Parts) == 0 {
 		const words = "No session has worked on this task yet."
 		return []entry{{words, words, words}}
 	}
-	part, closing := w.latest(), w.notesOf(model.NoteClosing)
+	part := w.latest()
 	say := func(label, words string, room int) {
 		if strings.TrimSpace(words) != "" {
 			entries = append(entries, graded(room, 160, func(limit int) string { return quote(label+":", words, limit) }))
 		}
-	}
-	if len(closing) > 0 {
-		say(strings.TrimSuffix("Closing note by "+w.author(closing[0]), " by "), closing[0].Text, 1200)
 	}
 	last := model.Round{Prompt: part.Summary.LatestRequest, Reply: part.Summary.LatestReply}
 	if len(part.Transcript) > 0 {
@@ -105,9 +101,6 @@ func (w Work) stateEntries() (entries []entry) {
 	for _, part := range slices.Backward(w.Parts) {
 		entries = append(entries, whereabouts(part))
 	}
-	for i := 1; i < len(closing); i++ {
-		say(strings.TrimSuffix("Earlier closing note by "+w.author(closing[i]), " by "), closing[i].Text, 300)
-	}
 	return entries
 }
 
@@ -130,11 +123,16 @@ func (w Work) missingEntries() (entries []entry) {
 	return entries
 }
 
-// todoEntries takes the plan of the last session that made one: it replaces
-// those of the sessions that it continued.
-func (w Work) todoEntries() []entry {
+// todoNoteEntries has the oldest first, since a plan is worked from the top.
+func (w Work) todoNoteEntries() []entry {
 	entries := w.noteEntries(model.NoteTodo)
 	slices.Reverse(entries)
+	return entries
+}
+
+// todoEntries takes the plan of the last session that made one: it replaces
+// those of the sessions that it continued.
+func (w Work) todoEntries() (entries []entry) {
 	for _, part := range slices.Backward(w.Parts) {
 		for _, todo := range part.Todos {
 			if !todo.Done {
