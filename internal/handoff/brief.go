@@ -35,7 +35,9 @@ type draft struct {
 func Write(work Work, budget Budget) (Brief, error) {
 	d := draft{header: work.header(), sections: work.sections(), everything: work.everything()}
 	for _, s := range d.sections {
-		s.measure()
+		if s.form = (form{full, len(s.entries)}); budget != Full {
+			s.measure(int(budget) * token)
+		}
 	}
 	if budget != Full && !fit(d.sections, func() bool { return d.fits(int(budget) * token) }) {
 		return Brief{}, fmt.Errorf("a budget of %d tokens is too small: it takes %d to say what is left out", budget, Tokens(d.text()))

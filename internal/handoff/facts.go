@@ -14,26 +14,30 @@ import (
 
 func (w Work) fileEntries() (entries []entry) {
 	for _, file := range w.Files() {
-		what := []string{map[model.Op]string{model.OpCreate: "new", model.OpDelete: "deleted", model.OpRename: "was " + name(file.From)}[file.Op]}
-		if file.Added+file.Removed > 0 {
-			what = append(what, fmt.Sprintf("+%d -%d", file.Added, file.Removed))
-		}
-		if file.Uncommitted {
-			what = append(what, "uncommitted")
-		}
-		word := func(what []string, symbols int) string {
-			line := "- " + name(file.Path)
-			if details := strings.TrimPrefix(strings.Join(what, ", "), ", "); details != "" {
-				line += " (" + details + ")"
-			}
-			if len(file.Symbols) > 0 {
-				line += ": " + names(file.Symbols, symbols)
-			}
-			return line
-		}
-		entries = append(entries, entry{word(what, every), word(what, 6), word(what[:1], 2)})
+		entries = append(entries, file.word)
 	}
 	return entries
+}
+
+func (f File) word(l level) string {
+	var details []string
+	if op, notable := map[model.Op]string{model.OpCreate: "new", model.OpDelete: "deleted", model.OpRename: "was " + name(f.From)}[f.Op]; notable {
+		details = append(details, op)
+	}
+	if l != points && f.Added+f.Removed > 0 {
+		details = append(details, fmt.Sprintf("+%d -%d", f.Added, f.Removed))
+	}
+	if l != points && f.Uncommitted {
+		details = append(details, "uncommitted")
+	}
+	line := "- " + name(f.Path)
+	if len(details) > 0 {
+		line += " (" + strings.Join(details, ", ") + ")"
+	}
+	if len(f.Symbols) > 0 {
+		line += ": " + names(f.Symbols, [levels]int{every, 6, 2}[l])
+	}
+	return line
 }
 
 func (w Work) commitEntries() (entries []entry) {
@@ -87,14 +91,14 @@ func commandEntry(command model.Command) entry {
 	} else if command.Failed {
 		outcome = "FAILED"
 	}
-	line := func(limit int) string {
-		return "- " + outcome + ": `" + strings.NewReplacer("`", "'", "</", `<\/`).Replace(text.Line(command.Line, limit)) + "`"
+	return func(l level) string {
+		limit := [levels]int{unlimited, 300, 80}[l]
+		line := "- " + outcome + ": `" + strings.ReplaceAll(defused(text.Line(command.Line, limit)), "`", "'") + "`"
+		if l == points || !command.Failed || strings.TrimSpace(command.Output) == "" {
+			return line
+		}
+		return quote(line, ending(command.Output, limit), limit)
 	}
-	e := graded(200, 80, line)
-	if command.Failed && strings.TrimSpace(command.Output) != "" {
-		e[full], e[condensed] = quote(e[full], command.Output, unlimited), quote(e[condensed], ending(command.Output, 300), 300)
-	}
-	return e
 }
 
 func (w Work) conflictEntries() (entries []entry) {
@@ -127,7 +131,7 @@ func (w Work) imageEntries() (entries []entry) {
 				seen[image.Path] = true
 				short := "- " + name(cmp.Or(image.Path, "an image that is not on this host"))
 				long := fmt.Sprintf("%s (round %d%s)", short, round.Number, w.of(part))
-				entries = append(entries, entry{long, long, short})
+				entries = append(entries, twofold(long, short))
 			}
 		}
 	}

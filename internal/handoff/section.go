@@ -16,12 +16,18 @@ const (
 	levels
 )
 
-// entry is one item of a section, in its wording at each level.
-type entry [levels]string
+// entry words one item of a section. It is a function because most entries of
+// a long session are never shown, and wording them would be most of the cost.
+type entry func(level) string
 
 // graded words an entry with a limit on its length for each level.
 func graded(whenCondensed, asPoint int, word func(limit int) string) entry {
-	return entry{word(unlimited), word(whenCondensed), word(asPoint)}
+	return func(l level) string { return word([levels]int{unlimited, whenCondensed, asPoint}[l]) }
+}
+
+// twofold is an entry that is only shortened as a point.
+func twofold(long, point string) entry {
+	return func(l level) string { return [levels]string{long, long, point}[l] }
 }
 
 // form is a section's level, and how many of its entries it keeps.
@@ -38,20 +44,19 @@ type section struct {
 	oldestFirst bool    // the entries are shown in reverse
 
 	form
-	// weights[l][n] is the weight of the title and the first n entries at level l.
+	// weights[l][i] is the weight of the title and the entries up to i at level l.
 	weights [levels][]int
 	// intact[l] counts the leading entries that level l does not shorten.
 	intact [levels]int
 }
 
-func (s *section) measure() {
-	s.form = form{full, len(s.entries)}
+// measure stops at each level once the entries are over the limit.
+func (s *section) measure(limit int) {
 	for l := range levels {
-		s.weights[l] = make([]int, len(s.entries)+1)
-		weight := weigh(s.heading())
-		for i, e := range s.entries {
-			weight += weigh(e[l]) + weigh("\n")
-			if s.weights[l][i+1] = weight; s.intact[l] == i && e[l] == e[full] {
+		for i, weight := 0, weigh(s.heading()); i < len(s.entries) && (i == 0 || weight <= limit); i++ {
+			words := s.entries[i](l)
+			weight += weigh(words) + weigh("\n")
+			if s.weights[l] = append(s.weights[l], weight); l != full && s.intact[l] == i && words == s.entries[i](full) {
 				s.intact[l]++
 			}
 		}
@@ -60,7 +65,13 @@ func (s *section) measure() {
 
 func (s *section) heading() string { return "\n## " + s.title + "\n" }
 
-func (s *section) weight() int { return s.weights[s.level][s.keep] }
+// weight is exact as far as the limit that measure was given.
+func (s *section) weight() int {
+	if measured := min(s.keep, len(s.weights[s.level])); measured > 0 {
+		return s.weights[s.level][measured-1]
+	}
+	return 0
+}
 
 func (s *section) write(to *strings.Builder) {
 	if s.keep == 0 {
@@ -72,7 +83,7 @@ func (s *section) write(to *strings.Builder) {
 	}
 	to.WriteString(s.heading())
 	for _, e := range kept {
-		to.WriteString(e[s.level] + "\n")
+		to.WriteString(e(s.level) + "\n")
 	}
 }
 
@@ -83,7 +94,7 @@ func (s *section) loss() string {
 		return "left out"
 	case s.keep < total:
 		return fmt.Sprintf("%d of %d shown", s.keep, total)
-	case s.intact[s.level] < s.keep:
+	case s.level != full && s.intact[s.level] < s.keep:
 		return "shortened"
 	}
 	return ""

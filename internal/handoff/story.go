@@ -68,7 +68,7 @@ func (w Work) goalEntries() (entries []entry) {
 func (w Work) stateEntries() (entries []entry) {
 	if len(w.Parts) == 0 {
 		const words = "No session has worked on this task yet."
-		return []entry{{words, words, words}}
+		return []entry{twofold(words, words)}
 	}
 	part := w.latest()
 	say := func(label, words string, room int) {
@@ -87,7 +87,7 @@ func (w Work) stateEntries() (entries []entry) {
 		entries = append(entries, graded(1000, 160, func(limit int) string { return quote("Last reply"+w.of(part)+":", ending(last.Reply, limit), limit) }))
 	} else if last.Prompt != "" {
 		const words = "The last request got no reply."
-		entries = append(entries, entry{words, words, words})
+		entries = append(entries, twofold(words, words))
 	}
 	if part.Summary.ByModel {
 		label := "A model's summary"
@@ -111,7 +111,7 @@ func whereabouts(part Part) entry {
 		long += ", a fork of " + name(part.ForkedFrom)
 	}
 	long += fmt.Sprintf(", last active %s UTC on %s in %s", part.Updated.UTC().Format("2006-01-02 15:04"), name(part.Host), name(cmp.Or(part.Cwd, "an unknown folder")))
-	return entry{long, long, short}
+	return twofold(long, short)
 }
 
 func (w Work) missingEntries() (entries []entry) {
@@ -150,7 +150,7 @@ func (w Work) todoEntries() (entries []entry) {
 func (w Work) roundEntries() (entries []entry, unread int) {
 	for i, part := range slices.Backward(w.Parts) {
 		unread += part.Unread
-		past := part.Transcript[part.Unread:]
+		past := slices.DeleteFunc(slices.Clone(part.Transcript), func(round model.Round) bool { return round.Number <= part.Unread })
 		if i == len(w.Parts)-1 {
 			past = past[:max(len(past)-1, 0)]
 		}
@@ -175,8 +175,11 @@ func (w Work) roundEntry(part Part, round model.Round) entry {
 		}
 		return words + "\n" + quote("Reply:", ending(round.Reply, limit), limit)
 	})
-	if round.Number > 1 && round.Prompt != "" {
-		e[points], _, _ = strings.Cut(e[points], "\n")
+	return func(l level) string {
+		words := e(l)
+		if l == points && round.Number > 1 && round.Prompt != "" {
+			words, _, _ = strings.Cut(words, "\n")
+		}
+		return words
 	}
-	return e
 }

@@ -25,6 +25,9 @@ func quote(label, words string, limit int) string {
 // It starts at a paragraph if one begins in time.
 func ending(reply string, limit int) string {
 	reply = strings.TrimSpace(reply)
+	if len(reply) <= limit {
+		return reply
+	}
 	start := len(reply)
 	for count := 1; start > 0 && count < limit; count++ {
 		_, size := utf8.DecodeLastRuneInString(reply[:start])
@@ -43,7 +46,10 @@ func ending(reply string, limit int) string {
 }
 
 // name makes a path, symbol or branch fit to stand in a line of the brief.
-func name(s string) string { return strings.ReplaceAll(text.Line(s, 1000), "</", `<\/`) }
+func name(s string) string { return defused(text.Line(s, 1000)) }
+
+// defused cannot close a tag that an agent has put around the brief.
+func defused(s string) string { return strings.ReplaceAll(s, "</", `<\/`) }
 
 func names(all []string, limit int) string {
 	safe := make([]string, len(all))

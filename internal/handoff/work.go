@@ -26,7 +26,7 @@ type Work struct {
 type Part struct {
 	model.Session
 	Handle string // a short form of its ref
-	// Transcript lacks the words of its first Unread rounds, but for the first prompt.
+	// Of its first Unread rounds, Transcript has only the first prompt, the edits and the images.
 	Transcript []model.Round
 	Unread     int
 	Summary    model.Summary

@@ -113,7 +113,7 @@ func open(ctx context.Context, path string, rules Rules) (*Index, error) {
 	var version int
 	err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version)
 	if err == nil && version == 0 {
-		_, err = db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema, schemaVersion))
+		_, err = db.ExecContext(ctx, fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", schema+outlineSchema, schemaVersion))
 	} else if err == nil && version != schemaVersion {
 		err = errOtherVersion
 	}

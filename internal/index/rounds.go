@@ -34,14 +34,13 @@ func (x *Index) Work(ctx context.Context, ref string, since time.Time) ([]Entry,
 // Rounds returns a session's rounds, with absolute paths. Its subagents'
 // edits and commands are in the round during which they happened.
 func (x *Index) Rounds(ctx context.Context, ref string) ([]model.Round, error) {
-	entries, err := collect(ctx, x.db, scanEntry, `SELECT ref, subagent != '', round, kind, time, text, json_remove(entries.data, '$.edit.added', '$.edit.removed')
-		FROM `+threadEntries+` WHERE ref = ? AND chosen AND (kind IN ('edit', 'command') OR subagent = '' AND kind IN ('prompt', 'reply'))
-		ORDER BY subagent, n`, ref)
-	return assemble(entries), err
+	return roundsFrom(ctx, x.db, ref, cut{})
 }
 
-// assemble takes the main thread's entries in order, and then its subagents'.
-func assemble(entries []Entry) []model.Round {
+func roundsFrom(ctx context.Context, db querier, ref string, from cut) ([]model.Round, error) {
+	entries, err := collect(ctx, db, scanEntry, `SELECT ref, subagent != '', round, kind, time, text, json_remove(entries.data, '$.edit.added', '$.edit.removed')
+		FROM `+threadEntries+` WHERE ref = ? AND chosen AND (kind IN ('edit', 'command') OR subagent = '' AND kind IN ('prompt', 'reply'))
+		AND n >= iif(subagent = '', ?, 0) AND (subagent = '' OR time = 0 OR time >= ?) ORDER BY subagent, n`, ref, from.n, from.millis)
 	var rounds []model.Round
 	for _, entry := range entries {
 		switch {
@@ -57,7 +56,7 @@ func assemble(entries []Entry) []model.Round {
 			addToRound(&rounds[roundOf(entry, rounds)], entry)
 		}
 	}
-	return model.NonNil(rounds)
+	return model.NonNil(rounds), err
 }
 
 func newRound(number int, prompt Entry) model.Round {

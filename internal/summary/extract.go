@@ -21,7 +21,7 @@ const (
 func Extract(session model.Session, rounds []model.Round) model.Summary {
 	summary := model.Summary{
 		Session: session.Ref, Goal: session.Goal, Todos: model.NonNil(session.Todos), Updated: session.Updated,
-		Decisions: []string{}, Files: []string{}, NextSteps: []string{}, Rounds: len(rounds), Covers: fingerprint(rounds),
+		Decisions: []string{}, Files: []string{}, NextSteps: []string{}, Covers: fingerprint(rounds),
 	}
 	seen := map[string]bool{}
 	for _, round := range slices.Backward(rounds) {
@@ -37,6 +37,7 @@ func Extract(session model.Session, rounds []model.Round) model.Summary {
 	}
 	if len(rounds) > 0 {
 		last := rounds[len(rounds)-1]
+		summary.Rounds = last.Number
 		summary.LatestRequest, summary.LatestReply = text.Cut(last.Prompt, maxQuoted), ends(last.Reply, maxQuoted)
 	}
 	return summary
@@ -61,7 +62,7 @@ func fingerprint(rounds []model.Round) string {
 		return ""
 	}
 	last := rounds[len(rounds)-1]
-	return text.Hash(fmt.Sprint(len(rounds), len(last.Prompt), len(last.Reply), len(last.Edits), len(last.Commands), last.Time.UnixMilli()))
+	return text.Hash(fmt.Sprint(last.Number, len(last.Prompt), len(last.Reply), len(last.Edits), len(last.Commands), last.Time.UnixMilli()))
 }
 
 // ends shortens s to about limit characters by leaving out its middle.
