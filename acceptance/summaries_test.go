@@ -47,8 +47,10 @@ func TestSummaryIsWrittenOnlyWhenAskedForAndChanged(t *testing.T) {
 	session.Reply("Done too.")
 	wantText(t, tools.Call("list_sessions", nil), "Nearly there.", `"stale":true`)
 	counts = append(counts, runs())
-	if s := summaryOf(ann, session.Ref); s.Stale || s.Increments != 1 {
-		t.Errorf("got %+v", s)
+	for range 2 {
+		if s := summaryOf(ann, session.Ref); s.Stale || s.Increments != 1 {
+			t.Errorf("got %+v", s)
+		}
 	}
 	if counts, want := append(counts, runs()), []int{0, 1, 1, 2}; !slices.Equal(counts, want) {
 		t.Errorf("the model had run %v times, want %v", counts, want)

@@ -38,12 +38,15 @@ func (x *Index) Outline(ctx context.Context, ref string, latest int) (rounds []m
 		return rounds, 0, err
 	}
 	from := cuts[0]
-	prompts, err := collect(ctx, tx, scanEntry, `SELECT '', 0, round, kind, time, iif(round = 1, text, ''), data FROM entries WHERE id IN (
-		SELECT * FROM (SELECT id FROM entries WHERE thread = `+mainThread+` AND kind = 'prompt' ORDER BY n LIMIT 1)
+	prompts, err := collect(ctx, tx, scanEntry, `SELECT '', 0, round, kind, time, text, data FROM entries WHERE id IN (
+		SELECT * FROM (SELECT id FROM entries WHERE thread = `+mainThread+` AND kind = 'prompt' AND n < ?2 ORDER BY n LIMIT 1)
 		UNION SELECT id FROM entries INDEXED BY prompts_with_images WHERE thread = `+mainThread+` AND kind = 'prompt' AND data IS NOT NULL AND n < ?2
 		) ORDER BY n`, ref, from.n)
 	if err != nil {
 		return nil, 0, err
+	} else if len(prompts) == 0 { // the index has dropped the rounds before
+		rounds, err = roundsFrom(ctx, tx, ref, cut{})
+		return rounds, from.round - 1, err
 	}
 	for _, prompt := range prompts {
 		rounds = append(rounds, newRound(prompt.round, prompt))
@@ -52,9 +55,6 @@ func (x *Index) Outline(ctx context.Context, ref string, latest int) (rounds []m
 		return nil, 0, err
 	}
 	recent, err := roundsFrom(ctx, tx, ref, from)
-	for i := range recent {
-		recent[i].Number += from.round - 1
-	}
 	return append(rounds, recent...), from.round - 1, err
 }
 

@@ -14,7 +14,7 @@ import (
 
 func TestOutlineAgreesWithRounds(t *testing.T) {
 	dir := t.TempDir()
-	x, _, err := Open(t.Context(), filepath.Join(dir, "index.db"), Rules{})
+	x, _, err := Open(t.Context(), filepath.Join(dir, "index.db"), &rules{})
 	if err != nil {
 		t.Fatal(err)
 	}

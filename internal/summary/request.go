@@ -3,6 +3,7 @@ package summary
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agentsync/internal/model"
@@ -37,10 +38,10 @@ type Request struct {
 // NewRequest asks for an update of the earlier summary where that will do,
 // and otherwise for a summary of the whole session.
 func NewRequest(rounds []model.Round, earlier model.Summary) Request {
-	if !earlier.ByModel || earlier.Increments >= maxIncrements || earlier.Rounds > len(rounds) || earlier.Rounds < 1 {
+	from := 1 + slices.IndexFunc(rounds, func(round model.Round) bool { return round.Number == earlier.Rounds })
+	if !earlier.ByModel || earlier.Increments >= maxIncrements || from == 0 {
 		return Request{Input: "Summarise this session.\n" + transcript(rounds)}
 	}
-	from := earlier.Rounds
 	if fingerprint(rounds[:from]) != earlier.Covers {
 		from-- // the last round that it covered has grown since
 	}
