@@ -97,7 +97,7 @@ func gitStops(a, b *model.Change, x, y model.Hunk, ours, theirs delta, drift []m
 	case ours.end == "" || theirs.end == "":
 		return "one side deletes the file", true
 	case ours.base == "" && theirs.base == "":
-		return "both sides add the file", true
+		return "both sides add the file", !x.WholeFile() && !y.WholeFile() // git merges an empty one
 	case a.Path == b.Path && (ours.base == "" && y.WholeFile() || theirs.base == "" && x.WholeFile()):
 		return "one side adds the file, and the other moves a file to its name", true
 	case x.WholeFile() && y.WholeFile() && a.From != "" && b.From != "":

@@ -57,13 +57,29 @@ func (f *finder) pending(own *tree, change *model.Change, other *tree) []delta {
 			if step.Before == "" && step.After == "" { // outside git
 				return false
 			}
-			return reached[step.After] || landedBlobs[step.After] || step.After != "" && startsFrom(other, own, change.Path, step.After)
+			return reached[step.After] || landedBlobs[step.After] ||
+				step.After != "" && !startedFrom(change, step) && startsFrom(other, own, change.Path, step.After)
 		})
 		if len(steps) > 0 && slices.ContainsFunc(steps[0].Hunks, func(hunk model.Hunk) bool { return !landedMarks[hunk.Mark] }) {
 			deltas = append(deltas, delta{base: steps[0].Before, end: end, hunks: steps[0].Hunks})
 		}
 	}
 	return deltas
+}
+
+// startedFrom reports whether a step only went back to an earlier version,
+// which another checkout may have for that reason alone.
+func startedFrom(change *model.Change, step model.Step) bool {
+	for _, run := range change.Runs {
+		for _, earlier := range run.Steps {
+			if earlier.Commit == step.Commit {
+				return false
+			} else if earlier.Before == step.After {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // startsFrom reports whether the work that only t has on a path began with that blob.

@@ -155,7 +155,9 @@ func (h *history) step() {
 			other.git("reset", "--hard", "FETCH_HEAD")
 		}
 	case "revert":
-		c.integrate("revert", "--no-edit", "HEAD")
+		if c.commit(); c.git("rev-list", "--count", "HEAD") != "1" {
+			c.integrate("revert", "--no-edit", "HEAD")
+		}
 	case "discard":
 		c.git("reset", "--hard")
 	}
@@ -175,6 +177,14 @@ func (h *history) conflictsSeenBy(node int) []model.Conflict {
 	var objects worklog.Objects
 	objects.Use([]*worklog.Tracker{h.clones[node].tracker})
 	return conflicts.Find(conflicts.World{Checkouts: []conflicts.Checkout{h.clones[node].Checkout, h.clones[1-node].Checkout}, Objects: &objects})
+}
+
+func (h *history) describe() (text string) {
+	for _, c := range h.clones {
+		text += c.git("log", "--graph", "--format=%h", "--patch", "--unified=0", c.snapshot(), "--not", c.git("rev-list", "--max-parents=0", "HEAD")) + "\n"
+		text += fmt.Sprintf("%+v\n", c.Changes)
+	}
+	return text
 }
 
 func TestMergeAgreesWithGit(t *testing.T) {
@@ -200,7 +210,7 @@ func TestMergeAgreesWithGit(t *testing.T) {
 					}
 				}
 				if !slices.Equal(got, want) {
-					t.Fatalf("after %v: got merge on %v, and git stops on %v", h.log, got, want)
+					t.Fatalf("after %v: got merge on %v, and git stops on %v\n%s", h.log, got, want, h.describe())
 				}
 			}
 		})
