@@ -105,6 +105,7 @@ func (n *node) last(c *call, args api.LastArgs) (api.Transcript, error) {
 	if err != nil {
 		return api.Transcript{}, err
 	}
+	n.noticeIfTrimmed(c, session.Ref)
 	wanted := max(args.Rounds, 1)
 	rounds, _, err := n.latestRounds(c, session, wanted)
 	if err != nil {

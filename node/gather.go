@@ -124,6 +124,10 @@ func (g *gatherer) read(session model.Session) (part handoff.Part, err error) {
 		part.Missing = "Prompts, replies, commands and images: " + err.Error()
 	case session.Remote && len(part.Transcript) < session.Rounds:
 		part.Missing = fmt.Sprintf("%s of %s, which are on %s", text.Count(session.Rounds-len(part.Transcript), "earlier round"), part.Handle, session.Host)
+	case !session.Remote:
+		if trimmed, _ := g.index.Trimmed(g.call.ctx, session.Ref); trimmed {
+			part.Missing = fmt.Sprintf("The older rounds of %s: the index dropped them to stay within index.max_megabytes.", part.Handle)
+		}
 	}
 	credited := g.creditedFiles(session)
 	if !until.IsZero() && session.Updated.After(until) { // it went on without the fork

@@ -48,6 +48,9 @@ func newImport(a *app) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("nothing was imported: %s, %w", name, err)
 			}
+			if len(records) == 0 {
+				a.notice(name + " is empty")
+			}
 			return report(a, cmd, api.Import, records, func(result api.Imported) {
 				count := func(kind model.Kind) string { return text.Count(result.Added[kind], string(kind)) }
 				a.page.Printf("Added %s, %s, %s and %s; %s here already.", count(model.KindNote), count(model.KindTask),

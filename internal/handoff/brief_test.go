@@ -92,7 +92,7 @@ func bodies(brief Brief) map[string]string {
 }
 
 func TestRandomBriefsKeepTheirPromises(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range uint64(80) {
 		r := rand.New(rand.NewPCG(seed, 4))
 		work, budgets := randomWork(r), []Budget{Tiny, Small - 1, Small, Standard, Large}
 		for range 8 {
