@@ -123,6 +123,17 @@ func TestEveryPrintedCommandRunsAndNoNoteIsLost(t *testing.T) {
 	}
 }
 
+func TestAutoBudgetFollowsTheReceiversContext(t *testing.T) {
+	ann := solo(t)
+	first, receiver := ann.Unhooked("claude", "Count the quantity."), ann.Unhooked("codex", "Take over.")
+	adaptertest.Append(t, receiver.Transcript,
+		`{"type":"event_msg","payload":{"type":"token_count","info":{"last_token_usage":{"total_tokens":180000},"model_context_window":200000}}}`+"\n")
+	ann.Vars["CODEX_THREAD_ID"] = receiver.ID
+	if brief := testbed.JSON[handoff.Brief](ann, "brief", first.Ref, "--budget", "auto"); brief.Budget != 1000 {
+		t.Errorf("with 20,000 tokens left, the budget is %d", brief.Budget)
+	}
+}
+
 func TestLastGivesPromptsAndImages(t *testing.T) {
 	ann := withSamples(t, solo(t), "claude")
 	last := testbed.JSON[api.Transcript](ann, "last", "claude:64ba050f", "--rounds", "4")

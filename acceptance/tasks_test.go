@@ -145,6 +145,7 @@ func TestResumeStartsAnAgentWhereTheWorkIs(t *testing.T) {
 	bystander, heir := ann.Session("codex", "Something else."), tree.Session("codex", prompt)
 	wantSilence(t, heir.Edit("cart.go", " * item.Qty", " * max(item.Qty, 1)"))
 	bystander.Prompt(prompt)
+	wantText(t, ann.Run("list"), "Continue the task checkout")
 	wantMembers(t, ann, "checkout", first.Ref, heir.Ref)
 }
 

@@ -121,6 +121,9 @@ func (n *node) describeKept(s *session) model.Session {
 	if len(s.Roots) > 0 {
 		project := n.projectOf(s.Roots[0])
 		described.Project, described.ProjectID, described.Checkout = project.Name, project.ID, n.checkoutID(s.Roots[0])
+		if described.Goal == "" {
+			described.Goal = n.inheritedGoal(project.ID, s.Ref)
+		}
 		if checkout, known := kv.Checkouts.Get(n.view, project.ID, described.Checkout); known && described.Live() && checkout.Value.Branch != "" {
 			described.Branch = checkout.Value.Branch
 		}

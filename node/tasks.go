@@ -92,11 +92,12 @@ func (n *node) addTask(c *call, args api.TaskArgs) (api.Task, error) {
 		return api.Task{}, err
 	}
 	refs, err := n.findSessions(c, s, args.Refs)
-	if err != nil {
+	switch {
+	case err != nil:
 		return api.Task{}, err
-	} else if len(refs) == 0 && s.caller != "" {
+	case len(refs) == 0 && s.caller != "":
 		refs = []string{s.caller}
-	} else if len(refs) == 0 && c.MCP != nil {
+	case len(refs) == 0 && c.MCP != nil:
 		return api.Task{}, errUnknownCaller("ref")
 	}
 	task, known := n.taskNamed(s.ID, name)

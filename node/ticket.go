@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"agentsync/internal/model"
+	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
@@ -83,4 +84,15 @@ func (n *node) handOver(t ticket, heir string) error {
 		drafts = append(drafts, kv.Takeovers.Put(model.Takeover{Session: heir}))
 	}
 	return n.bus.Publish(n.ctx, t.Project, drafts...)
+}
+
+// inheritedGoal describes a session that began with a brief, and so has no prompt to show.
+func (n *node) inheritedGoal(project, ref string) string {
+	taken := kv.Takeovers.Where(n.view, project, func(t model.Takeover) bool { return t.Heir == ref })
+	if len(taken) == 0 {
+		return ""
+	} else if tasks := n.tasksOf(project, ref); len(tasks) > 0 {
+		return "Continue the task " + text.Line(tasks[0].Name, 60)
+	}
+	return "Continue " + taken[0].Value.Session
 }

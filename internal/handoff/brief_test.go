@@ -131,7 +131,9 @@ func checkOmissions(work Work, brief, whole Brief) (broken []string) {
 		i := slices.IndexFunc(brief.Omitted, func(o Omission) bool { return o.Section == s.name })
 		if differs := got[s.title] != want[s.title]; differs != (i >= 0) {
 			broken = append(broken, fmt.Sprintf("%s: cut %v, declared %v", s.name, differs, i >= 0))
-		} else if differs && !(strings.Contains(footer, s.name) && strings.Contains(footer, brief.Omitted[i].Command) && strings.Contains(footer, "not mean unimportant")) {
+		} else if differs && slices.ContainsFunc([]string{s.name, brief.Omitted[i].Command, "not mean unimportant"}, func(want string) bool {
+			return !strings.Contains(footer, want)
+		}) {
 			broken = append(broken, s.name+" is not in the list of omissions")
 		}
 	}
