@@ -11,6 +11,8 @@ const settings = { binary: "agentsync", vars: {} };
 const PATIENCE_MS = 1000;
 /** How many idle sessions of one process can be woken. */
 const MAX_SLEEPERS = 8;
+/** OpenCode also reads other agents' rules files, and has these rules in its own. */
+const BORROWED_RULES = /<!-- agentsync:begin -->.*?<!-- agentsync:end -->/gs;
 /** `opencode run` exits when idle, and would cut a woken turn short. */
 const ONE_SHOT = process.argv.slice(2).find((word) => !word.startsWith("-")) === "run";
 
@@ -145,6 +147,11 @@ export const Agentsync = async ({ client, directory }) => {
     /** @type {(input: {sessionID?: string}, output: {env: Record<string, string>}) => Promise<void>} */
     "shell.env": async ({ sessionID }, { env }) => {
       if (sessionID) env.OPENCODE_SESSION_ID = await rootOf(sessionID);
+    },
+
+    /** @type {(input: unknown, output: {system: string[]}) => Promise<void>} */
+    "experimental.chat.system.transform": async (_, { system }) => {
+      system.forEach((text, i) => (system[i] = text.replace(BORROWED_RULES, "")));
     },
 
     /** @type {(input: {sessionID: string}, output: {message: Mode & {id: string}, parts: Part[]}) => Promise<void>} */
