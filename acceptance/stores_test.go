@@ -191,6 +191,8 @@ func TestWrongSettingsNameTheirLine(t *testing.T) {
 	ann := solo(t)
 	for settings, want := range map[string]string{
 		"[index]\nmax_megabyte = 1":                                           "line 2: unknown key",
+		"[index]\nmax_megabytes = \"9\"":                                      "line 2: the value must be a whole number",
+		"[index]\nexclude_folders = \"/a\"":                                   "line 2: the value must be a list",
 		"[index]\n\nmax_megabytes = -1":                                       "line 3",
 		"[index]\nexclude_agents = [\"nobody\"]":                              "line 2: exclude_agents",
 		"[index]\nexclude_folders = [\"work\"]":                               "line 2: the folder",
@@ -201,6 +203,6 @@ func TestWrongSettingsNameTheirLine(t *testing.T) {
 		strings.Replace(ownAgent, "~/logs", "logs", 1):                        "line 5: agent \"mine\": the glob",
 	} {
 		ann.Configure(settings)
-		wantFailure(t, ann.Try("list"), 1, "config.toml", want)
+		wantFailure(t, ann.Try("list"), 1, "config.toml, "+want)
 	}
 }

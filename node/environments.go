@@ -32,11 +32,7 @@ func (n *node) agentsFor(vars map[string]string) ([]agents.Agent, error) {
 	if !filepath.IsAbs(env.Home) {
 		return nil, errors.New("cannot find the agents' stores: set HOME")
 	}
-	all, err := agents.For(env, n.config)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", n.Home.Config, err)
-	}
-	return all, nil
+	return agents.For(env, n.config)
 }
 
 // recallEnvironments goes on reading the stores that earlier runs were told of.

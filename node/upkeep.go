@@ -69,7 +69,7 @@ func (n *node) checkStamps() error {
 		return err
 	}
 	if _, err := agents.For(agents.EnvOf(n.Vars), settings); err != nil {
-		return fmt.Errorf("%s: %w", n.Home.Config, err)
+		return err
 	}
 	n.stop(errReload)
 	return nil

@@ -36,7 +36,7 @@ func (a *app) installer() (install.Installer, error) {
 	}
 	all, err := agents.For(agents.EnvOf(vars), settings)
 	if err != nil {
-		return install.Installer{}, fmt.Errorf("%s: %w", a.client.Home.Config, err)
+		return install.Installer{}, err
 	}
 	installer := install.Installer{StateDir: a.client.Home.State, Vars: vars}
 	for _, agent := range all {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -29,6 +30,7 @@ type Config struct {
 	Privacy   Privacy   `toml:"privacy"`
 	Agents    []Agent   `toml:"agents"`
 
+	path  string
 	lines map[string]int // by key
 }
 
@@ -122,7 +124,7 @@ func Load(path string) (Config, error) {
 	if err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&config); err != nil {
 		return Default(), locate(path, err)
 	}
-	config.lines = keyLines(content)
+	config.path, config.lines = path, keyLines(content)
 	return config, nil
 }
 
@@ -133,7 +135,28 @@ func locate(path string, err error) error {
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return fmt.Errorf("%s, line %d: %s", path, line, strings.TrimPrefix(bad.Error(), "toml: "))
+		return fmt.Errorf("%s, line %d: %s", path, line, explain(bad))
 	}
 	return fmt.Errorf("%s: %w", path, err)
+}
+
+// explain says what a value must be, where the decoder would name Go's types.
+func explain(bad *toml.DecodeError) string {
+	message := strings.TrimPrefix(bad.Error(), "toml: ")
+	mismatch := regexp.MustCompile(`^cannot decode TOML (.+?) into .* of type (\S+)$`).FindStringSubmatch(message)
+	if mismatch == nil {
+		return message
+	}
+	wanted := "text in quotes"
+	switch kind := mismatch[2]; {
+	case kind == "uint":
+		wanted = "a whole number without quotes"
+	case kind == "bool":
+		wanted = "true or false, without quotes"
+	case strings.HasPrefix(kind, "[]"):
+		wanted = "a list in square brackets"
+	case kind != "string":
+		return fmt.Sprintf("a value of type %s does not fit here", mismatch[1])
+	}
+	return fmt.Sprintf("the value must be %s, and is of type %s", wanted, mismatch[1])
 }

@@ -7,16 +7,16 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// Locate adds a line to a fault that was found after decoding. Tables in an
+// Locate adds the file and line to a fault that was found after decoding. Tables in an
 // array count from 1: "agents.2.format". A key that is missing, or within an
 // inline value, has the line of what holds it.
 func (c Config) Locate(key string, err error) error {
 	for ; key != ""; key = key[:max(strings.LastIndex(key, "."), 0)] {
 		if line := c.lines[key]; line > 0 {
-			return fmt.Errorf("line %d: %w", line, err)
+			return fmt.Errorf("%s, line %d: %w", c.path, line, err)
 		}
 	}
-	return err
+	return fmt.Errorf("%s: %w", c.path, err)
 }
 
 // keyLines maps each key of a valid document to its line.
