@@ -72,6 +72,10 @@ func TestForgetProjectTakesItsPresentSessions(t *testing.T) {
 	wantText(t, ann.In("other").Run("forget", "shop"), "2 sessions of shop")
 	later := ann.Session("codex", "Four.")
 	adaptertest.Equal(t, "sessions", []string{elsewhere.Ref, later.Ref}, listedRefs(ann))
+
+	ann.Configure(ownAgent)
+	ann.Write(ann.Home+"/logs/s.jsonl", said(ann.In("deleted"), "top", "Five.")+said(ann.In("deleted/web"), "below", "Six."))
+	wantText(t, ann.Run("forget", ann.In("deleted").Dir), "2 sessions of deleted")
 }
 
 func TestExclusionsApplyToWhatWasReadAndCanBeLifted(t *testing.T) {

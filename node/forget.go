@@ -57,7 +57,16 @@ func (n *node) toForget(c *call, s scope, target string) (api.Forgotten, error) 
 	if err := n.locate(c, &s); err != nil {
 		return api.Forgotten{}, err
 	}
-	stored, _, err := n.index.Sessions(c.ctx, index.Filter{Roots: model.NonNil(s.Dirs)})
+	roots, err := n.index.Roots(c.ctx)
+	if err != nil {
+		return api.Forgotten{}, err
+	}
+	// Once a checkout is deleted, nothing else shows that its subfolders belonged to it.
+	roots = slices.DeleteFunc(roots, func(root string) bool {
+		dir, inside := rootHolding(s.Dirs, root)
+		return !inside || dir != root && isFolder(dir)
+	})
+	stored, _, err := n.index.Sessions(c.ctx, index.Filter{Roots: model.NonNil(roots)})
 	result := api.Forgotten{Project: s.Name, Sessions: []string{}}
 	for _, session := range n.withUnindexed(stored, []string{s.ID}, func(s model.Session) bool { return !s.Remote }) {
 		result.Sessions = append(result.Sessions, session.Ref)

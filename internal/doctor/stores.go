@@ -89,7 +89,7 @@ func (e *examination) checkReadOnly(all []agents.Agent) {
 			Remedy: "add the agent to index.exclude_agents, and report a bug with `agentsync doctor --report`",
 		})
 	} else {
-		e.add(Check{Area: area, Status: OK, Summary: fmt.Sprintf("this run changed none of %s: unchanged after a full read", text.Count(audit.Sources-len(audit.Undetermined), "source"))})
+		e.add(Check{Area: area, Status: OK, Summary: fmt.Sprintf("this run changed none of %s, each read in full", text.Count(audit.Sources-len(audit.Undetermined), "source"))})
 	}
 	if len(audit.Undetermined) > 0 {
 		e.add(Check{
