@@ -6,18 +6,25 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"agentsync/adapters"
 	"agentsync/adapters/claude"
 	"agentsync/adapters/codex"
+	"agentsync/adapters/gemini"
+	"agentsync/adapters/opencode"
 	"agentsync/e2e/lab"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 )
 
 func TestMain(m *testing.M) {
-	os.Exit(lab.Main(m, "agentsync/e2e/standin", "agentsync/cmd/agentsync", "github.com/nats-io/nats-server/v2"))
+	os.Exit(lab.Main(m, "agentsync/cmd/agentsync", "github.com/nats-io/nats-server/v2"))
 }
+
+const totalLine = "\t\tsum += it.Price"
 
 // agent says how to drive one of the real programs.
 type agent struct {
@@ -63,6 +70,37 @@ var codexCLI = agent{
 	},
 }
 
+var openCode = agent{
+	name:        "opencode",
+	construct:   opencode.New,
+	headless:    []string{"opencode", "run"},
+	interactive: []string{"opencode"},
+	edit: func(host *lab.Host, before, after string) []lab.Turn {
+		path := host.Checkout + "/cart/cart.go"
+		return []lab.Turn{
+			use("read", map[string]any{"filePath": path}),
+			use("edit", map[string]any{"filePath": path, "oldString": before, "newString": after}),
+		}
+	},
+	call: func(tool string, arguments map[string]any) []lab.Turn {
+		return []lab.Turn{use("agentsync_"+tool, arguments)}
+	},
+}
+
+var geminiCLI = agent{
+	name:      "gemini",
+	construct: gemini.New,
+	headless:  []string{"gemini", "--approval-mode=auto_edit", "--prompt"},
+	edit: func(_ *lab.Host, before, after string) []lab.Turn {
+		return []lab.Turn{use("replace", map[string]any{"file_path": "cart/cart.go", "instruction": "Change the line.", "old_string": before, "new_string": after})}
+	},
+	call: func(tool string, arguments map[string]any) []lab.Turn {
+		return []lab.Turn{use("mcp_agentsync_"+tool, arguments)}
+	},
+}
+
+var allAgents = []agent{claudeCode, codexCLI, openCode, geminiCLI}
+
 func use(tool string, input any) lab.Turn { return lab.Turn{Tool: &lab.Tool{Name: tool, Input: input}} }
 
 // script calls a tool as Codex's models do, from JavaScript.
@@ -71,10 +109,47 @@ func script(tool string, argument any) []lab.Turn {
 	return []lab.Turn{use("exec", fmt.Sprintf("text(await tools.%s(%s));", tool, encoded))}
 }
 
-func forEachAgent(t *testing.T, test func(*testing.T, agent)) {
-	for _, a := range []agent{claudeCode, codexCLI} {
+func forEach(t *testing.T, agents []agent, test func(*testing.T, agent)) {
+	for _, a := range agents {
 		t.Run(a.name, func(t *testing.T) { test(t, a) })
 	}
+}
+
+// installed returns a host that `agentsync install` alone has wired.
+func installed(l *lab.Lab) *lab.Host {
+	host := l.Host("ann")
+	// A hook gives up after a moment, which a loaded test machine would often miss.
+	host.Vars["AGENTSYNC_HOOK_PATIENCE"] = "10s"
+	host.Run("agentsync", "install", "--approve")
+	return host
+}
+
+// ask runs agentsync with --json, and decodes what it prints.
+func ask[T any](t *testing.T, host *lab.Host, args ...string) (result T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(host.Run(append(append([]string{"agentsync"}, args...), "--json")...)), &result); err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// sessionOf returns the session that began with a cue; zero if there is none yet.
+func sessionOf(t *testing.T, host *lab.Host, cue string) model.Session {
+	t.Helper()
+	for _, session := range ask[api.Listing](t, host, "list").Sessions {
+		if strings.Trim(session.Preview, `"`) == cue {
+			return session
+		}
+	}
+	return model.Session{}
+}
+
+// awaitTurn waits until an agent asks the model for a turn of a scene.
+func awaitTurn(t *testing.T, l *lab.Lab, cue string, turn int) {
+	t.Helper()
+	lab.Eventually(t, fmt.Sprintf("turn %d of %q", turn, cue), func() bool {
+		return slices.ContainsFunc(l.Model.Requests(cue), func(r lab.Request) bool { return r.Turn >= turn })
+	})
 }
 
 func wantCount(t *testing.T, request, text string, want int) {

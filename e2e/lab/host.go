@@ -28,7 +28,10 @@ func (l *Lab) bareHost(name string) *Host {
 		"PATH": os.Getenv("PATH"), "SHELL": "/bin/sh", "TERM": "xterm-256color", "LANG": "C.UTF-8",
 		"AGENTSYNC_HOME": filepath.Join(home, "agentsync"), "AGENTSYNC_HOST": name,
 		"ANTHROPIC_BASE_URL": l.Model.url, "ANTHROPIC_API_KEY": "dummy-key", "MOCK_API_KEY": "dummy-key",
-		"DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1",
+		"GOOGLE_GEMINI_BASE_URL": l.Model.url, "GEMINI_API_KEY": "dummy-key",
+		"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+		"npm_config_fetch_retries": "0", // or OpenCode waits a minute for its plugin's types
+		"DISABLE_AUTOUPDATER":      "1", "DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1",
 	}}
 	must(l.t, os.MkdirAll(h.Checkout, 0o700))
 	must(l.t, os.Mkdir(h.Vars["TMPDIR"], 0o700))
@@ -48,6 +51,14 @@ func (h *Host) Write(name, content string) {
 func (h *Host) Read(name string) string {
 	data, _ := os.ReadFile(filepath.Join(h.Home, name))
 	return string(data)
+}
+
+// Modified returns when a file below the home folder was last written.
+func (h *Host) Modified(name string) time.Time {
+	h.t.Helper()
+	info, err := os.Stat(filepath.Join(h.Home, name))
+	must(h.t, err)
+	return info.ModTime()
 }
 
 func (h *Host) command(ctx context.Context, arguments []string) *exec.Cmd {
@@ -151,16 +162,21 @@ func (l *Lab) NATS() string {
 // Terminal runs an interactive program in tmux, and returns a way to see its screen.
 func (h *Host) Terminal(arguments ...string) (screen func() string) {
 	h.t.Helper()
-	tmux := func(words ...string) string {
-		return h.Run(append([]string{"tmux", "-S", filepath.Join(h.Home, "tmux.sock")}, words...)...)
-	}
-	tmux(append([]string{"new-session", "-d", "-x", "160", "-y", "50"}, arguments...)...)
-	screen = func() string { return tmux("capture-pane", "-p") }
+	h.tmux(append([]string{"new-session", "-d", "-x", "160", "-y", "50"}, arguments...)...)
+	screen = func() string { return h.tmux("capture-pane", "-p") }
 	h.t.Cleanup(func() {
 		if h.t.Failed() {
 			h.t.Logf("the screen of %q:\n%s", arguments, screen())
 		}
-		tmux("kill-session")
+		h.tmux("kill-session")
 	})
 	return screen
+}
+
+// Press types text, or a key such as Enter, into the host's terminal.
+func (h *Host) Press(keys string) { h.t.Helper(); h.tmux("send-keys", keys) }
+
+func (h *Host) tmux(words ...string) string {
+	h.t.Helper()
+	return h.Run(append([]string{"tmux", "-S", filepath.Join(h.Home, "tmux.sock")}, words...)...)
 }

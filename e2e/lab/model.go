@@ -12,8 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Model stands in for the Anthropic Messages and OpenAI Responses APIs. It
-// keeps no state for a conversation, so any number of sessions can share it.
+// Model stands in for the Anthropic Messages, OpenAI Responses, OpenAI Chat
+// Completions and Gemini APIs. It keeps no state for a conversation, so any
+// number of sessions can share it.
 type Model struct {
 	url string
 
@@ -87,6 +88,14 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		speak = stream.anthropic
 	case strings.HasSuffix(r.URL.Path, "/responses"):
 		speak = stream.openAI
+	case strings.HasSuffix(r.URL.Path, "/chat/completions"):
+		speak = stream.chatCompletion
+	case strings.HasSuffix(r.URL.Path, ":streamGenerateContent"):
+		speak = stream.gemini
+	case strings.HasSuffix(r.URL.Path, ":generateContent"): // a question on the side
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, geminiResponse(Turn{Text: "{}"}))
+		return
 	default:
 		http.NotFound(w, r)
 		return
@@ -114,7 +123,10 @@ func (m *Model) answer(body string) Turn {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	cue, played := m.locate(append(request.Get("messages").Array(), request.Get("input").Array()...))
+	cue, played := m.locate(slices.Concat(request.Get("messages").Array(), request.Get("input").Array(), request.Get("contents").Array()))
+	if request.Get("messages").Exists() && !request.Get("tools").Exists() { // OpenCode asks for a title
+		cue, played = "", 0
+	}
 	m.requests = append(m.requests, Request{Scene: cue, Turn: played, Body: body})
 	if turns := m.scenes[cue]; played < len(turns) {
 		return turns[played]
@@ -133,9 +145,9 @@ func (m *Model) locate(items []gjson.Result) (cue string, played int) {
 		}
 		// An alert may quote another session's cue, so a cue must start a text.
 		content := item.Get("content")
-		for _, text := range append(content.Get("#.text").Array(), content) {
+		for _, text := range append(slices.Concat(content.Get("#.text").Array(), item.Get("parts.#.text").Array()), content) {
 			for cue := range m.scenes {
-				if strings.HasPrefix(text.Str, cue) {
+				if strings.HasPrefix(typed(text.Str), cue) {
 					return cue, played
 				}
 			}
@@ -144,7 +156,16 @@ func (m *Model) locate(items []gjson.Result) (cue string, played int) {
 	return "", played
 }
 
+// typed removes what comes before a headless prompt: the output of Gemini CLI's
+// first hook, or the quote that OpenCode puts around its argument.
+func typed(text string) string {
+	if strings.HasPrefix(text, "<hook_context>") {
+		_, text, _ = strings.Cut(text, "</hook_context>")
+	}
+	return strings.TrimLeft(text, "\n\"")
+}
+
 func isFromModel(item gjson.Result) bool {
-	kind := item.Get("type").Str
-	return item.Get("role").Str == "assistant" || kind == "reasoning" || strings.HasSuffix(kind, "_call")
+	kind, role := item.Get("type").Str, item.Get("role").Str
+	return role == "assistant" || role == "model" || kind == "reasoning" || strings.HasSuffix(kind, "_call")
 }

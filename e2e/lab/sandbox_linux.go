@@ -37,7 +37,7 @@ func furnish(programs, agents string) error {
 	err := errors.Join(
 		unix.Mount("proc", "/proc", "proc", 0, ""),
 		replaceTemp(map[string]string{programsDir: programs, agentsDir: agents}),
-		hide("/etc/claude-code", "/etc/codex"), // the machine's managed settings
+		hide("/etc/claude-code", "/etc/codex", "/etc/gemini-cli", "/etc/opencode"), // the machine's managed settings
 		raiseLoopback(),
 		os.Setenv("PATH", programsDir+":"+filepath.Join(agentsDir, "node_modules", ".bin")+":"+os.Getenv("PATH")),
 	)

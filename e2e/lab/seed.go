@@ -64,6 +64,28 @@ daemon_updates = false
 trust_level = "trusted"
 `
 
+const openCodeConfig = `{
+  "autoupdate": false,
+  "share": "disabled",
+  "model": "mock/model",
+  "provider": {
+    "mock": {
+      "npm": "@ai-sdk/openai-compatible",
+      "options": {"baseURL": "%s/v1", "apiKey": "dummy-key"},
+      "models": {"model": {"limit": {"context": 100000, "output": 8000}}}
+    }
+  }
+}
+`
+
+const geminiSettings = `{
+  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+  "privacy": {"usageStatisticsEnabled": false},
+  "model": {"name": "gemini-2.5-pro"},
+  "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}}
+}
+`
+
 func (l *Lab) origin() string { return filepath.Join(l.dir, "origin", "shop") }
 
 // seed makes the repository that every host clones.
@@ -76,12 +98,14 @@ func (l *Lab) seed() {
 	origin.Run("git", "commit", "--message=Start the shop")
 }
 
-// Host adds a machine, with both agents set up and a clone of the shop.
+// Host adds a machine, with the agents set up and a clone of the shop.
 func (l *Lab) Host(name string) *Host {
 	h := l.bareHost(name)
 	h.Run("git", "clone", l.origin(), ".")
 	h.Run("git", "remote", "set-url", "origin", remote)
 	h.Write(".claude.json", fmt.Sprintf(claudeState, h.Checkout))
 	h.Write(".codex/config.toml", fmt.Sprintf(codexConfig, l.Model.url, h.Checkout))
+	h.Write(".config/opencode/opencode.json", fmt.Sprintf(openCodeConfig, l.Model.url))
+	h.Write(".gemini/settings.json", geminiSettings)
 	return h
 }

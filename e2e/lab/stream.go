@@ -60,6 +60,36 @@ func (s stream) openAI(_ string, turn Turn) {
 	s.send("response.completed", object{"response": object{"id": id, "usage": object{"input_tokens": 5000, "output_tokens": 80, "total_tokens": 5080}}})
 }
 
+func (s stream) chatCompletion(model string, turn Turn) {
+	delta, finish := object{"role": "assistant", "content": turn.Text}, "stop"
+	if tool := turn.Tool; tool != nil {
+		finish = "tool_calls"
+		delta["tool_calls"] = []any{object{"index": 0, "id": "call_" + rand.Text(), "type": "function", "function": object{"name": tool.Name, "arguments": encode(tool.Input)}}}
+	}
+	fmt.Fprintf(s.to, "data: %s\n\ndata: [DONE]\n\n", encode(object{
+		"id": "chatcmpl-" + rand.Text(), "object": "chat.completion.chunk", "model": model,
+		"choices": []any{object{"index": 0, "delta": delta, "finish_reason": finish}},
+		"usage":   object{"prompt_tokens": 5000, "completion_tokens": 80, "total_tokens": 5080},
+	}))
+}
+
+func (s stream) gemini(_ string, turn Turn) { fmt.Fprintf(s.to, "data: %s\n\n", geminiResponse(turn)) }
+
+func geminiResponse(turn Turn) string {
+	var parts []any
+	if turn.Text != "" {
+		parts = append(parts, object{"text": turn.Text})
+	}
+	if tool := turn.Tool; tool != nil {
+		parts = append(parts, object{"functionCall": object{"name": tool.Name, "args": tool.Input}})
+	}
+	return encode(object{
+		"responseId":    rand.Text(),
+		"candidates":    []any{object{"index": 0, "content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
+		"usageMetadata": object{"promptTokenCount": 5000, "candidatesTokenCount": 80, "totalTokenCount": 5080},
+	})
+}
+
 func encode(value any) string {
 	data, _ := json.Marshal(value) // scenes hold only plain values
 	return string(data)
