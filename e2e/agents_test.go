@@ -116,8 +116,9 @@ func forEach(t *testing.T, agents []agent, test func(*testing.T, agent)) {
 }
 
 // installed returns a host that `agentsync install` alone has wired.
-func installed(l *lab.Lab) *lab.Host {
+func installed(t *testing.T, l *lab.Lab) *lab.Host {
 	host := l.Host("ann")
+	t.Cleanup(func() { host.Run("agentsync", "node", "stop") })
 	// A hook gives up after a moment, which a loaded test machine would often miss.
 	host.Vars["AGENTSYNC_HOOK_PATIENCE"] = "10s"
 	host.Run("agentsync", "install", "--approve")

@@ -30,7 +30,7 @@ func TestRulesAlertsMessagesAndToolsReachEachAgent(t *testing.T) {
 	const fromPerson, fromSession = "Mind the rounding.", "Leave the loop to me."
 	forEach(t, allAgents, func(t *testing.T, a agent) {
 		l := lab.New(t, a.name)
-		host := installed(l)
+		host := installed(t, l)
 		firstCue, release := startEditing(t, l, host, a)
 
 		sent := make(chan struct{})
@@ -66,7 +66,7 @@ func TestRulesAlertsMessagesAndToolsReachEachAgent(t *testing.T) {
 func TestEditReachesTailAndConflictsWithClaudeCode(t *testing.T) {
 	forEach(t, []agent{openCode, geminiCLI}, func(t *testing.T, a agent) {
 		l := lab.New(t, a.name, claudeCode.name)
-		host := installed(l)
+		host := installed(t, l)
 		tail := host.Start("agentsync", "tail", "--json", "--kind", "edit")
 		claudesCue, release := startEditing(t, l, host, claudeCode)
 		defer release()

@@ -14,7 +14,7 @@ func TestIdleSessionIsWokenOrToldAtTheNextPrompt(t *testing.T) {
 	const urgent, patient = "The tax has changed.", "The fee can wait."
 	forEach(t, []agent{claudeCode, codexCLI, openCode}, func(t *testing.T, a agent) {
 		l := lab.New(t, a.name, "tmux")
-		host := installed(l)
+		host := installed(t, l)
 		cue := l.Model.Scene("Say hello.", lab.Turn{Text: "Hello there."}, lab.Turn{Text: "I am awake."})
 		launch := a.construct(adaptertest.Env(host.Home)).(adapters.Launcher).Launch(cue)
 		screen := host.Terminal(append(a.interactive, launch[1:]...)...)
@@ -46,7 +46,7 @@ func TestIdleSessionIsWokenOrToldAtTheNextPrompt(t *testing.T) {
 }
 
 func TestSleepingHookDoesNotHoldUpAHeadlessRun(t *testing.T) {
-	host := installed(lab.New(t, claudeCode.name))
+	host := installed(t, lab.New(t, claudeCode.name))
 	host.Vars["CLAUDE_CODE_ENTRYPOINT"] = "cli" // as when an interactive session starts it
 	adaptertest.Equal(t, "answer", "Done.\n", host.Run(append(claudeCode.headless, "Say hello.")...))
 }

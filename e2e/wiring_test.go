@@ -31,7 +31,7 @@ func TestAgentWorksAfterTheBinaryIsGone(t *testing.T) {
 func TestSummaryRunsNoHookAndLeavesNoSession(t *testing.T) {
 	forEach(t, []agent{claudeCode, codexCLI, openCode}, func(t *testing.T, a agent) {
 		l := lab.New(t, a.name)
-		host := installed(l)
+		host := installed(t, l)
 		command := a.construct(adaptertest.Env(host.Home)).(adapters.Summariser).Summarise("Sum it up.")
 		adaptertest.Equal(t, "answer", "Done.", strings.TrimSpace(host.Pipe("What was said.", command...)))
 		wantCount(t, l.Model.Last(""), "What was said.", 1)

@@ -12,7 +12,7 @@ func (a *adapter) Summarise(instructions string) []string {
 		return nil
 	}
 	return []string{
-		"env", "OPENCODE_DB=:memory:", `OPENCODE_PERMISSION={"*":"deny"}`,
+		"env", "OPENCODE_DB=:memory:", `OPENCODE_PERMISSION={"*":"deny"}`, `OPENCODE_CONFIG_CONTENT={"mcp":{"agentsync":{"enabled":false}}}`,
 		name, "run", "--pure", "--title", "summary", instructions,
 	}
 }
