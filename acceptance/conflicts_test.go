@@ -148,6 +148,8 @@ func TestMergeKinds(t *testing.T) {
 		{"huge", "seq 900000 > big", "seq 900001 > big", "file big"},
 		{"line ends alone", edit, `awk '{printf "%s\r\n", $0}' cart.go > x && mv x cart.go`, ""},
 		{"not UTF-8", `printf '// caf\351\n' >> cart.go`, edit, "file cart.go"},
+		{"merged as a union", "echo 'LOG merge=union' > .git/info/attributes; echo a > LOG", "echo b > LOG", "file LOG"},
+		{"line ends, committed", edit, `perl -pi -e 's/\n/\r\n/' cart.go && git commit -qam CRLF`, "merge cart.go Cart.Total"},
 		{"ignored", "echo out > .git/info/exclude; echo a > out", "echo b > out", ""},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -246,3 +246,15 @@ func TestWhoNamesThePromptBehindEachChange(t *testing.T) {
 	}
 	wantFailure(t, ann.Try("who", "nowhere.go"), 1, "nowhere.go")
 }
+
+func TestAnEditToAFileWithCRLFIsForeseenAsItIs(t *testing.T) {
+	ann := solo(t)
+	ann.Write("cart.go", strings.Replace(strings.ReplaceAll(stage.Cart, "\n", "\r\n"), "\r\n", "\n", 17))
+	ann.Git("commit", "-am", "Mixed line ends")
+	other := ann.Worktree("other")
+	ann.Session("claude", "One.").Edit("cart.go", startLine, "sum := 1")
+	if told := other.Session("claude", "Two.").Edit("cart.go", discountLine, "return price"); !strings.Contains(told, "Same file") {
+		t.Fatal(told)
+	}
+	wantConflicts(t, ann, "file cart.go")
+}

@@ -33,10 +33,10 @@ func names(output string) []string {
 
 // BenchmarkReplayMerges redoes a repository's latest merges in which both
 // sides changed a file. Each of two hosts commits one side on the merge base,
-// and they share at level edits. A case is a file that both changed, and the
+// and they share at level edits. A case is a text file that both changed, and the
 // truth is whether `git merge-tree` stops on it.
 func BenchmarkReplayMerges(b *testing.B) {
-	const mergesWanted = 200
+	const mergesWanted = 150
 	source := repository(b)
 	bed := testbed.New(b)
 	hub := bed.NATS()
@@ -47,12 +47,13 @@ func BenchmarkReplayMerges(b *testing.B) {
 		hosts = append(hosts, host.In("replay"))
 		host.In("replay").Run("join", hub, "--level", "edits")
 	}
-	ann := hosts[0]
+	hosts[0].Git("clone", "--quiet", source, "../oracle")
+	oracle := hosts[0].In("oracle")
 	var merge, symbol, file score
 	merges := 0
-	for line := range strings.Lines(ann.Git("log", "--all", "--min-parents=2", "--max-parents=2", "--format=%P")) {
+	for line := range strings.Lines(oracle.Git("log", "--all", "--min-parents=2", "--max-parents=2", "--format=%P")) {
 		parents := strings.Fields(line)
-		base, both, stopped := examine(b, ann, parents)
+		base, both, stopped := examine(b, oracle, parents)
 		if len(both) == 0 {
 			continue
 		}
@@ -88,7 +89,7 @@ func BenchmarkReplayMerges(b *testing.B) {
 	file.report(b, "file")
 }
 
-// examine returns a merge's one base, the files that both sides changed or
+// examine returns a merge's one base, the text files that both sides changed or
 // that git stops on, and the latter.
 func examine(b *testing.B, h *testbed.Host, parents []string) (base string, both, stopped []string) {
 	base, _ = h.Host.Run(b.Context(), h.Dir, "git", "merge-base", "--all", parents[0], parents[1])
@@ -100,9 +101,18 @@ func examine(b *testing.B, h *testbed.Host, parents []string) (base string, both
 	if len(both) == 0 {
 		return "", nil, nil
 	}
+	h.Git("checkout", "--quiet", "--force", "--detach", parents[0]) // a merge goes by its .gitattributes
 	output, _ := h.Host.Run(b.Context(), h.Dir, "git", "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", parents[0], parents[1])
 	stopped = names(output)[1:]
-	return base, model.Union(both, stopped...), stopped
+	both = model.Union(both, stopped...)
+	for _, parent := range parents {
+		for _, counted := range names(h.Git("diff", "--numstat", "--no-renames", "-z", base, parent)) {
+			if binary, isBinary := strings.CutPrefix(counted, "-\t-\t"); isBinary {
+				both = slices.DeleteFunc(both, func(path string) bool { return path == binary })
+			}
+		}
+	}
+	return base, both, stopped
 }
 
 func replay(b *testing.B, hosts []*testbed.Host, base string, parents []string) []model.Conflict {

@@ -96,6 +96,8 @@ func gitStops(a, b *model.Change, x, y model.Hunk, ours, theirs delta, drift []m
 	switch {
 	case ours.end == "" || theirs.end == "":
 		return "one side deletes the file", true
+	case a.Union && b.Union && !x.WholeFile():
+		return "", false
 	case ours.base == "" && theirs.base == "":
 		return "both sides add the file", !x.WholeFile() && !y.WholeFile() // git merges an empty one
 	case a.Path == b.Path && (ours.base == "" && y.WholeFile() || theirs.base == "" && x.WholeFile()):

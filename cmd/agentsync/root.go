@@ -33,8 +33,8 @@ func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "agentsync",
 		Short: "Conflict alerts, messages and handoffs between coding agents",
-		Long: `agentsync reads what coding agents already write to disk, and lets them warn,
-message and hand over to each other. Alone, it shows this project's sessions.`,
+		Long: `Lets coding agents warn, message and hand over to each other, from what they
+already write to disk. Without a command, it shows this project's sessions.`,
 		Example: `  agentsync demo       see it work, with no agent installed
   agentsync install    wire it into your agents
   agentsync --all      the sessions of every project`,

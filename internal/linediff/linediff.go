@@ -18,10 +18,9 @@ func IsBinary(content []byte) bool {
 	return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0
 }
 
-// Split returns a text's lines, each with its newline if it has one. CRLF
-// counts as LF, since git may have converted a file as it checked it out.
+// Split returns a text's lines, each with its line end if it has one.
 func Split(text string) []string {
-	lines := strings.SplitAfter(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	lines := strings.SplitAfter(text, "\n")
 	if last := len(lines) - 1; lines[last] == "" {
 		return lines[:last]
 	}

@@ -33,7 +33,7 @@ func TestHunksRebuildTheNewText(t *testing.T) {
 }
 
 func TestAnAmbiguousInsertionGoesLast(t *testing.T) {
-	got := linediff.Diff(linediff.Split("a\n}\n"), linediff.Split("a\r\n}\r\nb\r\n}\r\n"))
+	got := linediff.Diff(linediff.Split("a\n}\n"), linediff.Split("a\n}\nb\n}\n"))
 	if want := []linediff.Hunk{{OldStart: 2, OldEnd: 2, NewStart: 2, NewEnd: 4}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

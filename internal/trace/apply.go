@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentsync/internal/linediff"
 	"agentsync/internal/model"
 )
 
@@ -70,3 +71,19 @@ func offsetOfLine(content string, line int) int {
 }
 
 func unixLines(s string) string { return strings.ReplaceAll(s, "\r\n", "\n") }
+
+// KeepLineEnds gives after the line ends of before, as an agent's edit tool
+// does: its own to each line that stays, and CRLF to new ones if it has any.
+func KeepLineEnds(before, after string) string {
+	if !strings.Contains(before, "\r\n") {
+		return unixLines(after)
+	}
+	var kept strings.Builder
+	original, lines, next := linediff.Split(before), linediff.Split(unixLines(after)), 0
+	for _, hunk := range linediff.Diff(linediff.Split(unixLines(before)), lines) {
+		kept.WriteString(strings.Join(original[next:hunk.OldStart], ""))
+		kept.WriteString(strings.ReplaceAll(strings.Join(lines[hunk.NewStart:hunk.NewEnd], ""), "\n", "\r\n"))
+		next = hunk.OldEnd
+	}
+	return kept.String() + strings.Join(original[next:], "")
+}

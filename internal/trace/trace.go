@@ -101,7 +101,8 @@ func Between(path, before, after string, at time.Time) Trace {
 }
 
 func (t *Trace) compare(before, after string, wholeFiles bool) {
-	older, newer := NewText(t.Path, before), NewText(t.Path, after)
+	// Agents report a file with LF, whatever it has.
+	older, newer := NewText(t.Path, unixLines(before)), NewText(t.Path, unixLines(after))
 	for _, hunk := range linediff.Diff(older.Lines, newer.Lines) {
 		t.Plus += hunk.NewEnd - hunk.NewStart
 		t.Minus += hunk.OldEnd - hunk.OldStart

@@ -51,7 +51,7 @@ func (t *Tracker) followHead(ctx context.Context) error {
 		t.follow(path)
 	}
 	for path, f := range t.files {
-		f.suspect, f.headKnown = true, false
+		f.suspect, f.headKnown, f.attributes = true, false, nil
 		t.stale[path] = t.stale[path] || !slices.Equal(t.chains[path], chains[path])
 		if !t.stale[path] {
 			delete(t.stale, path)

@@ -2,11 +2,13 @@ package worklog
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"agentsync/conflicts/symbols"
 	"agentsync/internal/linediff"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
@@ -16,18 +18,20 @@ import (
 // Limits that keep a change record within one message.
 const (
 	maxRuns  = 4
-	maxSteps = 6   // in a run: its first, and the latest
-	maxHunks = 400 // in a step; with more, the change counts as one to the whole file
+	maxSteps = 6    // in a run: its first, and the latest
+	maxHunks = 2000 // in a step; with more, the change counts as one to the whole file
+	maxBytes = 600 << 10
 )
 
 // describer builds the change record of one file.
 type describer struct {
 	*Tracker
-	path   string
-	now    version
-	credit *credit
-	texts  map[string]*trace.Text // by blob
-	opaque bool
+	path     string
+	now      version
+	credit   *credit
+	texts    map[string]*trace.Text // by blob
+	opaque   bool
+	nameless bool // leave out what dependencies rest on
 }
 
 // describe returns a file's change record, and whether there is any to make.
@@ -46,7 +50,7 @@ func (t *Tracker) describe(path string, f *file, edits []edit) (model.Change, bo
 		base = links[0].Before
 	}
 	if t.place.InGit() {
-		change.Runs = d.runs(links)
+		change.Runs = d.boundedRuns(links)
 	} else {
 		change.Runs, d.opaque = runsFromEdits(edits), true
 	}
@@ -64,7 +68,8 @@ func (t *Tracker) describe(path string, f *file, edits []edit) (model.Change, bo
 	case base == "" && t.place.InGit():
 		change.Op = model.OpCreate
 	}
-	change.Opaque, change.Quiet, change.Touched = d.opaque, isGenerated(path, d.now.text), d.credit.touched()
+	change.Opaque, change.Quiet, change.Touched = d.opaque, f.attributes.Generated || isGenerated(path, d.now.text), d.credit.touched()
+	change.Union = f.attributes.Union
 	return change, len(change.Runs) > 0 || len(change.Lost) > 0
 }
 
@@ -89,6 +94,19 @@ func (d *describer) text(blob string) *trace.Text {
 		d.texts[blob], d.opaque = trace.NewText(d.path, v.text), d.opaque || v.opaque
 	}
 	return d.texts[blob]
+}
+
+// boundedRuns gives up first the names and then the lines, until the record fits a message.
+func (d *describer) boundedRuns(links []link) []model.Run {
+	runs := d.runs(links)
+	for _, giveUp := range []*bool{&d.nameless, &d.opaque} {
+		if encoded, _ := json.Marshal(runs); len(encoded) <= maxBytes {
+			break
+		}
+		*giveUp = true
+		runs = d.runs(links)
+	}
+	return runs
 }
 
 func (d *describer) runs(links []link) []model.Run {
@@ -142,7 +160,10 @@ func (d *describer) hunks(from, to string, renamed bool) []model.Hunk {
 	if d.opaque {
 		return hunks
 	}
-	names := compareNames(d.path, older, newer)
+	names := &nameChanges{}
+	if !d.nameless && symbols.Supported(d.path) {
+		names = compareNames(d.path, older, newer)
+	}
 	for _, span := range diff {
 		if to == d.now.blob || d.survives(older, newer, span) {
 			hunk := HunkOf(older.Lines, newer.Lines, span)

@@ -30,9 +30,6 @@ func compareNames(path string, older, newer *trace.Text) *nameChanges {
 		breaks: map[int][]model.Declaration{}, changes: map[int][]model.Declaration{},
 		adds: map[int][]model.Declaration{}, uses: map[int][]string{}, given: map[string]bool{},
 	}
-	if !symbols.Supported(path) {
-		return names
-	}
 	scope := scopeOf(path, newer)
 	before, after := byName(older.Outline()), byName(newer.Outline())
 	for _, symbol := range older.Outline() {

@@ -31,11 +31,13 @@ func (t *Tracker) Propose(ctx context.Context, ref string, proposed model.Edit) 
 		f.sightings = slices.Clone(f.sightings)
 	}
 	t.read(path, &f)
+	t.readAttributes(ctx, map[string]*file{path: &f})
 	before := t.withText(f.now)
 	after, fits := trace.Apply(proposed, before.text)
 	if !fits || t.files[path] == nil && f.head == "" && t.place.InGit() && t.place.Ignored(ctx, path) {
 		return Proposal{}, false
 	}
+	after = trace.KeepLineEnds(before.text, after)
 	if f.now = (version{blob: text.Hash(after), text: after}); proposed.Op == model.OpDelete {
 		f.now = version{}
 	}

@@ -81,7 +81,7 @@ func (t *Tracker) Refresh(ctx context.Context, sweep bool, live func(ref string)
 		}
 		t.look(ctx, dirty, &report)
 		if (t.primed || sweep) && !t.place.Busy() {
-			t.describeStale(&report)
+			t.describeStale(ctx, &report)
 			report.First, t.primed = !t.primed, true
 		}
 	}
@@ -143,11 +143,12 @@ func (t *Tracker) follow(path string) bool {
 	return true
 }
 
-func (t *Tracker) describeStale(report *Report) {
+func (t *Tracker) describeStale(ctx context.Context, report *Report) {
 	if len(t.stale) == 0 {
 		return
 	}
 	t.findRenames()
+	t.readAttributes(ctx, t.files)
 	for _, path := range slices.Sorted(maps.Keys(t.stale)) {
 		f := t.files[path]
 		if f == nil {
