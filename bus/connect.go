@@ -2,8 +2,10 @@ package bus
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"strings"
 	"sync/atomic"
@@ -13,6 +15,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/internal/model"
+	"agentsync/internal/protocol"
+	"agentsync/internal/version"
 )
 
 // Membership says how to reach a hub. It may hold secrets.
@@ -20,6 +24,16 @@ type Membership struct {
 	// URL is one or more addresses, separated by commas, which may carry a
 	// user and password.
 	URL string `json:"url"`
+	model.LoginFiles
+
+	// Pin is the public key of an `agentsync hub`, which enrols this host's key
+	// by Invite and vouches for its Owner. A stock server has none.
+	Pin    []byte `json:"pin,omitempty"`
+	Invite string `json:"invite,omitempty"`
+	Owner  string `json:"owner,omitempty"`
+
+	// Dial, if set, takes the place of the network and of TLS.
+	Dial func(context.Context) (net.Conn, error) `json:"-"`
 }
 
 // Address returns the hub's addresses without credentials, fit to be shown.
@@ -33,67 +47,134 @@ func (m Membership) Address() string {
 	return strings.Join(shown, ",")
 }
 
+func (m Membership) isStock() bool { return len(m.Pin) == 0 }
+
+type dialer func() (net.Conn, error)
+
+func (d dialer) Dial(string, string) (net.Conn, error) { return d() }
+
+func (m Membership) login(ctx context.Context, key protocol.Key) ([]nats.Option, error) {
+	if m.Dial != nil {
+		dial := dialer(func() (net.Conn, error) { return m.Dial(ctx) })
+		return []nats.Option{key.Login(), nats.Token(m.Invite), nats.SetCustomDialer(dial), nats.SkipHostLookup()}, nil
+	} else if !m.isStock() {
+		return []nats.Option{key.Login(), nats.Token(m.Invite), protocol.Pinned(m.Pin)}, nil
+	}
+	var options []nats.Option
+	if m.Creds != "" {
+		options = append(options, nats.UserCredentials(m.Creds))
+	}
+	if m.CA != "" {
+		options = append(options, nats.RootCAs(m.CA))
+	}
+	if m.Cert != "" {
+		options = append(options, nats.ClientCert(m.Cert, m.Key))
+	}
+	if m.NKey == "" {
+		return options, nil
+	}
+	seed, err := nats.NkeyOptionFromSeed(m.NKey)
+	return append(options, seed), err
+}
+
 // hubLink is one connection to a hub. It never reconnects: after any failure
 // the relay starts over, from the cursors stored with their effects.
 type hubLink struct {
+	Membership
 	conn    *nats.Conn
 	js      jetstream.JetStream
 	streams map[model.Lane]jetstream.Stream
+	welcome protocol.Welcome
 	// ahead is how far the hub's clock is ahead of this machine's.
 	ahead   time.Duration
 	refusal atomic.Pointer[error]
 }
 
-// Check connects to a hub once, and makes its streams if they are missing.
-func (l *Local) Check(ctx context.Context, membership Membership) error {
+// Check connects to a hub once, which enrols this host or makes a stock
+// server's streams. It returns the owner that the hub vouches for, if any.
+func (l *Local) Check(ctx context.Context, membership Membership) (owner string, err error) {
 	link, err := l.dialHub(ctx, membership, func(error) {})
-	if err == nil {
-		link.conn.Close()
+	if err != nil {
+		return "", err
 	}
-	return err
+	link.conn.Close()
+	return link.welcome.Owner, nil
 }
 
 // dialHub connects, and calls lost when the connection ends.
 func (l *Local) dialHub(ctx context.Context, membership Membership, lost func(error)) (*hubLink, error) {
-	link := &hubLink{streams: map[model.Lane]jetstream.Stream{}}
-	var err error
-	link.conn, err = nats.Connect(membership.URL,
-		nats.Name("agentsync "+l.options.Host), nats.NoReconnect(), nats.Timeout(3*time.Second),
-		nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(2), nats.CustomInboxPrefix("_INBOX_"+l.origin),
-		nats.ClosedHandler(func(conn *nats.Conn) { lost(errors.Join(errors.New("the connection closed"), conn.LastError())) }),
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	link := &hubLink{Membership: membership, streams: map[model.Lane]jetstream.Stream{}}
+	options, err := membership.login(ctx, l.key)
+	if err != nil {
+		return nil, err
+	}
+	link.conn, err = nats.Connect(membership.URL, append(options,
+		nats.Name("agentsync "+l.options.Host), nats.NoReconnect(), nats.Timeout(4*time.Second), nats.FlusherTimeout(15*time.Second),
+		nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(2), nats.CustomInboxPrefix(protocol.InboxPrefix(l.Origin())),
+		nats.ClosedHandler(func(conn *nats.Conn) { lost(closedError(conn)) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
-			// The request that was refused only times out.
+			// The request that was refused would only time out.
 			if errors.Is(err, nats.ErrPermissionViolation) {
 				link.refusal.Store(&err)
-				lost(fmt.Errorf("the hub refused a permission: %w", err))
+				lost(link.explain(err))
+				cancel()
 			}
-		}))
-	if err != nil {
-		return nil, fmt.Errorf("connect to %s: %w", membership.Address(), err)
+		}))...)
+	if err == nil {
+		if err = link.open(ctx, l); err != nil {
+			link.conn.Close()
+		}
 	}
-	if link.js, err = jetstream.New(link.conn); err == nil {
-		err = link.openStreams(ctx)
-	}
 	if err != nil {
-		link.conn.Close()
 		return nil, fmt.Errorf("%s: %w", membership.Address(), link.explain(err))
 	}
 	return link, nil
 }
 
+func closedError(conn *nats.Conn) error {
+	if err := conn.LastError(); err != nil {
+		return fmt.Errorf("the connection closed: %w", err)
+	}
+	return errors.New("the connection closed")
+}
+
 func (h *hubLink) explain(err error) error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	unauthorised := errors.Is(err, nats.ErrAuthorization) || strings.Contains(strings.ToLower(err.Error()), "authorization violation")
 	switch {
 	case h.refusal.Load() != nil:
 		return fmt.Errorf("the server refused a permission: %w", *h.refusal.Load())
-	case errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+	case errors.Is(err, protocol.ErrWrongCertificate):
+		return protocol.ErrWrongCertificate
+	case errors.Is(err, nats.ErrNoServers):
+		return errors.New("no server answers there")
+	case unauthorised && h.isStock():
+		return errors.New("the server refused the login (authorization violation): give a user and password in the URL, --creds or --nkey; an `agentsync hub` takes a token")
+	case unauthorised:
+		return errors.New("the hub knows neither this host's key nor its token; ask for a new invite")
+	case untrusted:
+		return fmt.Errorf("%w; --ca names the authority of a stock server, and an `agentsync hub` takes a token", err)
+	case strings.Contains(err.Error(), "certificate required"):
+		return fmt.Errorf("%w; give a client certificate with --cert and --key", err)
+	case h.isStock() && (errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)):
 		return errors.New("the server has no JetStream for this user: start it with -js, or enable JetStream for the account")
 	}
 	return err
 }
 
-func (h *hubLink) openStreams(ctx context.Context) error {
-	for _, lane := range allLanes() {
-		stream, err := h.js.Stream(ctx, streamName(lane))
+func (h *hubLink) open(ctx context.Context, l *Local) (err error) {
+	if h.isStock() {
+		h.js, err = jetstream.New(h.conn)
+	} else if h.welcome, err = protocol.Hello.Call(ctx, h.conn, l.Origin(), protocol.Greeting{Host: l.options.Host, Version: version.Current}); err == nil {
+		h.js, err = jetstream.NewWithAPIPrefix(h.conn, protocol.APIPrefix)
+	}
+	if err != nil {
+		return err
+	}
+	for _, lane := range protocol.Lanes() {
+		stream, err := h.js.Stream(ctx, protocol.StreamName(lane))
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			stream, err = h.createStream(ctx, lane)
 		}
@@ -109,14 +190,18 @@ func (h *hubLink) openStreams(ctx context.Context) error {
 }
 
 func (h *hubLink) createStream(ctx context.Context, lane model.Lane) (jetstream.Stream, error) {
-	config := streamConfig(lane)
-	config.DenyPurge = true
-	if h.conn.ConnectedClusterName() != "" {
-		config.Replicas = 3
-	}
+	const notClustered jetstream.ErrorCode = 10074
+	config := protocol.StreamConfig(lane)
+	config.DenyPurge, config.Replicas = true, 3
 	stream, err := h.js.CreateStream(ctx, config)
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == notClustered {
+		config.Replicas = 1
+		stream, err = h.js.CreateStream(ctx, config)
+	}
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) { // another node was first
 		return h.js.Stream(ctx, config.Name)
+	} else if err != nil {
+		return nil, fmt.Errorf("create the stream %s (replicas: %d): %w", config.Name, config.Replicas, err)
 	}
-	return stream, err
+	return stream, nil
 }

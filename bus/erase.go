@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/internal/model"
+	"agentsync/internal/protocol"
 )
 
 // Erase leaves nothing on this node's disk of state that was replaced or
@@ -26,17 +28,13 @@ func (l *Local) Erase(ctx context.Context, sessions []string) error {
 // message in its file until the whole block goes.
 func (l *Local) rewriteState(ctx context.Context) error {
 	var current []*nats.Msg
-	err := consume(ctx, l.js, model.LaneState, jetstream.OrderedConsumerConfig{}, func() bool { return false },
-		func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-			header := nats.Header{headerReceived: {meta.Timestamp.Format(time.RFC3339Nano)}}
-			for _, name := range []string{headerReceived, headerKey, headerSignature} {
-				if value := message.Headers().Get(name); value != "" {
-					header.Set(name, value)
-				}
-			}
-			current = append(current, &nats.Msg{Subject: message.Subject(), Header: header, Data: message.Data()})
-			return nil
-		})
+	reading := protocol.Reading{Lane: model.LaneState, Subjects: protocol.ProjectSubjects(model.LaneState, "")}
+	err := protocol.Consume(ctx, l.js, reading, func(message protocol.Stored) error {
+		header := nats.Header{headerReceived: {receivedAt(message).Format(time.RFC3339Nano)}}
+		maps.Copy(header, message.Header)
+		current = append(current, &nats.Msg{Subject: message.Subject, Header: header, Data: message.Body})
+		return nil
+	})
 	if err == nil {
 		err = l.streams[model.LaneState].Purge(ctx)
 	}
@@ -53,7 +51,7 @@ func (l *Local) dropEvents(ctx context.Context, sessions []string) error {
 	err := Reader{l.js}.Read(ctx, model.LaneEvents, Query{}, func(facts []model.Fact) error {
 		for _, fact := range facts {
 			var named model.ConflictEvent // has the fields by which any event names sessions
-			switch subject := subjectOf(fact); {
+			switch subject := protocol.Subject(model.LaneEvents, fact); {
 			case fact.Origin != l.origin || json.Unmarshal(fact.Data, &named) != nil:
 			case slices.Contains(sessions, named.Session) || model.Intersects(sessions, named.Sessions):
 				affected[subject] = true
@@ -76,7 +74,7 @@ func (l *Local) replaceEvents(ctx context.Context, subject string, facts []model
 		return err
 	}
 	for len(facts) > 0 {
-		body, count, err := pack(facts)
+		body, count, err := protocol.Pack(facts)
 		if err == nil {
 			_, err = l.js.Publish(ctx, subject, body)
 		}

@@ -1,3 +1,5 @@
+// Package bus carries facts: into the node's embedded JetStream, and through
+// the relay to and from a hub. docs/protocol.md describes what travels.
 package bus
 
 import (
@@ -6,14 +8,15 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"path/filepath"
 	"sync"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"agentsync/internal/embedded"
 	"agentsync/internal/model"
+	"agentsync/internal/protocol"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/signal"
 )
@@ -33,7 +36,8 @@ type Options struct {
 // Local is a node's embedded JetStream. Only one process may open a folder.
 type Local struct {
 	options Options
-	key     hostKey
+	key     protocol.Key
+	info    storeInfo
 	origin  string
 	server  *server.Server
 	conn    *nats.Conn
@@ -43,32 +47,36 @@ type Local struct {
 	memo    *Memo
 
 	// writeMu makes sequence numbers, the streams and apply agree on one order.
-	writeMu sync.Mutex
-	apply   func([]model.Fact)
-	epoch   string
-	seq     uint64
-	clock   uint64
-	state   map[string]model.Fact // by subject
-	newest  map[string]uint64     // by subject of another node's log: its last fact's Seq
-	latest  map[string]uint64     // by lane and project, and under "": the Seq that this run last stored
+	writeMu     sync.Mutex
+	apply       func([]model.Fact)
+	seq         uint64
+	clock       uint64
+	state       map[string]model.Fact      // by subject
+	held        map[string]map[uint64]bool // by subject of records and notes: each Seq that is stored
+	newestEvent map[string]uint64          // by subject of another node's events: the last Seq
+	withdrawn   map[string]uint64          // by project and writer: the Seq of its last withdrawal
+	latest      map[string]uint64          // by lane and project, and under "": the Seq that this run last stored
 }
 
 // Open starts the embedded server and makes its streams.
 func Open(ctx context.Context, options Options) (*Local, error) {
-	key, err := loadKey(options.KeyFile, options.Guard)
-	if err != nil {
-		return nil, err
-	}
-	info, err := beginRun(filepath.Join(options.Dir, "store.json"), options.Guard)
+	key, err := protocol.LoadKey(options.KeyFile, options.Guard)
 	if err != nil {
 		return nil, err
 	}
 	l := &Local{
-		options: options, key: key, origin: originOf(key.public), epoch: info.Epoch, seq: info.Runs * factsPerRun,
-		streams: map[model.Lane]jetstream.Stream{}, state: map[string]model.Fact{}, newest: map[string]uint64{},
-		latest: map[string]uint64{"": 1}, apply: func([]model.Fact) {},
+		options: options, key: key, origin: key.Origin(), apply: func([]model.Fact) {},
+		streams: map[model.Lane]jetstream.Stream{}, state: map[string]model.Fact{}, held: map[string]map[uint64]bool{},
+		newestEvent: map[string]uint64{}, withdrawn: map[string]uint64{}, latest: map[string]uint64{"": 1},
 	}
-	if l.server, err = startServer(localServerOptions(options.Dir, options.Listen, options.Token), options.Log); err != nil {
+	if err := l.beginRun(); err != nil {
+		return nil, err
+	}
+	settings := &server.Options{ServerName: "agentsync", StoreDir: options.Dir, DontListen: true, Authorization: options.Token}
+	if listen := options.Listen; listen.IsValid() {
+		settings.DontListen, settings.Host, settings.Port = false, listen.Addr().String(), int(listen.Port())
+	}
+	if l.server, err = embedded.Start(settings, options.Log); err != nil {
 		return nil, err
 	}
 	if err := l.connect(ctx); err != nil {
@@ -85,8 +93,8 @@ func (l *Local) connect(ctx context.Context) (err error) {
 	if l.js, err = jetstream.New(l.conn); err != nil {
 		return err
 	}
-	for _, lane := range allLanes() {
-		config := streamConfig(lane)
+	for _, lane := range protocol.Lanes() {
+		config := protocol.StreamConfig(lane)
 		if lane == model.LaneState {
 			// State is worked out again at each start, so it need not wait for the disk.
 			config.PersistMode = jetstream.AsyncPersistMode
@@ -95,8 +103,10 @@ func (l *Local) connect(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	l.memo, err = openMemo(ctx, l.js)
-	return err
+	if l.memo, err = openMemo(ctx, l.js); err != nil {
+		return err
+	}
+	return l.leaveFormerEpoch(ctx)
 }
 
 // Load passes the stored state, records and notes to apply, and from then on
@@ -117,8 +127,16 @@ func (l *Local) Load(ctx context.Context, apply func([]model.Fact)) error {
 func (l *Local) accept(facts []model.Fact) error {
 	for _, fact := range facts {
 		l.clock = max(l.clock, fact.Clock)
-		if fact.Kind.Lane() == model.LaneState {
-			l.state[subjectOf(fact)] = fact
+		if lane := fact.Kind.Lane(); lane == model.LaneState {
+			l.state[protocol.Subject(lane, fact)] = fact
+		} else if subject := protocol.Subject(lane, fact); protocol.Lasting(lane) {
+			if l.held[subject] == nil {
+				l.held[subject] = map[uint64]bool{}
+			}
+			l.held[subject][fact.Seq] = true
+		}
+		if key := fact.Project + fact.Writer(); fact.Kind == model.KindWithdrawal {
+			l.withdrawn[key] = max(l.withdrawn[key], fact.Seq)
 		}
 	}
 	l.apply(facts)
@@ -129,11 +147,7 @@ func (l *Local) accept(facts []model.Fact) error {
 func (l *Local) Origin() string { return l.origin }
 
 // Writer names this store, as model.Fact.Writer does.
-func (l *Local) Writer() string {
-	l.writeMu.Lock()
-	defer l.writeMu.Unlock()
-	return l.origin + "." + l.epoch
-}
+func (l *Local) Writer() string { return l.origin + "." + l.info.Epoch }
 
 // Seq is the sequence number of this node's last fact.
 func (l *Local) Seq() uint64 {

@@ -2,25 +2,28 @@ package bus
 
 import (
 	"encoding/json"
+	"strconv"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go"
 
 	"agentsync/internal/model"
+	"agentsync/internal/protocol"
+	"agentsync/internal/text"
 )
 
-// pullCursor is how far a stream of the hub has been read. It only saves
+// pullCursor is the last message read from a stream of the hub. It only saves
 // work, so it is written now and then, after the facts that it covers.
 type pullCursor struct {
-	Created  time.Time // of the stream: a wiped hub has new ones
 	Position uint64
+	Time     time.Time // a wiped or restored hub has another message there
 }
 
 // startPulls copies what the hub has under one id to the project that this
 // node knows by another, or by the same.
 func (e *exchange) startPulls(hubProject, project string) {
-	for _, lane := range allLanes() {
+	for _, lane := range protocol.Lanes() {
 		caughtUp := e.fallBehind()
 		e.spawn(func() error { return e.pull(lane, hubProject, project, caughtUp) })
 	}
@@ -28,73 +31,97 @@ func (e *exchange) startPulls(hubProject, project string) {
 
 // fallBehind counts one more loop that has to catch up, and returns what it
 // calls when it has.
-func (e *exchange) fallBehind() (caughtUp func()) {
+func (e *exchange) fallBehind() (caughtUp func() bool) {
 	e.update(func() { e.behind++ })
-	return sync.OnceFunc(func() { e.update(func() { e.behind-- }) })
-}
-
-func (e *exchange) pull(lane model.Lane, hubProject, project string, caughtUp func()) error {
-	info, name := e.hub.streams[lane].CachedInfo(), "pull "+string(lane)+hubProject+project
-	config := jetstream.OrderedConsumerConfig{FilterSubjects: []string{projectSubjects(lane, hubProject)}}
-	var cursor pullCursor
-	if lane != model.LaneState && e.local.memo.Get(name, &cursor) && cursor.Created.Equal(info.Created) && cursor.Position <= info.State.LastSeq {
-		config.DeliverPolicy, config.OptStartSeq = jetstream.DeliverByStartSequencePolicy, cursor.Position+1
-	}
-	var saved time.Time
-	goOn := func() bool { caughtUp(); return true }
-	return consume(e.ctx, e.hub.js, lane, config, goOn, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-		if err := e.take(lane, project, message, meta); err != nil || lane == model.LaneState || time.Since(saved) < time.Second {
-			return err
-		}
-		saved = time.Now()
-		return e.local.memo.Set(e.ctx, name, pullCursor{info.Created, meta.Sequence.Stream})
+	return sync.OnceValue(func() bool {
+		e.update(func() { e.behind-- })
+		return true
 	})
 }
 
-func (e *exchange) take(lane model.Lane, project string, message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-	facts, err := verify(lane, message.Subject(), message.Headers(), message.Data())
+func (e *exchange) pull(lane model.Lane, hubProject, project string, caughtUp func() bool) error {
+	name := "pull " + e.local.Writer() + string(lane) + hubProject + project
+	reading := protocol.Reading{Lane: lane, Subjects: protocol.ProjectSubjects(lane, hubProject), CaughtUp: caughtUp}
+	var cursor pullCursor
+	if e.local.memo.Get(name, &cursor) {
+		there, err := protocol.Next(e.ctx, e.hub.streams[lane], reading.Subjects, cursor.Position)
+		if err != nil {
+			return err
+		} else if there.Position == cursor.Position && there.Time.Equal(cursor.Time) {
+			reading.From = cursor.Position + 1
+		}
+	}
+	var saved time.Time
+	return protocol.Consume(e.ctx, e.hub.js, reading, func(message protocol.Stored) error {
+		if err := e.take(lane, project, message); err != nil || lane == model.LaneState || time.Since(saved) < time.Second {
+			return err
+		}
+		saved = time.Now()
+		return e.local.memo.Set(e.ctx, name, pullCursor{message.Position, message.Time})
+	})
+}
+
+func (e *exchange) take(lane model.Lane, project string, message protocol.Stored) error {
+	facts, err := protocol.Verify(lane, message)
 	if err != nil {
-		e.update(func() { e.status.Skipped[skipReason(err)]++ })
+		e.update(func() { e.skipped[skip{lane, message.Position, message.Time.UnixNano()}] = err })
 		return nil
 	}
 	for _, fact := range facts {
 		if fact.Kind == model.KindClaim {
-			e.options.Ordered(fact, meta.Sequence.Stream)
+			e.options.Ordered(fact, message.Position)
 		}
 	}
 	if facts[0].Writer() == e.local.Writer() {
-		return nil
+		return e.local.checkOwn(facts)
 	}
-	// A fact's age is measured on the hub's clock alone.
-	received := time.Now()
-	if stored := meta.Timestamp.Add(-e.hub.ahead); stored.Before(received) {
-		received = stored
-	}
-	return e.local.receive(e.ctx, project, pulled{lane: lane, facts: facts, header: message.Headers(), body: message.Data(), received: received})
+	message.Header = e.annotate(message, facts)
+	return e.local.receive(e.ctx, lane, project, message, facts)
 }
 
-// skipReason keeps the reasons few, whatever a malformed message holds.
-func skipReason(err error) string {
-	const longest = 30
-	if reason := err.Error(); len(reason) <= longest {
-		return reason
+// annotate returns the headers under which the node keeps a pulled message.
+func (e *exchange) annotate(message protocol.Stored, facts []model.Fact) nats.Header {
+	// No two machines' clocks are compared: the writer says how long the fact
+	// waited there, and the hub's own clock how long it has been on the hub.
+	waited, _ := strconv.ParseUint(message.Header.Get(protocol.HeaderAge), 10, 40)
+	age := time.Duration(waited)*time.Millisecond + max(time.Since(message.Time)+e.hub.ahead, 0)
+	header := nats.Header{headerReceived: {time.Now().Add(-age).Format(time.RFC3339Nano)}, headerHub: {e.hubID()}}
+	copyProof(header, message.Header)
+	for i, fact := range facts {
+		checked := e.hub.isStock() || i > 0 && fact.Owner == facts[i-1].Owner
+		if !checked && !protocol.IsVouched(e.hub.Pin, fact.Origin, fact.Owner, header.Get(protocol.HeaderVoucher)) {
+			header.Set(headerUnvouched, "true")
+		}
 	}
-	return "malformed fact"
+	return header
+}
+
+func (e *exchange) hubID() string { return text.Hash(e.hub.Address()) }
+
+// copyProof copies the headers that say who wrote a message.
+func copyProof(to, from nats.Header) {
+	for _, name := range []string{protocol.HeaderKey, protocol.HeaderSignature, protocol.HeaderVoucher} {
+		if value := from.Get(name); value != "" {
+			to.Set(name, value)
+		}
+	}
 }
 
 // startDiscovery finds the shared projects under other hosts' ids. Those
 // differ when one checkout has a remote and another has only the root commit.
 func (e *exchange) startDiscovery() {
-	caughtUp, pulling := e.fallBehind(), map[string]bool{}
-	config := jetstream.OrderedConsumerConfig{FilterSubjects: []string{statePrefix + "*.*.*." + string(model.KindProject) + ".*"}}
+	pulling := map[string]bool{}
+	reading := protocol.Reading{
+		Lane: model.LaneState, Subjects: protocol.StateSubjects("*", protocol.AnyWriter, string(model.KindProject)+".*"), CaughtUp: e.fallBehind(),
+	}
 	e.spawn(func() error {
-		goOn := func() bool { caughtUp(); return true }
-		return consume(e.ctx, e.hub.js, model.LaneState, config, goOn, func(message jetstream.Msg, _ *jetstream.MsgMetadata) error {
-			var keys model.ProjectKeys
-			facts, err := verify(model.LaneState, message.Subject(), message.Headers(), message.Data())
-			if err != nil || json.Unmarshal(facts[0].Data, &keys) != nil {
+		return protocol.Consume(e.ctx, e.hub.js, reading, func(message protocol.Stored) error {
+			facts, err := protocol.Verify(model.LaneState, message)
+			if err != nil {
 				return nil
 			}
+			var keys model.ProjectKeys
+			_ = json.Unmarshal(facts[0].Data, &keys) // no keys match nothing
 			for _, share := range e.options.Shares {
 				if id := facts[0].Project; id != share.Project && !share.Withdrawn && !pulling[id+share.Project] && share.Keys.Matches(keys) {
 					pulling[id+share.Project] = true

@@ -1,25 +1,29 @@
 package bus
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
+	"context"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/internal/model"
+	"agentsync/internal/protocol"
 )
 
 // pushAtOnce bounds the facts that one round of a push holds in memory.
 const pushAtOnce = 2000
 
 func (e *exchange) startPushes(share model.Share) {
-	e.startPush(share, model.LaneState, (&statePush{exchange: e, share: share}).send)
-	for _, lane := range streamLanes {
-		subject := logSubject(lane, share.Project, e.local.Writer())
+	// Our own hub purges what is withdrawn; on a stock one it must be overwritten.
+	if !share.Withdrawn || e.hub.isStock() {
+		e.startPush(share, model.LaneState, (&statePush{exchange: e, share: share}).send)
+	}
+	for _, lane := range protocol.Logs() {
+		subject := protocol.WriterSubjects(lane, share.Project, e.local.Writer())
 		e.startPush(share, lane, (&logPush{exchange: e, share: share, lane: lane, subject: subject}).send)
 	}
 }
@@ -47,6 +51,39 @@ func (e *exchange) startPush(share model.Share, lane model.Lane, send func() err
 	})
 }
 
+// outbound returns the form in which a fact may leave, and whether it may.
+func (r *Relay) outbound(fact model.Fact, share model.Share) (model.Fact, bool) {
+	fact, leaves := r.options.Outbound(fact, share)
+	fact.Owner = cmp.Or(r.options.Membership.Owner, fact.Owner)
+	if share.Withdrawn {
+		return fact, fact.Kind == model.KindWithdrawal
+	}
+	_, err := protocol.Encode(fact) // redaction can lengthen a fact beyond the limit
+	if leaves && err != nil {
+		r.local.options.Log.Warn("a fact stays here", "reason", err)
+	}
+	return fact, leaves && err == nil
+}
+
+// seal signs a message whose last fact was written at a time.
+func (e *exchange) seal(subject string, body []byte, written time.Time) (*nats.Msg, error) {
+	message, err := e.local.key.Sign(subject, body)
+	if setAge(message, written); !e.hub.isStock() {
+		message.Header.Set(protocol.HeaderVoucher, e.hub.welcome.Voucher)
+	}
+	return message, err
+}
+
+func setAge(message *nats.Msg, since time.Time) {
+	message.Header.Set(protocol.HeaderAge, strconv.FormatInt(max(time.Since(since), 0).Milliseconds(), 10))
+}
+
+// pushCursor is how far one of this node's logs has been sent.
+type pushCursor struct {
+	Seq      uint64 // the last fact that the hub has
+	Position uint64 // where to read on in the node's stream
+}
+
 // logPush copies one of this node's logs to the hub. The hub's last message
 // says where to go on, and each write names the message that it expects to
 // follow, so nothing is lost or doubled however a connection ends.
@@ -56,32 +93,32 @@ type logPush struct {
 	lane    model.Lane
 	subject string
 
-	located  bool
-	hubLast  uint64 // the position of the hub's last message on the subject
-	sentSeq  uint64 // the last fact that the hub has
-	position uint64 // where to read on in the node's stream
+	located bool
+	hubLast uint64 // the position of the hub's last message on the subject
+	cursor  pushCursor
 }
 
 func (p *logPush) locate() error {
-	p.located, p.position, p.sentSeq = true, 1, p.share.After
-	last, err := p.hub.streams[p.lane].GetLastMsgForSubject(p.ctx, p.subject)
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return nil
-	} else if err != nil {
+	p.located, p.cursor = true, pushCursor{Seq: p.share.After}
+	last, err := protocol.Latest(p.ctx, p.hub.streams[p.lane], p.subject)
+	if err != nil {
 		return err
 	}
-	p.hubLast = last.Sequence
-	facts, err := verify(p.lane, p.subject, last.Header, last.Data)
-	if err != nil {
-		return nil // someone else's writing: send everything, and let receivers drop repeats
+	p.hubLast = last.Position
+	facts, err := protocol.Verify(p.lane, last)
+	if err != nil || facts[0].Writer() != p.local.Writer() {
+		return nil // nothing, or someone else's writing: send everything, and let receivers drop repeats
 	}
-	seq := facts[len(facts)-1].Seq
-	p.sentSeq = max(p.sentSeq, seq)
+	if err := p.local.checkOwn(facts); err != nil {
+		return err
+	}
+	seq := protocol.Last(facts).Seq
+	p.cursor.Seq = max(p.cursor.Seq, seq)
 	// The cursor is not signed, so it counts only if that fact is where it says.
-	cursor, _ := strconv.ParseUint(last.Header.Get(headerCursor), 10, 64)
-	own, position, err := p.local.next(p.ctx, p.lane, p.subject, max(cursor, 1))
-	if slices.ContainsFunc(own, func(fact model.Fact) bool { return fact.Seq == seq }) {
-		p.position = position
+	claimed, _ := strconv.ParseUint(last.Header.Get(protocol.HeaderCursor), 10, 64)
+	there, err := protocol.Next(p.ctx, p.local.streams[p.lane], p.subject, claimed)
+	if own, _ := protocol.Decode(there.Body); slices.ContainsFunc(own, func(fact model.Fact) bool { return fact.Seq == seq }) {
+		p.cursor.Position = there.Position
 	}
 	return err
 }
@@ -93,9 +130,11 @@ func (p *logPush) send() error {
 		}
 	}
 	for {
-		facts, positions, err := p.gather()
-		if err != nil || len(facts) == 0 {
+		facts, positions, err := p.gather(p.ctx, p.share, p.lane, &p.cursor)
+		if err != nil {
 			return err
+		} else if len(facts) == 0 {
+			return p.local.memo.Set(p.ctx, "push "+p.subject, p.cursor) // only for Waiting
 		}
 		for len(facts) > 0 {
 			count, err := p.write(facts, positions)
@@ -107,145 +146,59 @@ func (p *logPush) send() error {
 	}
 }
 
-// gather reads on, and returns the facts that may leave with the position of each.
-func (p *logPush) gather() (facts []model.Fact, positions []uint64, err error) {
-	for len(facts) < pushAtOnce {
-		own, position, err := p.local.next(p.ctx, p.lane, p.subject, p.position)
-		if err != nil || position == 0 {
+// gather reads on from a cursor, and returns the facts that may leave with the position of each.
+func (r *Relay) gather(ctx context.Context, share model.Share, lane model.Lane, cursor *pushCursor) (facts []model.Fact, positions []uint64, err error) {
+	for subject := protocol.WriterSubjects(lane, share.Project, r.local.Writer()); len(facts) < pushAtOnce; {
+		message, err := protocol.Next(ctx, r.local.streams[lane], subject, cursor.Position)
+		if err != nil || message.Position == 0 {
 			return facts, positions, err
 		}
-		p.position = position + 1
+		cursor.Position = message.Position + 1
+		own, _ := protocol.Decode(message.Body) // what a script wrote through the listener is skipped
 		for _, fact := range own {
-			if fact.Seq <= p.sentSeq {
+			if fact.Seq <= max(cursor.Seq, share.After) {
 				continue
 			}
-			if fact, leaves := p.outbound(fact, p.share); leaves {
-				facts, positions = append(facts, fact), append(positions, position)
+			if fact, leaves := r.outbound(fact, share); leaves {
+				facts, positions, cursor.Seq = append(facts, fact), append(positions, message.Position), fact.Seq
 			}
 		}
 	}
 	return facts, positions, nil
 }
 
-func (e *exchange) outbound(fact model.Fact, share model.Share) (model.Fact, bool) {
-	if share.Withdrawn {
-		return fact, fact.Kind == model.KindWithdrawal
-	}
-	fact, leaves := e.options.Outbound(fact, share)
-	_, err := encode(fact) // redaction can lengthen a fact beyond the limit
-	return fact, leaves && err == nil
-}
-
 func (p *logPush) write(facts []model.Fact, positions []uint64) (count int, err error) {
-	body, count, err := pack(facts)
+	body, count, err := protocol.Pack(facts)
 	if err != nil {
 		return 0, err
 	}
-	message, err := p.local.key.sign(p.subject, body)
+	message, err := p.seal(p.subject, body, facts[count-1].Time)
 	if err != nil {
 		return 0, err
 	}
-	message.Header.Set(headerCursor, strconv.FormatUint(positions[count-1], 10))
+	message.Header.Set(protocol.HeaderCursor, strconv.FormatUint(positions[count-1], 10))
 	ack, err := p.hub.js.PublishMsg(p.ctx, message, jetstream.WithExpectLastSequencePerSubject(p.hubLast))
 	if err != nil {
 		return 0, err
 	}
-	p.hubLast, p.sentSeq = ack.Sequence, facts[count-1].Seq
+	p.hubLast = ack.Sequence
 	return count, nil
 }
 
-// statePush makes the hub's copy of this node's state equal to what may
-// leave. It needs no cursor: on connecting it compares the two.
-type statePush struct {
-	*exchange
-	share model.Share
-
-	onHub   map[string]model.Fact // by subject
-	sentSeq uint64
-}
-
-func (p *statePush) send() error {
-	facts := p.local.ownState(p.share.Project, p.sentSeq)
-	if p.onHub == nil {
-		leftovers, err := p.readHub(facts)
-		if err != nil {
-			return err
-		}
-		facts = append(facts, leftovers...)
-	}
-	slices.SortFunc(facts, func(a, b model.Fact) int { return cmp.Compare(a.Seq, b.Seq) })
-	for chunk := range slices.Chunk(facts, 256) {
-		if err := p.write(chunk); err != nil {
-			return err
+// Waiting counts the events, records and notes that the hub has not confirmed.
+func (r *Relay) Waiting(ctx context.Context) (waiting int, err error) {
+	for _, share := range r.options.Shares {
+		for _, lane := range protocol.Logs() {
+			var cursor pushCursor
+			r.local.memo.Get("push "+protocol.WriterSubjects(lane, share.Project, r.local.Writer()), &cursor)
+			for more := true; more; {
+				facts, _, err := r.gather(ctx, share, lane, &cursor)
+				if err != nil {
+					return 0, err
+				}
+				waiting, more = waiting+len(facts), len(facts) > 0
+			}
 		}
 	}
-	return nil
-}
-
-// readHub learns what the hub has, and returns withdrawals for what the node has not.
-func (p *statePush) readHub(own []model.Fact) (leftovers []model.Fact, err error) {
-	p.onHub = map[string]model.Fact{}
-	config := jetstream.OrderedConsumerConfig{FilterSubjects: []string{logSubject(model.LaneState, p.share.Project, p.local.Writer()) + ".>"}}
-	err = consume(p.ctx, p.hub.js, model.LaneState, config, func() bool { return false }, func(message jetstream.Msg, _ *jetstream.MsgMetadata) error {
-		if facts, err := verify(model.LaneState, message.Subject(), message.Headers(), message.Data()); err == nil {
-			p.onHub[message.Subject()] = facts[0]
-		}
-		return nil
-	})
-	known := map[string]bool{}
-	for _, fact := range own {
-		known[subjectOf(fact)] = true
-	}
-	for subject, fact := range p.onHub {
-		if !known[subject] && fact.Kind.Lane() == model.LaneState {
-			fact.Gone, fact.Data = true, nil
-			leftovers = append(leftovers, fact)
-		}
-	}
-	return leftovers, err
-}
-
-func (p *statePush) write(facts []model.Fact) error {
-	var pending []jetstream.PubAckFuture
-	for _, fact := range facts {
-		p.sentSeq = max(p.sentSeq, fact.Seq)
-		fact, needed := p.needed(fact)
-		if !needed {
-			continue
-		}
-		body, _ := encode(fact) // outbound has tried it
-		message, err := p.local.key.sign(subjectOf(fact), body)
-		if err != nil {
-			return err
-		}
-		future, err := p.hub.js.PublishMsgAsync(message)
-		if err != nil {
-			return err
-		}
-		p.onHub[message.Subject], pending = fact, append(pending, future)
-	}
-	for _, future := range pending {
-		select {
-		case <-future.Ok():
-		case err := <-future.Err():
-			return err
-		case <-time.After(10 * time.Second):
-			return errors.New("the hub did not confirm a write")
-		case <-p.ctx.Done():
-			return p.ctx.Err()
-		}
-	}
-	return nil
-}
-
-// needed returns what the hub should hold for a fact, and whether it lacks that.
-func (p *statePush) needed(fact model.Fact) (model.Fact, bool) {
-	former, onHub := p.onHub[subjectOf(fact)]
-	if !fact.Gone {
-		if outbound, leaves := p.outbound(fact, p.share); leaves {
-			return outbound, former.Seq != outbound.Seq || !bytes.Equal(former.Data, outbound.Data)
-		}
-	}
-	fact.Gone, fact.Data = true, nil
-	return fact, onHub && !former.Gone
+	return waiting, nil
 }

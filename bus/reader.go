@@ -2,12 +2,22 @@ package bus
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/internal/model"
+	"agentsync/internal/protocol"
+)
+
+// Headers that a node adds to what it pulls. The body stays as it was signed.
+const (
+	headerReceived  = "Agentsync-Received"  // when the last fact was new, by this machine's clock
+	headerRepeats   = "Agentsync-Repeats"   // how many leading facts the node already had
+	headerUnvouched = "Agentsync-Unvouched" // the hub does not vouch for the owner that the facts name
+	headerHub       = "Agentsync-Hub"       // a hash of the address that it came from
 )
 
 // Reader reads a node's bus from another process.
@@ -28,76 +38,41 @@ type Query struct {
 
 // Read passes on the facts of a lane, in the order in which the node got them.
 func (r Reader) Read(ctx context.Context, lane model.Lane, query Query, each func([]model.Fact) error) error {
-	config := jetstream.OrderedConsumerConfig{FilterSubjects: []string{projectSubjects(lane, query.Project)}}
-	if !query.Since.IsZero() {
-		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, &query.Since
+	reading := protocol.Reading{
+		Lane: lane, Subjects: protocol.ProjectSubjects(lane, query.Project), Since: query.Since, CaughtUp: func() bool { return query.Follow },
 	}
-	return consume(ctx, r.js, lane, config, func() bool { return query.Follow }, func(message jetstream.Msg, meta *jetstream.MsgMetadata) error {
-		facts, err := decode(message.Data())
+	return protocol.Consume(ctx, r.js, reading, func(message protocol.Stored) error {
+		facts, err := protocol.Decode(message.Body)
 		if err != nil {
 			return nil // not ours: a script may write through the listener
 		}
-		received, err := time.Parse(time.RFC3339Nano, message.Headers().Get(headerReceived))
-		if err != nil {
-			received = meta.Timestamp
-		}
-		return each(localise(facts, projectIn(lane, message.Subject()), received))
+		return each(localise(lane, message, facts))
 	})
 }
 
-// localise gives facts this node's id for their project and its time of
-// receipt, and leaves out those of a later format.
-func localise(facts []model.Fact, project string, received time.Time) []model.Fact {
-	var known []model.Fact
-	for _, fact := range facts {
-		if fact.V == model.FactVersion {
-			fact.Project, fact.Received = project, received
-			known = append(known, fact)
-		}
+func receivedAt(message protocol.Stored) time.Time {
+	if received, err := time.Parse(time.RFC3339Nano, message.Header.Get(headerReceived)); err == nil {
+		return received
 	}
-	return known
+	return message.Time
 }
 
-// consume passes a stream's messages to each. Whenever it has caught up it
-// asks goOn whether to wait for more.
-func consume(ctx context.Context, js jetstream.JetStream, lane model.Lane, config jetstream.OrderedConsumerConfig,
-	goOn func() bool, each func(jetstream.Msg, *jetstream.MsgMetadata) error,
-) error {
-	config.InactiveThreshold, config.MaxResetAttempts = 30*time.Second, 2
-	consumer, err := js.OrderedConsumer(ctx, streamName(lane), config)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		// The server would remove it too, but a busy node makes many.
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 200*time.Millisecond)
-		defer cancel()
-		if info := consumer.CachedInfo(); info != nil && js.Conn().IsConnected() {
-			_ = js.DeleteConsumer(ctx, streamName(lane), info.Name)
+// localise reads a stored message's facts as this node means them: under its
+// id for the project, with its time of receipt, and without repeats or those
+// of a later format.
+func localise(lane model.Lane, message protocol.Stored, facts []model.Fact) []model.Fact {
+	var known []model.Fact
+	repeats, _ := strconv.Atoi(message.Header.Get(headerRepeats))
+	project, received, newest := protocol.ProjectIn(lane, message.Subject), receivedAt(message), protocol.Last(facts).Time
+	for i, fact := range facts {
+		if i < repeats || fact.V != model.FactVersion {
+			continue
 		}
-	}()
-	if consumer.CachedInfo().NumPending == 0 && !goOn() {
-		return nil
-	}
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(4 << 20))
-	if err != nil {
-		return err
-	}
-	defer messages.Stop()
-	defer context.AfterFunc(ctx, messages.Stop)()
-	for {
-		message, err := messages.Next()
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil {
-			return err
+		fact.Project, fact.Received = project, received.Add(-max(newest.Sub(fact.Time), 0))
+		if message.Header.Get(headerUnvouched) != "" {
+			fact.Owner += " (unverified)"
 		}
-		meta, err := message.Metadata()
-		if err != nil {
-			return err
-		}
-		if err := each(message, meta); err != nil || meta.NumPending == 0 && !goOn() {
-			return err
-		}
+		known = append(known, fact)
 	}
+	return known
 }

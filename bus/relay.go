@@ -2,9 +2,12 @@ package bus
 
 import (
 	"context"
-	"maps"
+	"errors"
+	"fmt"
 	"sync"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"agentsync/internal/model"
 	"agentsync/internal/signal"
@@ -19,16 +22,21 @@ type RelayOptions struct {
 	Outbound func(model.Fact, model.Share) (model.Fact, bool)
 	// Ordered gives the hub's order of each claim, this node's own included.
 	Ordered func(claim model.Fact, order uint64)
+	// Answer gives the answer to another node's Ask, in the form in which it may leave.
+	Answer func(ctx context.Context, question []byte) ([]byte, error)
+	// Cloned is called when another node turns out to be a copy of this one.
+	// The relay has ended, and the bus must be opened again.
+	Cloned func()
 }
 
 // RelayStatus says how the relay is doing.
 type RelayStatus struct {
 	Connected bool
-	Current   bool      // all that the hub had on connecting has been pulled
-	Flushed   bool      // nothing waits to be sent
-	Failure   string    // why the last connection ended; empty before the first has
-	Since     time.Time // when Connected last changed
-	Skipped   map[string]int
+	Current   bool           // all that the hub had on connecting has been pulled
+	Flushed   bool           // nothing waits to be sent
+	Failure   string         // why the last connection ended; empty before the first has
+	Since     time.Time      // when Connected last changed
+	Skipped   map[string]int // messages that failed a check, by reason
 }
 
 // Relay copies the facts of shared projects to a hub, and other nodes' facts back.
@@ -41,14 +49,23 @@ type Relay struct {
 
 	statusMu sync.Mutex
 	status   RelayStatus
+	current  *exchange
+	skipped  map[skip]error
 	behind   int               // pulls that have not caught up
 	sent     map[string]uint64 // by push: all of this node's facts up to here are dealt with
 }
 
+// skip names a message on the hub, so that one which is read again counts once.
+type skip struct {
+	lane     model.Lane
+	position uint64
+	stored   int64
+}
+
 // StartRelay starts relaying, and keeps trying while the hub is away.
 func (l *Local) StartRelay(ctx context.Context, options RelayOptions) *Relay {
-	r := &Relay{local: l, options: options, done: make(chan struct{})}
-	r.status = RelayStatus{Since: time.Now(), Skipped: map[string]int{}}
+	r := &Relay{local: l, options: options, done: make(chan struct{}), skipped: map[skip]error{}}
+	r.status = RelayStatus{Since: time.Now()}
 	ctx, r.stop = context.WithCancel(ctx)
 	go r.run(ctx)
 	return r
@@ -66,12 +83,35 @@ func (r *Relay) Status() RelayStatus {
 	r.statusMu.Lock()
 	defer r.statusMu.Unlock()
 	status := r.status
-	status.Skipped = maps.Clone(status.Skipped)
+	status.Skipped = map[string]int{}
+	for _, reason := range r.skipped {
+		status.Skipped[reason.Error()]++
+	}
 	status.Current, status.Flushed = status.Connected && r.behind == 0, status.Connected
 	for _, sent := range r.sent {
 		status.Flushed = status.Flushed && sent >= seq
 	}
 	return status
+}
+
+func (r *Relay) connected() (*exchange, error) {
+	r.statusMu.Lock()
+	defer r.statusMu.Unlock()
+	if r.status.Connected {
+		return r.current, nil
+	} else if r.status.Failure == "" {
+		return nil, errors.New("the hub has not answered yet")
+	}
+	return nil, fmt.Errorf("the hub is away: %s", r.status.Failure)
+}
+
+// Conn returns the connection to the hub, for requests that are not facts.
+func (r *Relay) Conn() (*nats.Conn, error) {
+	e, err := r.connected()
+	if err != nil {
+		return nil, err
+	}
+	return e.hub.conn, nil
 }
 
 // Await waits until the status passes a test, and reports whether it did in time.
@@ -107,6 +147,11 @@ func (r *Relay) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
+		if errors.Is(err, errCloned) {
+			r.local.options.Log.Warn(err.Error())
+			r.options.Cloned()
+			return
+		}
 		r.update(func() {
 			if r.status.Failure != err.Error() {
 				r.local.options.Log.Warn("the hub is away", "reason", err)
@@ -134,6 +179,7 @@ type exchange struct {
 	ctx   context.Context
 	fail  context.CancelCauseFunc
 	loops sync.WaitGroup
+	asked sync.Map // by writer and id: a channel for the answer
 }
 
 func (e *exchange) spawn(loop func() error) {
@@ -159,10 +205,12 @@ func (r *Relay) connection(ctx context.Context) error {
 		e.startPushes(share)
 		if !share.Withdrawn {
 			e.startPulls(share.Project, share.Project)
+			e.spawn(func() error { return e.refill(share.Project) })
 		}
 	}
 	e.startDiscovery()
-	r.update(func() { r.status.Connected, r.status.Failure, r.status.Since = true, "", time.Now() })
+	e.spawn(e.listen)
+	r.update(func() { r.current, r.status.Connected, r.status.Failure, r.status.Since = e, true, "", time.Now() })
 	<-ctx.Done()
 	e.loops.Wait()
 	return context.Cause(ctx)

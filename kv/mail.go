@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"maps"
 	"slices"
 
 	"agentsync/internal/model"
@@ -30,13 +31,33 @@ func (p *project) indexMessage(id string) {
 	p.unread[to][id] = true
 }
 
+// delivery goes by the receipts of the recipient's own hosts alone: anyone
+// else's would keep a message from it.
 func (p *project) delivery(id string) model.Delivery {
+	message, _ := p.tables[model.KindMessage][id].value.(model.Message)
+	byRecipient := func(receipt entry) bool { return p.speaksFor(receipt.fact, message.To) }
 	for _, state := range []model.Delivery{model.Seen, model.Delivered, model.Approved, model.Held} {
-		if _, reached := p.tables[model.KindReceipt][id+"/"+string(state)]; reached {
+		if slices.ContainsFunc(p.versions(model.KindReceipt, id+"/"+string(state)), byRecipient) {
 			return state
 		}
 	}
 	return model.Queued
+}
+
+// forgetMail drops from the indexes the messages that are gone.
+func (p *project) forgetMail() {
+	isGone := func(id string) bool {
+		_, kept := p.tables[model.KindMessage][id]
+		return !kept
+	}
+	for to, ids := range p.mailTo {
+		maps.DeleteFunc(p.unread[to], func(id string, _ bool) bool { return isGone(id) })
+		if p.mailTo[to] = slices.DeleteFunc(ids, isGone); len(p.mailTo[to]) == 0 {
+			delete(p.mailTo, to)
+			delete(p.unread, to)
+		}
+	}
+	maps.DeleteFunc(p.lastMail, func(_ [2]string, e entry) bool { return isGone(e.fact.Key) })
 }
 
 // Unread returns the messages that a recipient has not been given, in order.
@@ -50,7 +71,7 @@ func (v *View) Unread(project, to string) []Mail {
 	var mail []Mail
 	for id := range p.unread[to] {
 		if e, kept := p.tables[model.KindMessage][id]; kept {
-			mail = append(mail, Mail{itemOf[model.Message](v, e), p.delivery(id)})
+			mail = append(mail, Mail{itemOf[model.Message](p, e), p.delivery(id)})
 		}
 	}
 	slices.SortFunc(mail, func(a, b Mail) int { return compare(a.Fact, b.Fact) })
@@ -75,7 +96,7 @@ func (v *View) LastMessage(project, from, to string) (Item[model.Message], bool)
 	defer v.projectsMu.RUnlock()
 	if p := v.projects[project]; p != nil {
 		if e, written := p.lastMail[[2]string{from, to}]; written {
-			return itemOf[model.Message](v, e), true
+			return itemOf[model.Message](p, e), true
 		}
 	}
 	return Item[model.Message]{}, false

@@ -80,8 +80,8 @@ func (t Table[T]) Where(v *View, project string, test func(T) bool) []Item[T] {
 	var items []Item[T]
 	if p := v.projects[project]; p != nil {
 		for _, e := range p.tables[t.kind] {
-			if test(e.value.(T)) {
-				items = append(items, itemOf[T](v, e))
+			if test(p.corrected(e).(T)) && p.counts(e) {
+				items = append(items, itemOf[T](p, e))
 			}
 		}
 	}
@@ -115,12 +115,12 @@ func (t Table[T]) Get(v *View, project, key string) (Item[T], bool) {
 	defer v.projectsMu.RUnlock()
 	if p := v.projects[project]; p != nil {
 		if e, found := p.tables[t.kind][slot(t.kind, v.self, key)]; found {
-			return itemOf[T](v, e), true
+			return itemOf[T](p, e), true
 		}
 	}
 	return Item[T]{}, false
 }
 
-func itemOf[T any](v *View, e entry) Item[T] {
-	return Item[T]{Value: e.value.(T), Fact: e.fact, Own: e.fact.Writer() == v.self}
+func itemOf[T any](p *project, e entry) Item[T] {
+	return Item[T]{Value: p.corrected(e).(T), Fact: e.fact, Own: e.fact.Writer() == p.view.self}
 }

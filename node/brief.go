@@ -88,7 +88,7 @@ func (n *node) writeBrief(c *call, work handoff.Work, budget handoff.Budget) (ha
 		return brief, api.UsageError(err.Error())
 	}
 	for _, part := range work.Parts {
-		n.saveImages(c, part.Transcript, func(path string) bool { return strings.Contains(brief.Text, path) })
+		n.saveImages(c, part.Session, part.Transcript, func(path string) bool { return strings.Contains(brief.Text, path) })
 	}
 	return brief, nil
 }
@@ -115,7 +115,7 @@ func (n *node) last(c *call, args api.LastArgs) (api.Transcript, error) {
 		c.notice("its earlier rounds are its parent's: `agentsync last %s`", text.ShellWord(session.ForkedFrom))
 	}
 	n.placeImages(session, rounds)
-	n.saveImages(c, rounds, func(string) bool { return true })
+	n.saveImages(c, session, rounds, func(string) bool { return true })
 	return api.Transcript{Session: session, Rounds: model.NonNil(rounds)}, nil
 }
 

@@ -30,7 +30,7 @@ type checkout struct {
 	unsent []model.Draft
 }
 
-func (n *node) checkoutID(root string) string { return text.Hash(n.bus.Origin(), root)[:12] }
+func (n *node) checkoutID(root string) string { return text.Hash(n.bus.Writer(), root)[:12] }
 
 func (n *node) newCheckout(project string, place repo.Place) *checkout {
 	c := &checkout{id: n.checkoutID(place.Root), project: project, place: place, woken: make(chan struct{}, 1)}

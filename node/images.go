@@ -24,7 +24,7 @@ func (n *node) placeImages(session model.Session, rounds []model.Round) {
 		for i := range round.Images {
 			switch image := &round.Images[i]; {
 			case session.Remote:
-				image.Path = ""
+				image.Path = n.remoteImagePath(session, *image)
 			case image.Hash != "":
 				image.Path = n.Home.File(imagesFolder, imageName(image.Hash)+cmp.Or(imageExtensions[image.MediaType], ".img"))
 			case stampOf(image.Path) == "": // the store had only a path, and the file is gone
@@ -36,14 +36,14 @@ func (n *node) placeImages(session model.Session, rounds []model.Round) {
 
 // saveImages writes those of the placed images that are wanted. One that cannot
 // be written is a notice, since the words are worth having without it.
-func (n *node) saveImages(c *call, rounds []model.Round, wanted func(path string) bool) {
+func (n *node) saveImages(c *call, session model.Session, rounds []model.Round, wanted func(path string) bool) {
 	for _, round := range rounds {
 		for i := range round.Images {
 			image := &round.Images[i]
 			if image.Hash == "" || image.Path == "" || !wanted(image.Path) {
 				continue
 			}
-			if err := n.saveImage(c, *image); err != nil {
+			if err := n.saveImage(c, session, *image); err != nil {
 				c.notice("an image of round %d was not saved: %v", round.Number, err)
 				image.Path = ""
 			}
@@ -51,13 +51,13 @@ func (n *node) saveImages(c *call, rounds []model.Round, wanted func(path string
 	}
 }
 
-func (n *node) saveImage(c *call, image model.RoundImage) error {
+func (n *node) saveImage(c *call, session model.Session, image model.RoundImage) error {
 	if err := n.guard.Check(image.Path); err != nil {
 		return err
 	} else if now := time.Now(); os.Chtimes(image.Path, now, now) == nil {
 		return nil
 	}
-	data, err := n.index.Image(c.ctx, image.Hash)
+	data, err := n.imageOf(c, session, image.Hash)
 	if err != nil || data == nil {
 		return cmp.Or(err, errors.New("the index no longer has it"))
 	}

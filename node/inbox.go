@@ -39,7 +39,7 @@ func fit(all []kv.Mail, room int) []kv.Mail {
 }
 
 // fromOwner reports whether a message comes from one of this host's owner's hosts.
-func (n *node) fromOwner(m kv.Mail) bool { return m.Own || m.Fact.Owner == n.owner }
+func (n *node) fromOwner(m kv.Mail) bool { return m.Own || n.isOwners(m.Fact) }
 
 func (n *node) isHeld(m kv.Mail) bool {
 	return n.config.Messages.HoldOthers && !n.fromOwner(m) && m.State.Rank() < model.Approved.Rank()

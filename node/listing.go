@@ -144,7 +144,7 @@ func (n *node) show(c *call, args api.RefArgs) (api.Transcript, error) {
 // roundsOf returns a session's rounds, with paths relative to its project.
 func (n *node) roundsOf(c *call, session model.Session) ([]model.Round, error) {
 	if session.Remote {
-		return nil, fmt.Errorf("the transcript of %s is on %s, which must share the project at level transcripts", session.Ref, session.Host)
+		return n.remoteRounds(c, session)
 	}
 	n.noticeIfTrimmed(c, session.Ref)
 	rounds, err := n.index.Rounds(c.ctx, session.Ref)

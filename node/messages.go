@@ -67,7 +67,7 @@ func (n *node) send(c *call, args api.SendArgs) (api.MessageList, error) {
 	if err != nil {
 		return sent, err
 	}
-	from, err := n.actingSession(c, s, args.From)
+	from, err := n.ownSession(c, s, args.From)
 	if err != nil {
 		return sent, err
 	} else if from == "" && c.MCP != nil {

@@ -95,6 +95,9 @@ func (n *node) open() (err error) {
 		return err
 	}
 	n.nameHost()
+	if err := n.loadTeam(); err != nil {
+		return err
+	}
 	if _, err := n.agentsFor(n.Vars); err != nil {
 		return err
 	}
@@ -121,9 +124,6 @@ func (n *node) open() (err error) {
 		return err
 	}
 	n.recallEnvironments()
-	if err := n.loadTeam(); err != nil {
-		return err
-	}
 	if err := n.loadSessions(); err != nil {
 		return err
 	}
@@ -158,6 +158,7 @@ func (n *node) openBus() (err error) {
 		return err
 	}
 	n.view = kv.NewView(n.bus.Writer())
+	n.view.Remember(n.bus.Memo().Get, func(name string, value any) { n.report(n.bus.Memo().Set(n.ctx, name, value)) })
 	return n.bus.Load(n.ctx, n.view.Apply)
 }
 

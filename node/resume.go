@@ -31,6 +31,11 @@ func (n *node) resume(c *call, args api.ResumeArgs) (api.Resumption, error) {
 		return api.Resumption{}, err
 	}
 	result := api.Resumption{Task: about.task.Name, Sessions: model.NonNil(refsOf(work.Parts, nil)), Dir: n.workingDir(s, about.project, work.Parts)}
+	if args.Apply {
+		if result.Dir, err = n.bringChanges(c, s, work.Parts); err != nil {
+			return result, err
+		}
+	}
 	if launcher == nil {
 		result.Heir = s.caller
 	}

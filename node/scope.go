@@ -45,6 +45,7 @@ func (n *node) enter(c *call) (scope, error) {
 	}
 	err := n.locate(c, &s)
 	if err == nil {
+		n.shareFirst(c, s.place)
 		n.awaitHub(c, s.ID)
 	}
 	return s, err
@@ -160,14 +161,7 @@ func (n *node) identify(c *call) string {
 // author is the caller, or else the person at this host.
 func (n *node) author(s scope) string { return cmp.Or(s.caller, n.person()) }
 
-func (n *node) person() string {
-	return model.PersonPrefix + strings.Map(func(r rune) rune {
-		if !model.ValidRef(":" + string(r)) {
-			return '-'
-		}
-		return r
-	}, n.owner)
-}
+func (n *node) person() string { return model.Person(n.owner) }
 
 // relative turns a path as the user typed it into one from the project's root.
 // One that names nothing here is tried from the root, as alerts give it.

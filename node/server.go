@@ -132,6 +132,9 @@ func (n *node) serve(conn net.Conn) {
 	if c.Op == wire.OpNATS {
 		n.pipeBus(c)
 		return
+	} else if c.Op == api.OpCarry {
+		n.carry(c)
+		return
 	}
 	var hangUp context.CancelFunc
 	c.ctx, hangUp = context.WithCancel(n.ctx)

@@ -2,25 +2,20 @@ package node
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"agentsync/bus"
 	"agentsync/internal/api"
 	"agentsync/internal/model"
-	"agentsync/internal/version"
 	"agentsync/kv"
 )
 
 func init() {
-	route(api.Join, (*node).join)
-	route(api.Leave, (*node).leave)
 	route(api.Share, (*node).share)
 	route(api.Unshare, (*node).unshare)
-	route(api.Hosts, (*node).hosts)
+	route(api.Preview, (*node).preview)
 }
 
 var errNoHub = errors.New("this host has joined no hub; `agentsync join` does that")
@@ -30,38 +25,6 @@ func checkLevel(level model.Level) error {
 		return api.Usagef("unknown level %q: use edits, summaries or transcripts", level)
 	}
 	return nil
-}
-
-func (n *node) join(c *call, args api.JoinArgs) (api.Team, error) {
-	if err := checkLevel(args.Level); err != nil {
-		return api.Team{}, err
-	}
-	if !strings.Contains(args.Target, "://") {
-		return api.Team{}, api.UsageError("that is not a server's URL, such as nats://hub.example:4222")
-	}
-	s, err := n.enter(c)
-	if err != nil {
-		return api.Team{}, err
-	}
-	n.team.changeMu.Lock()
-	defer n.team.changeMu.Unlock()
-	membership := bus.Membership{URL: args.Target}
-	if saved, _ := n.teamNow(); saved.Membership != nil && saved.Membership.Address() != membership.Address() {
-		return api.Team{}, fmt.Errorf("this host is a member of %s; `agentsync leave` first", saved.Membership.Address())
-	}
-	if err := n.bus.Check(c.ctx, membership); err != nil {
-		return api.Team{}, err
-	}
-	if err := n.changeTeam(func(t *teamFileContent) { t.Membership = &membership }); err != nil {
-		return api.Team{}, err
-	}
-	if s.place.InGit() {
-		err = n.shareProject(c, s, args.Level)
-	} else {
-		c.notice("nothing is shared yet: run `agentsync share` in a repository")
-	}
-	n.flush(c)
-	return n.describeTeam(), err
 }
 
 func (n *node) share(c *call, args api.ShareArgs) (api.Team, error) {
@@ -78,14 +41,13 @@ func (n *node) share(c *call, args api.ShareArgs) (api.Team, error) {
 		return api.Team{}, errNoHub
 	}
 	err = n.shareProject(c, s, args.Level)
-	n.flush(c)
-	return n.describeTeam(), err
+	return n.describeTeam(c), err
 }
 
-// shareProject starts from a snapshot: the state as it is, and the notes and
-// tasks written again. Earlier events and messages stay here.
-func (n *node) shareProject(c *call, s scope, level model.Level) error {
-	if s.Keys.Named == "" && len(s.Keys.Remotes)+len(s.Keys.Roots) == 0 {
+// planShare brings a project up to date, and returns the share that it would
+// have, with the level that it has.
+func (n *node) planShare(c *call, s scope, level model.Level) (share model.Share, before model.Level) {
+	if s.Keys.Named == "" && len(s.Keys.Remotes)+len(s.Keys.Roots) == 0 && s.place.InGit() {
 		c.notice("%s has no remote and no commit, so other hosts know it only by its path; `git config agentsync.project NAME` names it", s.Name)
 	}
 	n.inspect(c, s.ID, true, s.place.Root)
@@ -96,16 +58,36 @@ func (n *node) shareProject(c *call, s scope, level model.Level) error {
 			share.Live = append(share.Live, session.Ref)
 		}
 	}
-	before := share.Level
+	before = share.Level
 	share.Keys, share.Level = s.Keys, cmp.Or(level, share.Level, model.LevelSummaries)
+	return share, before
+}
+
+// shareProject starts from a snapshot: the state as it is, and the notes and
+// tasks written again. Earlier events and messages stay here.
+func (n *node) shareProject(c *call, s scope, level model.Level) error {
+	share, before := n.planShare(c, s, level)
+	if before == "" {
+		if err := n.bus.Renew(c.ctx, s.ID); err != nil {
+			return err
+		}
+	}
+	n.prepareShare(share)
 	err := n.changeTeam(func(t *teamFileContent) {
-		t.Shares = append(slices.DeleteFunc(t.Shares, func(other model.Share) bool { return other.Project == s.ID }), share)
+		t.Shares, t.ShareFirst = append(slices.DeleteFunc(t.Shares, func(other model.Share) bool { return other.Project == s.ID }), share), ""
 	})
-	if err != nil || before.Rank() >= model.LevelSummaries.Rank() {
+	if before.Rank() >= model.LevelSummaries.Rank() {
+		if share.Level == model.LevelEdits {
+			c.notice("notes and tasks that have already left stay with the team; `agentsync unshare` withdraws them")
+		}
 		return err
 	}
-	return n.bus.Publish(c.ctx, s.ID, slices.Concat(
-		kv.Tasks.Restate(n.view, s.ID), kv.Bindings.Restate(n.view, s.ID), kv.Notes.Restate(n.view, s.ID), kv.Takeovers.Restate(n.view, s.ID))...)
+	return errors.Join(err, n.bus.Publish(c.ctx, s.ID, n.ownRecords(s.ID)...))
+}
+
+func (n *node) ownRecords(project string) []model.Draft {
+	return slices.Concat(kv.Tasks.Restate(n.view, project), kv.Bindings.Restate(n.view, project),
+		kv.Notes.Restate(n.view, project), kv.Takeovers.Restate(n.view, project))
 }
 
 func (n *node) unshare(c *call, _ api.None) (api.Team, error) {
@@ -117,7 +99,7 @@ func (n *node) unshare(c *call, _ api.None) (api.Team, error) {
 	defer n.team.changeMu.Unlock()
 	if _, shared := n.shareOf(s.ID); !shared {
 		c.notice("%s is not shared", s.Name)
-		return n.describeTeam(), nil
+		return n.describeTeam(c), nil
 	}
 	if err := n.withdraw(c, s.ID); err != nil {
 		return api.Team{}, err
@@ -125,8 +107,12 @@ func (n *node) unshare(c *call, _ api.None) (api.Team, error) {
 	if !n.flush(c) {
 		c.notice("the hub is away: nothing more leaves, and the withdrawal is sent when it is back")
 	}
-	c.notice("other hosts drop what this host shared; a stock NATS server keeps events for 3 days, messages for 30, and notes and tasks until its operator purges them")
-	return n.describeTeam(), nil
+	if saved, _ := n.teamNow(); len(saved.Membership.Pin) > 0 {
+		c.notice("the hub and the other hosts erase what this host shared")
+	} else {
+		c.notice("other hosts erase what this host shared; a stock NATS server keeps events for 3 days, the names of changed files for 7, messages for 30, and notes and tasks until its operator purges them")
+	}
+	return n.describeTeam(c), nil
 }
 
 func (n *node) withdraw(c *call, projects ...string) error {
@@ -146,63 +132,26 @@ func (n *node) withdraw(c *call, projects ...string) error {
 	return failures
 }
 
-func (n *node) leave(c *call, _ api.None) (api.Team, error) {
-	n.team.changeMu.Lock()
-	defer n.team.changeMu.Unlock()
-	saved, _ := n.teamNow()
-	if saved.Membership == nil {
-		c.notice("this host has joined no hub")
-		return n.describeTeam(), nil
+// preview passes the project's snapshot through the relay's own filter, and sends nothing.
+func (n *node) preview(c *call, args api.ShareArgs) (api.Outgoing, error) {
+	s, err := n.enter(c)
+	if err = errors.Join(err, checkLevel(args.Level)); err != nil {
+		return api.Outgoing{}, err
 	}
-	var projects []string
-	for _, share := range saved.Shares {
-		projects = append(projects, share.Project)
+	share, _ := n.planShare(c, s, args.Level)
+	n.prepareShare(share)
+	state := slices.DeleteFunc(n.bus.OwnState(s.ID, 0), func(fact model.Fact) bool { return fact.Kind == model.KindHost || fact.Kind == model.KindProject })
+	for _, draft := range slices.Concat(presence(share, true), n.ownRecords(s.ID)) {
+		data, _ := json.Marshal(draft.Data)
+		state = append(state, model.Fact{
+			V: model.FactVersion, Kind: draft.Kind, Project: s.ID, Key: draft.Key, Origin: n.bus.Origin(), Host: n.host, Owner: n.owner, Time: time.Now().UTC(), Data: data,
+		})
 	}
-	if err := n.withdraw(c, projects...); err != nil {
-		return api.Team{}, err
-	}
-	if !n.flush(c) && len(projects) > 0 {
-		c.notice("the hub is away, so what this host shared was not withdrawn; its sessions and changes expire there within 7 days")
-	}
-	err := n.changeTeam(func(t *teamFileContent) { *t = teamFileContent{} })
-	return n.describeTeam(), err
-}
-
-func (n *node) hosts(c *call, _ api.None) (api.Team, error) {
-	n.flush(c)
-	return n.describeTeam(), nil
-}
-
-func (n *node) describeTeam() api.Team {
-	saved, relay := n.teamNow()
-	now := time.Now()
-	result := api.Team{Shares: []api.SharedProject{}, Hosts: []api.TeamHost{{
-		Name: n.host, Owner: n.owner, Origin: n.bus.Origin(), Version: version.Current, Online: true, Self: true, LastSeen: now.UTC(), Projects: []string{},
-	}}}
-	if relay != nil {
-		status := relay.Status()
-		result.Hub, result.Connected, result.Failure, result.Skipped = saved.Membership.Address(), status.Connected, status.Failure, status.Skipped
-	}
-	for _, share := range saved.Shares {
-		if share.Withdrawn {
-			continue
-		}
-		project, _ := n.projects.ByID(share.Project)
-		result.Shares = append(result.Shares, api.SharedProject{Project: project.Name, Level: share.Level})
-		for _, item := range kv.Hosts.All(n.view, share.Project) {
-			i := slices.IndexFunc(result.Hosts, func(host api.TeamHost) bool { return host.Origin == item.Fact.Origin })
-			if i < 0 {
-				i, result.Hosts = len(result.Hosts), append(result.Hosts, api.TeamHost{Origin: item.Fact.Origin})
-			}
-			host := &result.Hosts[i]
-			if host.Projects = model.Union(host.Projects, project.Name); item.Fact.Received.After(host.LastSeen) {
-				host.Name, host.Owner, host.Version = item.Fact.Host, item.Fact.Owner, item.Value.Version
-				host.Online, host.LastSeen = kv.IsOnline(item, now), item.Fact.Received.UTC()
-			}
+	outgoing := api.Outgoing{Project: s.Name, InGit: s.place.InGit(), Level: share.Level}
+	for _, fact := range state {
+		if fact, leaves := n.filter().Outbound(fact, share); leaves {
+			outgoing.Facts = append(outgoing.Facts, fact)
 		}
 	}
-	slices.SortFunc(result.Hosts[1:], func(a, b api.TeamHost) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Origin, b.Origin))
-	})
-	return result
+	return outgoing, nil
 }

@@ -87,12 +87,17 @@ func (n *node) restate(ctx context.Context, session model.Session) (extracted mo
 // tendSummaries brings the summaries of shared projects up to date as turns
 // end, for the hosts that cannot read the transcripts. It asks no model.
 func (n *node) tendSummaries() {
-	const atOnce = 20 // a first share may have hundreds to do
 	n.answerSummaryRequests()
+	saved, _ := n.teamNow()
+	for _, share := range saved.Shares {
+		n.summariseFor(share, 20) // a first share may have hundreds to do
+	}
+}
+
+func (n *node) summariseFor(share model.Share, atOnce int) {
 	done := 0
-	for _, session := range n.localSessions(func(s model.Session) bool { return s.State != model.StateWorking }) {
-		share, shared := n.shareOf(session.ProjectID)
-		if !shared || !session.indexed || share.Level.Rank() < model.LevelSummaries.Rank() {
+	for _, session := range n.localSessions(func(s model.Session) bool { return s.State != model.StateWorking && s.ProjectID == share.Project }) {
+		if share.Withdrawn || !session.indexed || share.Level.Rank() < model.LevelSummaries.Rank() {
 			continue
 		}
 		published, _ := kv.Summaries.Get(n.view, session.ProjectID, session.Ref)

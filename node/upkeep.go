@@ -23,6 +23,7 @@ func init() {
 		return api.None{}, nil
 	})
 	route(api.Stop, func(n *node, _ *call, _ api.None) (api.None, error) {
+		n.wrapUp()
 		n.stop(errStopped)
 		return api.None{}, nil
 	})

@@ -98,7 +98,7 @@ func (n *node) publishedCheckouts(project string, online map[string]bool) []conf
 	all := kv.Checkouts.All(n.view, project)
 	for _, item := range all {
 		isGhost := !online[item.Fact.Writer()] && slices.ContainsFunc(all, func(other kv.Item[model.Checkout]) bool {
-			return online[other.Fact.Writer()] && other.Fact.Host == item.Fact.Host && other.Value.Dir == item.Value.Dir
+			return online[other.Fact.Writer()] && other.Fact.Host == item.Fact.Host && other.Fact.Owner == item.Fact.Owner && other.Value.Dir == item.Value.Dir
 		})
 		if !isGhost {
 			checkouts = append(checkouts, conflicts.Checkout{Checkout: item.Value, Host: item.Fact.Host, Changes: changes[item.Fact.Writer()+item.Value.ID]})

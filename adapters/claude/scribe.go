@@ -40,7 +40,7 @@ func (adapter) Records(session, cwd string, entry model.Entry) []any {
 	}
 	switch edit, command := entry.Edit, entry.Command; entry.Kind {
 	case model.EntryPrompt:
-		return []any{record("user", entry.Text, object{"promptSource": "typed"})}
+		return []any{record("user", promptContent(entry), object{"promptSource": "typed"})}
 	case model.EntryReply:
 		return []any{record("assistant", []any{object{"type": "text", "text": entry.Text}}, object{})}
 	case model.EntryEdit:
@@ -93,4 +93,15 @@ func (adapter) Hook(event adapters.HookEvent) (string, any) {
 		payload["tool_response"] = outcomeOf(event.Edits[0])
 	}
 	return name, payload
+}
+
+func promptContent(prompt model.Entry) any {
+	if len(prompt.Images) == 0 {
+		return prompt.Text
+	}
+	blocks := []any{object{"type": "text", "text": prompt.Text}}
+	for _, image := range prompt.Images {
+		blocks = append(blocks, object{"type": "image", "source": object{"type": "base64", "media_type": image.MediaType, "data": image.Data}})
+	}
+	return blocks
 }

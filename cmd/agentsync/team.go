@@ -1,45 +1,59 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/hub"
 	"agentsync/internal/model"
+	"agentsync/internal/protocol"
+	"agentsync/internal/render"
+	"agentsync/internal/text"
 )
 
-func init() { register(groupTeams, newJoin, newLeave, newShare, newUnshare, newHosts) }
+func init() { register(groupTeams, newLeave, newShare, newUnshare, newHosts) }
 
 func levelFlag(cmd *cobra.Command, level *model.Level) {
 	cmd.Flags().StringVar((*string)(level), "level", "", "the `LEVEL` to share at: edits, summaries (the default) or transcripts")
 	completeFlag(cmd, "level", string(model.LevelEdits), string(model.LevelSummaries), string(model.LevelTranscripts))
 }
 
-func newJoin(a *app) *cobra.Command {
-	var args api.JoinArgs
-	cmd := &cobra.Command{
-		Use:     "join URL",
-		Short:   "Join a hub, and share the project that you are in",
-		Example: "  agentsync join nats://hub.example:4222 --level edits",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, target []string) error {
-			args.Target = target[0]
-			return report(a, cmd, api.Join, args, a.page.Membership)
-		},
+// consent shows a person at a terminal what would leave, and asks.
+func (a *app) consent(cmd *cobra.Command, level model.Level, yes bool) error {
+	if yes || !a.interactive() {
+		return nil
 	}
-	levelFlag(cmd, &args.Level)
-	return cmd
+	outgoing, err := client.Call(cmd.Context(), a.client, api.Preview, api.ShareArgs{Level: level})
+	if err != nil || !outgoing.InGit {
+		return err
+	}
+	render.Page{Out: a.stderr}.Terms(outgoing)
+	if !a.confirm(cmd, "`agentsync share --dry-run` lists it all. Share "+text.Line(outgoing.Project, 80)+"?") {
+		return errors.New("nothing was changed or sent")
+	}
+	return nil
 }
 
 func newShare(a *app) *cobra.Command {
 	var args api.ShareArgs
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:     "share",
 		Short:   "Share this project through the hub, or change its level",
-		Example: "  agentsync share --level transcripts",
+		Example: "  agentsync share --dry-run\n  agentsync share --level transcripts",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return report(a, cmd, api.Share, args, a.page.Membership) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if dryRun {
+				return report(a, cmd, api.Preview, args, a.page.Outgoing)
+			}
+			return report(a, cmd, api.Share, args, a.page.Membership)
+		},
 	}
 	levelFlag(cmd, &args.Level)
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print every fact that would leave, and send nothing")
 	return cmd
 }
 
@@ -62,5 +76,27 @@ func newUnshare(a *app) *cobra.Command {
 }
 
 func newHosts(a *app) *cobra.Command {
-	return teamCommand(a, api.Hosts, "List the hosts that share a project with this one", a.page.Team)
+	return &cobra.Command{
+		Use:     "hosts",
+		Short:   "List the team's hosts, and what waits to be sent",
+		Example: "  agentsync hosts",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			team, err := client.Call(cmd.Context(), a.client, api.Hosts, api.None{})
+			if err != nil {
+				return err
+			} else if team.Hub != "" || !hub.IsHome(a.hubDir()) {
+				return show(a, team, a.page.Team)
+			}
+			members, err := hub.Operate(cmd.Context(), a.hubDir(), protocol.Members, struct{}{})
+			if err != nil {
+				return err
+			}
+			team.Hosts = []api.TeamHost{}
+			for _, member := range members {
+				team.Hosts = append(team.Hosts, api.HostOf(member))
+			}
+			return show(a, team, a.page.Hosts)
+		},
+	}
 }

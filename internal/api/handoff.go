@@ -45,7 +45,8 @@ type LastArgs struct {
 // ResumeArgs name the work to continue. Without In, the caller continues it.
 type ResumeArgs struct {
 	BriefArgs
-	In string `json:"in,omitempty"` // the agent to start
+	In    string `json:"in,omitempty"`    // the agent to start
+	Apply bool   `json:"apply,omitempty"` // bring over another host's uncommitted changes
 }
 
 // Resumption is a brief, with who takes the work on or how to start them.

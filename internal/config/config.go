@@ -28,6 +28,7 @@ type Config struct {
 	Messages  Messages  `toml:"messages"`
 	Summaries Summaries `toml:"summaries"`
 	Privacy   Privacy   `toml:"privacy"`
+	Team      Team      `toml:"team"`
 	Agents    []Agent   `toml:"agents"`
 
 	path  string
@@ -86,6 +87,11 @@ type Summaries struct {
 // Privacy adds to what is redacted.
 type Privacy struct {
 	Redact []Pattern `toml:"redact"`
+}
+
+// Team says whom this host trusts beyond what a hub vouches for.
+type Team struct {
+	OwnHosts []string `toml:"own_hosts"` // ids, as `hosts` shows them
 }
 
 // Agent is an agent of the user's own: a known format in another place, or

@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -19,6 +20,8 @@ type Fact struct {
 	Origin string `json:"origin"`
 	Epoch  string `json:"epoch"`
 	Seq    uint64 `json:"seq"`
+	// Run names the start of the node that wrote it, which tells two clones of one disk apart.
+	Run string `json:"run,omitempty"`
 	// Clock is a Lamport counter, which orders facts of different origins.
 	Clock uint64          `json:"clock"`
 	Host  string          `json:"host"`
@@ -39,6 +42,12 @@ type Draft struct {
 
 // Writer names the store that wrote the fact.
 func (f Fact) Writer() string { return f.Origin + "." + f.Epoch }
+
+// OriginOf returns the host's part of a writer's name.
+func OriginOf(writer string) string {
+	origin, _, _ := strings.Cut(writer, ".")
+	return origin
+}
 
 // Kind says what a fact's Data is.
 type Kind string
@@ -165,4 +174,13 @@ type Share struct {
 	Live   []string  `json:"live,omitempty"` // the sessions that were live then
 	// Withdrawn marks a share that is kept only until the hub has been told.
 	Withdrawn bool `json:"withdrawn,omitempty"`
+}
+
+// LoginFiles are the paths of what a stock NATS server may ask for.
+type LoginFiles struct {
+	Creds string `json:"creds,omitempty"`
+	NKey  string `json:"nkey,omitempty"`
+	CA    string `json:"ca,omitempty"`
+	Cert  string `json:"cert,omitempty"`
+	Key   string `json:"key,omitempty"`
 }

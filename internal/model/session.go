@@ -91,8 +91,9 @@ type RoundEdit struct {
 
 // RecentRounds is the end of a session, published as a turn ends.
 type RecentRounds struct {
-	Session string  `json:"session"`
-	Rounds  []Round `json:"rounds"`
+	Session string    `json:"session"`
+	Rounds  []Round   `json:"rounds"`
+	Updated time.Time `json:"updated,omitzero"` // the session's time when they were read
 }
 
 // Summary is the structured account of a session.

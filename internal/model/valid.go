@@ -16,6 +16,16 @@ func ValidRef(ref string) bool {
 		!strings.ContainsFunc(ref, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) || r == '<' || r == '>' })
 }
 
+// Person is the ref of an owner at a terminal.
+func Person(owner string) string {
+	return PersonPrefix + strings.Map(func(r rune) rune {
+		if !ValidRef(":" + string(r)) {
+			return '-'
+		}
+		return r
+	}, owner)
+}
+
 // Valid reports whether the session's names agree.
 func (s Session) Valid() bool { return ValidRef(s.Ref) && s.Ref == Ref(s.Agent, s.ID) }
 

@@ -1,41 +1,33 @@
-package bus
+// Package embedded runs a NATS server with JetStream inside this process.
+package embedded
 
 import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/netip"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
 
-// startServer runs a server and waits until it takes connections.
-func startServer(options *server.Options, log *slog.Logger) (*server.Server, error) {
+// Start runs a server and waits until it takes connections.
+func Start(options *server.Options, log *slog.Logger) (*server.Server, error) {
 	options.JetStream, options.SyncAlways, options.NoSigs = true, true, true
-	embedded, err := server.NewServer(options)
+	running, err := server.NewServer(options)
 	if err != nil {
 		return nil, err
 	}
 	logger := &serverLog{log: log}
-	embedded.SetLogger(logger, false, false)
-	embedded.Start()
-	for deadline := time.Now().Add(time.Minute); !embedded.ReadyForConnections(50 * time.Millisecond); {
+	running.SetLogger(logger, false, false)
+	running.Start()
+	for deadline := time.Now().Add(time.Minute); !running.ReadyForConnections(50 * time.Millisecond); {
 		if err := logger.fatal(); err != nil || time.Now().After(deadline) {
-			embedded.Shutdown()
+			running.Shutdown()
 			return nil, errors.Join(errors.New("the embedded NATS server did not start"), err)
 		}
 	}
-	return embedded, nil
-}
-
-func localServerOptions(dir string, listen netip.AddrPort, token string) *server.Options {
-	options := &server.Options{ServerName: "agentsync", StoreDir: dir, DontListen: true, Authorization: token}
-	if listen.IsValid() {
-		options.DontListen, options.Host, options.Port = false, listen.Addr().String(), int(listen.Port())
-	}
-	return options
+	return running, nil
 }
 
 // serverLog passes on the server's warnings and errors.

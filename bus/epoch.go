@@ -1,0 +1,112 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"agentsync/internal/model"
+	"agentsync/internal/protocol"
+	"agentsync/internal/text"
+)
+
+const (
+	storeFormat = 1
+	// factsPerRun spaces the sequence numbers of a node's runs, so that none is
+	// used twice without each having to be saved.
+	factsPerRun    = 1_000_000_000
+	runsRemembered = 200
+)
+
+// storeInfo lives and dies with the streams: a wiped store is a new epoch.
+type storeInfo struct {
+	Format int               `json:"format"`
+	Epoch  string            `json:"epoch"`
+	Runs   uint64            `json:"runs"`
+	RunIDs map[uint64]string `json:"run_ids"`
+	// Former is an epoch that was found in use elsewhere, until its records have moved to this one.
+	Former string `json:"former,omitempty"`
+}
+
+func (l *Local) infoFile() string { return filepath.Join(l.options.Dir, "store.json") }
+
+func (l *Local) saveInfo(info storeInfo) error {
+	content, _ := json.Marshal(info)
+	return l.options.Guard.WriteFile(l.infoFile(), content, 0o600)
+}
+
+// beginRun counts this run in the store's file, which it makes if need be.
+func (l *Local) beginRun() error {
+	content, err := os.ReadFile(l.infoFile())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	info := storeInfo{RunIDs: map[uint64]string{}}
+	if json.Unmarshal(content, &info) == nil && info.Format > storeFormat {
+		return fmt.Errorf("%s has format %d, and this version of agentsync reads up to %d: upgrade agentsync", l.infoFile(), info.Format, storeFormat)
+	}
+	if !protocol.IsName(info.Epoch) || info.RunIDs == nil {
+		info = storeInfo{Epoch: text.NewID(), RunIDs: map[uint64]string{}}
+	}
+	info.Format = storeFormat
+	info.Runs++
+	info.RunIDs[info.Runs] = text.NewID()[:8]
+	delete(info.RunIDs, info.Runs-runsRemembered)
+	l.info, l.seq = info, info.Runs*factsPerRun
+	return l.saveInfo(info)
+}
+
+var errCloned = errors.New("the hub has facts under this host's name that it never wrote, so its disk was cloned or restored; starting a new epoch")
+
+// checkOwn makes sure that facts which the hub has under this writer's name
+// came from this store. If not, the next run has a new epoch.
+func (l *Local) checkOwn(facts []model.Fact) error {
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	for _, fact := range facts {
+		run := fact.Seq / factsPerRun
+		id, remembered := l.info.RunIDs[run]
+		// Notes never expire, so a missing one was written after this copy was made.
+		missing := fact.Kind.Lane() == model.LaneNotes && !l.held[protocol.Subject(model.LaneNotes, fact)][fact.Seq]
+		if run > l.info.Runs || remembered && id != fact.Run || missing {
+			next := l.info
+			next.Former, next.Epoch = l.info.Epoch, text.NewID()
+			return errors.Join(errCloned, l.saveInfo(next))
+		}
+	}
+	return nil
+}
+
+// leaveFormerEpoch moves this store's records to its new epoch, so that those
+// still unsent are not lost, and leaves the old one to the twin.
+func (l *Local) leaveFormerEpoch(ctx context.Context) error {
+	if l.info.Former == "" {
+		return nil
+	}
+	for lane, stream := range l.streams {
+		subjects := protocol.WriterSubjects(lane, "*", l.Origin()+"."+l.info.Former)
+		err := protocol.Walk(ctx, stream, subjects, 1, func(_ protocol.Stored, facts []model.Fact) error {
+			if !protocol.Lasting(lane) {
+				return nil
+			}
+			for i := range facts {
+				facts[i].Epoch = l.info.Epoch
+			}
+			return l.store(ctx, lane, facts)
+		})
+		if err == nil {
+			err = stream.Purge(ctx, jetstream.WithPurgeSubject(subjects))
+		}
+		if err != nil {
+			return fmt.Errorf("start a new epoch: %w", err)
+		}
+	}
+	l.info.Former = ""
+	return l.saveInfo(l.info)
+}

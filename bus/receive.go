@@ -1,0 +1,107 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"maps"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"agentsync/internal/model"
+	"agentsync/internal/protocol"
+)
+
+// receive stores a verified message from the hub, under this node's id for
+// the project, unless all of it is a repeat. What is held is known from the
+// streams themselves, so pulling anything twice is harmless.
+func (l *Local) receive(ctx context.Context, lane model.Lane, project string, message protocol.Stored, facts []model.Fact) error {
+	ctx = context.WithoutCancel(ctx)
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	first := facts[0]
+	first.Project = project
+	message.Subject = protocol.Subject(lane, first)
+	isRepeat, err := l.repeatTest(ctx, lane, message.Subject)
+	if err != nil {
+		return err
+	}
+	repeats := 0
+	for repeats < len(facts) && isRepeat(facts[repeats]) {
+		repeats++
+	}
+	if repeats == len(facts) || protocol.Last(facts).Seq < l.withdrawn[project+first.Writer()] {
+		return nil
+	} else if repeats > 0 {
+		message.Header.Set(headerRepeats, strconv.Itoa(repeats))
+	}
+	if _, err := l.js.PublishMsg(ctx, &nats.Msg{Subject: message.Subject, Header: message.Header, Data: message.Body}); err != nil {
+		return err
+	}
+	if lane == model.LaneEvents {
+		l.newestEvent[message.Subject] = protocol.Last(facts).Seq
+	}
+	facts = localise(lane, message, facts)
+	return errors.Join(l.accept(facts), l.honourWithdrawals(ctx, facts))
+}
+
+func (l *Local) repeatTest(ctx context.Context, lane model.Lane, subject string) (func(model.Fact) bool, error) {
+	switch lane {
+	case model.LaneState:
+		// One fact has several forms, by the sharing level.
+		held := l.state[subject]
+		return func(fact model.Fact) bool {
+			return fact.Seq < held.Seq || fact.Seq == held.Seq && bytes.Equal(fact.Data, held.Data)
+		}, nil
+	case model.LaneEvents:
+		if _, known := l.newestEvent[subject]; !known {
+			last, err := protocol.Latest(ctx, l.streams[lane], subject)
+			if err != nil {
+				return nil, err
+			} else if facts, err := protocol.Decode(last.Body); err == nil {
+				l.newestEvent[subject] = protocol.Last(facts).Seq
+			}
+		}
+		return func(fact model.Fact) bool { return fact.Seq <= l.newestEvent[subject] }, nil
+	}
+	// Not by the highest number: any member may copy a record to the hub, and
+	// could hide the earlier ones by copying a later one first.
+	return func(fact model.Fact) bool { return l.held[subject][fact.Seq] }, nil
+}
+
+// honourWithdrawals erases from the disk what a host had shared before it withdrew.
+func (l *Local) honourWithdrawals(ctx context.Context, facts []model.Fact) (failures error) {
+	for _, withdrawal := range facts {
+		if withdrawal.Kind != model.KindWithdrawal {
+			continue
+		}
+		project, writer := withdrawal.Project, withdrawal.Writer()
+		for lane, stream := range l.streams {
+			failures = errors.Join(failures, protocol.EraseBefore(ctx, stream, protocol.WriterSubjects(lane, project, writer), withdrawal.Seq))
+		}
+		maps.DeleteFunc(l.state, func(_ string, fact model.Fact) bool {
+			return fact.Project == project && fact.Writer() == writer && fact.Seq < withdrawal.Seq
+		})
+	}
+	return failures
+}
+
+// DropOthers erases other hosts' state of a project, once it is no longer shared.
+func (l *Local) DropOthers(ctx context.Context, project string) error {
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	for subject, fact := range l.state {
+		if fact.Project != project || fact.Writer() == l.Writer() {
+			continue
+		}
+		if err := l.streams[model.LaneState].Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
+			return err
+		}
+		delete(l.state, subject)
+		fact.Gone = true
+		l.apply([]model.Fact{fact})
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package bus
+
+import (
+	"github.com/nats-io/nats.go"
+
+	"agentsync/internal/model"
+	"agentsync/internal/protocol"
+)
+
+// refill puts other hosts' signed records back on a hub that has lost them,
+// since their writers may have gone for good. They go under this node's own
+// subjects, so that no member needs the right to write under another's.
+func (e *exchange) refill(project string) error {
+	for _, lane := range []model.Lane{model.LaneNotes, model.LaneRecords} {
+		for _, subject := range e.local.othersLogs(lane, project) {
+			if err := e.refillLog(lane, subject); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *exchange) refillLog(lane model.Lane, subject string) error {
+	stream := e.local.streams[lane]
+	last, err := protocol.Latest(e.ctx, stream, subject)
+	held, malformed := protocol.Decode(last.Body)
+	if err != nil || malformed != nil {
+		return err
+	}
+	project, writer := held[0].Project, held[0].Writer()
+	var onHub uint64
+	for _, subjects := range []string{protocol.WriterSubjects(lane, project, writer), protocol.CopySubject(lane, project, protocol.AnyWriter, writer)} {
+		there, err := protocol.Latest(e.ctx, e.hub.streams[lane], subjects)
+		if facts, bad := protocol.Verify(lane, there); bad == nil {
+			onHub = max(onHub, protocol.Last(facts).Seq)
+		}
+		if err != nil || onHub >= protocol.Last(held).Seq {
+			return err
+		}
+	}
+	return protocol.Walk(e.ctx, stream, subject, 1, func(message protocol.Stored, facts []model.Fact) error {
+		// What one team's hub was given never goes to another's.
+		if protocol.Last(facts).Seq <= onHub || message.Header.Get(headerHub) != e.hubID() {
+			return nil
+		}
+		copied := &nats.Msg{Subject: protocol.CopySubject(lane, project, e.local.Writer(), writer), Header: nats.Header{}, Data: message.Body}
+		copyProof(copied.Header, message.Header)
+		setAge(copied, receivedAt(message))
+		_, err := e.hub.js.PublishMsg(e.ctx, copied)
+		return err
+	})
+}
+
+// othersLogs lists the subjects on which this node holds other writers' records.
+func (l *Local) othersLogs(lane model.Lane, project string) (subjects []string) {
+	l.writeMu.Lock()
+	defer l.writeMu.Unlock()
+	for subject := range l.held {
+		if protocol.ProjectIn(lane, subject) == project && subject != protocol.WriterSubjects(lane, project, l.Writer()) {
+			subjects = append(subjects, subject)
+		}
+	}
+	return subjects
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/config"
+	"agentsync/internal/hub"
+	"agentsync/internal/model"
+	"agentsync/internal/protocol"
+	"agentsync/internal/text"
+)
+
+func init() { register(groupTeams, newHub, newInvite, newRevoke) }
+
+func (a *app) hubDir() string { return a.client.Home.File("hub") }
+
+func spanFlag(cmd *cobra.Command, span *time.Duration, name string, byDefault time.Duration, usage string) {
+	cmd.Flags().Func(name, fmt.Sprintf("%s (default %s)", usage, text.Span(byDefault)), func(value string) (err error) {
+		*span, err = config.ParseDuration(value)
+		return err
+	})
+}
+
+func newHub(a *app) *cobra.Command {
+	const leastMegabytes = 16
+	var options hub.Options
+	cmd := &cobra.Command{
+		Use:     "hub",
+		Short:   "Run a team's hub in the foreground",
+		Long:    "Run a NATS server with TLS, which admits only the hosts that `agentsync invite` has invited.",
+		Example: "  agentsync hub --advertise hub.example --health 127.0.0.1:7423",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if options.Megabytes < leastMegabytes {
+				return api.Usagef("--max-megabytes must be %d or more", leastMegabytes)
+			}
+			options.Dir, options.Log = a.hubDir(), slog.New(slog.NewTextHandler(a.stderr, nil))
+			running, err := hub.Start(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			defer running.Close()
+			err = show(a, map[string]string{"address": running.Address(), "dir": options.Dir}, func(map[string]string) {
+				a.page.Printf("The hub is running, with its files in %s.\nHosts will reach it at %s; --advertise changes that.", options.Dir, running.Address())
+				a.page.Printf("Next, on this machine: agentsync invite NAME")
+			})
+			<-cmd.Context().Done()
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&options.Listen, "listen", ":7422", "listen on this `ADDR`")
+	cmd.Flags().StringVar(&options.Advertise, "advertise", "", "the `HOST[:PORT]` that tokens carry (default: the address listened on, or this machine's name)")
+	cmd.Flags().StringVar(&options.Health, "health", "", "serve /healthz over plain HTTP on this `ADDR`")
+	cmd.Flags().Int64Var(&options.Megabytes, "max-megabytes", hub.DefaultMegabytes, "use at most `N` megabytes of disk")
+	spanFlag(cmd, &options.EventsKept, "keep-events", protocol.EventsKept, "keep the timeline for this `DURATION`")
+	spanFlag(cmd, &options.RecordsKept, "keep-records", model.RecordsKept, "keep messages and claims for this `DURATION`")
+	spanFlag(cmd, &options.AgeOut, "age-out", hub.DefaultAgeOut, "forget a host of a reusable invite that is away for this `DURATION`")
+	return cmd
+}
+
+// askHub asks as the operator on the hub's own machine, and elsewhere as this host.
+func askHub[A, R any](a *app, cmd *cobra.Command, op api.Op[A, R], verb protocol.Verb[A, R], args A, asMember bool) (R, error) {
+	if asMember || !hub.IsHome(a.hubDir()) {
+		return client.Call(cmd.Context(), a.client, op, args)
+	}
+	return hub.Operate(cmd.Context(), a.hubDir(), verb, args)
+}
+
+func newInvite(a *app) *cobra.Command {
+	var request protocol.InviteRequest
+	cmd := &cobra.Command{
+		Use:   "invite [NAME]",
+		Short: "Print a token by which a host joins the hub",
+		Long: `On the hub's machine, invite the person NAME. On a host that has joined, and
+without NAME, invite a further host of your own.`,
+		Example: "  agentsync invite alice\n  agentsync invite ci --reusable --expires 30d",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, name []string) error {
+			request.Owner = optional(name)
+			invitation, err := askHub(a, cmd, api.Invite, protocol.Invite, request, request.Owner == "")
+			if err != nil && request.Owner == "" && hub.IsHome(a.hubDir()) {
+				return api.UsageError("name the person to invite: agentsync invite NAME")
+			} else if err != nil {
+				return err
+			}
+			return show(a, invitation, a.printInvitation)
+		},
+	}
+	cmd.Flags().BoolVar(&request.Reusable, "reusable", false, "admit any number of hosts, which age out: for containers and CI")
+	spanFlag(cmd, &request.Lifetime, "expires", hub.DefaultLifetime, "the token is good for this `DURATION`")
+	return cmd
+}
+
+// printInvitation leaves the token alone on standard output, for a script.
+func (a *app) printInvitation(invitation protocol.Invitation) {
+	admits, use := "one host", "run `agentsync join TOKEN` there, in the repository to share"
+	if invitation.Reusable {
+		admits, use = "any number of hosts", "set it as AGENTSYNC_JOIN there"
+	}
+	fmt.Fprintln(a.stdout, invitation.Token)
+	a.notice(fmt.Sprintf("for %s, this token admits %s of %s's to %s; keep it secret, and %s",
+		text.Span(time.Until(invitation.Expires)), admits, invitation.Owner, invitation.Address, use))
+}
+
+func newRevoke(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "revoke NAME",
+		Short: "Shut a person or a host out of the hub, at once",
+		Long: `NAME is an owner, a host or a host's id. On the hub's machine it can be anyone's;
+elsewhere, only your own.`,
+		Example: "  agentsync revoke alice\n  agentsync revoke old-laptop",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, name []string) error {
+			revoked, err := askHub(a, cmd, api.Revoke, protocol.Revoke, protocol.RevokeRequest{Name: name[0]}, false)
+			if err != nil {
+				return err
+			}
+			return show(a, revoked, a.page.Revoked)
+		},
+	}
+}

@@ -1,0 +1,141 @@
+package protocol
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/tls"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// What follows is spoken only with `agentsync hub`, not with a stock server.
+
+// APIPrefix stands for $JS.API in a member's account.
+const APIPrefix = "agentsync.js"
+
+// HubSubject is where an origin asks something of the hub. A member can
+// publish only under its own origin, which is how the hub knows who asks.
+func HubSubject(origin, verb string) string { return "agentsync.hub." + origin + "." + verb }
+
+// Verb is a request to the hub that takes an A and gives an R.
+type Verb[A, R any] struct{ Name string }
+
+// The requests.
+var (
+	Hello   = Verb[Greeting, Welcome]{"hello"}
+	Invite  = Verb[InviteRequest, Invitation]{"invite"}
+	Revoke  = Verb[RevokeRequest, Revoked]{"revoke"}
+	Members = Verb[struct{}, []Member]{"members"}
+	Leave   = Verb[struct{}, struct{}]{"leave"}
+)
+
+// Greeting opens every connection.
+type Greeting struct {
+	Host    string `json:"host"`
+	Version string `json:"version"`
+}
+
+// Welcome says whose host the hub takes this one to be.
+type Welcome struct {
+	Owner   string `json:"owner"`
+	Voucher string `json:"voucher"`
+}
+
+// InviteRequest asks for a token. A member gets them only for its own owner.
+type InviteRequest struct {
+	Owner    string        `json:"owner"`
+	Lifetime time.Duration `json:"lifetime"`
+	Reusable bool          `json:"reusable"`
+}
+
+// Invitation is a token and its terms.
+type Invitation struct {
+	Token    string    `json:"token"`
+	Expires  time.Time `json:"expires"`
+	Owner    string    `json:"owner"`
+	Reusable bool      `json:"reusable"`
+	Address  string    `json:"address"`
+}
+
+// RevokeRequest names an owner, a host or an origin.
+type RevokeRequest struct {
+	Name string `json:"name"`
+}
+
+// Revoked is what a revocation ended.
+type Revoked struct {
+	Hosts   []Member `json:"hosts"`
+	Invites int      `json:"invites"`
+}
+
+// Member is a host that the hub admits.
+type Member struct {
+	Origin    string    `json:"origin"`
+	Host      string    `json:"host"`
+	Owner     string    `json:"owner"`
+	Version   string    `json:"version"`
+	Online    bool      `json:"online"`
+	LastSeen  time.Time `json:"last_seen"`
+	Temporary bool      `json:"temporary"` // it came by a reusable invite, and ages out
+}
+
+// Reply is the hub's answer to any request.
+type Reply[R any] struct {
+	Result R      `json:"result"`
+	Error  string `json:"error,omitempty"`
+}
+
+// Call makes a request as an origin.
+func (v Verb[A, R]) Call(ctx context.Context, conn *nats.Conn, origin string, args A) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	var reply Reply[R]
+	body, err := json.Marshal(args)
+	if err != nil {
+		return reply.Result, err
+	}
+	message, err := conn.RequestWithContext(ctx, HubSubject(origin, v.Name), body)
+	if err == nil {
+		err = json.Unmarshal(message.Data, &reply)
+	}
+	if err == nil && reply.Error != "" {
+		err = errors.New(reply.Error)
+	}
+	return reply.Result, err
+}
+
+func vouched(origin, owner string) []byte {
+	return []byte("agentsync owner\x00" + origin + "\x00" + owner)
+}
+
+// Vouch is a hub's signed word that an origin is an owner's.
+func Vouch(hub ed25519.PrivateKey, origin, owner string) string {
+	return base64.RawURLEncoding.EncodeToString(ed25519.Sign(hub, vouched(origin, owner)))
+}
+
+// IsVouched checks what Vouch made.
+func IsVouched(hub ed25519.PublicKey, origin, owner, voucher string) bool {
+	signature, _ := base64.RawURLEncoding.DecodeString(voucher)
+	return len(hub) == ed25519.PublicKeySize && ed25519.Verify(hub, vouched(origin, owner), signature)
+}
+
+// ErrWrongCertificate means that the server is not the hub that made the token.
+var ErrWrongCertificate = errors.New("the server's certificate is not the one that the token pins: either this is another server, or the hub has lost its key and must invite this host again")
+
+// Pinned makes a connection accept only the server that holds a key.
+func Pinned(pin ed25519.PublicKey) nats.Option {
+	return nats.Secure(&tls.Config{
+		MinVersion:         tls.VersionTLS13,
+		InsecureSkipVerify: true, // the pin takes the place of an authority and a name
+		VerifyConnection: func(state tls.ConnectionState) error {
+			if len(state.PeerCertificates) == 0 || !pin.Equal(state.PeerCertificates[0].PublicKey) {
+				return ErrWrongCertificate
+			}
+			return nil
+		},
+	})
+}

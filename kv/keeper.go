@@ -1,0 +1,120 @@
+package kv
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"agentsync/internal/model"
+)
+
+// A signature shows which host wrote a fact, but not that the host may speak
+// for the session that the fact names. That right is the keeper's: this node
+// for its own sessions, and otherwise the first host that published it. The
+// keeper's owner's other hosts share it, since a container and its host see
+// the same sessions.
+type keeper struct{ Origin, Owner string }
+
+// Remember gives the view a memory that outlasts it, so that the first host to
+// publish a session stays its keeper after a restart. Call it before Apply.
+func (v *View) Remember(recall func(name string, target any) bool, store func(name string, value any)) {
+	v.recall, v.store = recall, store
+}
+
+func (p *project) noteKeeper(ref string, fact model.Fact) {
+	before, known := p.keepers[ref]
+	kept, name := before, "keeper "+fact.Project+ref
+	stored := known || p.view.recall(name, &kept)
+	if writer := (keeper{fact.Origin, fact.Owner}); kept != writer && (!stored || kept.Origin == fact.Origin || fact.Writer() == p.view.self) {
+		kept = writer
+		p.view.store(name, kept)
+	}
+	if p.keepers[ref] = kept; kept != before {
+		for _, id := range p.mailTo[ref] {
+			p.indexMessage(id)
+		}
+	}
+}
+
+// speaksFor reports whether a fact's writer may act as a session or person.
+func (p *project) speaksFor(fact model.Fact, ref string) bool {
+	if fact.Writer() == p.view.self {
+		return true
+	} else if strings.HasPrefix(ref, model.PersonPrefix) {
+		return ref == model.Person(fact.Owner)
+	}
+	kept, known := p.keepers[ref]
+	return !known || kept.Origin == fact.Origin || kept.Owner == fact.Owner
+}
+
+// counts reports whether an entry's writer may say what it says.
+func (p *project) counts(e entry) bool {
+	switch value := e.value.(type) {
+	case model.Session:
+		return p.speaksFor(e.fact, value.Ref)
+	case model.Summary:
+		return p.speaksFor(e.fact, value.Session)
+	case model.RecentRounds:
+		return p.speaksFor(e.fact, value.Session)
+	case model.Claim:
+		return p.speaksFor(e.fact, value.Holder)
+	case model.Takeover:
+		if value.Heir == "" {
+			return p.speaksFor(e.fact, value.Session)
+		}
+		return p.speaksFor(e.fact, value.Heir) && !p.goesOn(value.Session, e.fact)
+	}
+	return true
+}
+
+// goesOn reports whether a session has worked since another owner took it
+// over. The takeover would then only hide its conflicts and take its claims.
+func (p *project) goesOn(ref string, takeover model.Fact) bool {
+	if kept, known := p.keepers[ref]; !known || kept.Origin == takeover.Origin || kept.Owner == takeover.Owner {
+		return false
+	}
+	for _, e := range p.tables[model.KindSession] {
+		if session := e.value.(model.Session); session.Ref == ref && session.Live() && p.counts(e) {
+			return session.State == model.StateWorking || localTime(e.fact, session.Updated).After(takeover.Received)
+		}
+	}
+	return false
+}
+
+// localTime moves a time of a fact's writer onto this machine's clock.
+func localTime(fact model.Fact, theirs time.Time) time.Time {
+	return fact.Received.Add(theirs.Sub(fact.Time))
+}
+
+// corrected is an entry's value with a wrong clock set right. Words that were
+// written in another's name go to the person whose host wrote them: they are
+// not dropped, since a mistake must lose nothing.
+func (p *project) corrected(e entry) any {
+	// Rounding leaves alone the clocks that agree, and moves one writer's facts alike.
+	skew := e.fact.Received.Sub(e.fact.Time).Round(5 * time.Minute)
+	switch value := e.value.(type) {
+	case model.Session:
+		if skew != 0 {
+			value.Started, value.Updated = value.Started.Add(skew), value.Updated.Add(skew)
+			return value
+		}
+	case model.Summary:
+		value.Updated = value.Updated.Add(skew)
+		return value
+	case model.Message:
+		if !p.speaksFor(e.fact, value.From) {
+			value.From = model.Person(e.fact.Owner)
+			return value
+		}
+	case model.Note:
+		// Whoever ticks off a note writes it again, with its author's words.
+		quoted := func(version entry) bool {
+			return version.value.(model.Note).Text == value.Text && p.speaksFor(version.fact, value.By)
+		}
+		if !slices.ContainsFunc(p.versions(model.KindNote, e.fact.Key), quoted) {
+			value.By = model.Person(e.fact.Owner)
+			return value
+		}
+	}
+	return e.value
+}

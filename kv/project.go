@@ -1,0 +1,147 @@
+package kv
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"agentsync/internal/model"
+)
+
+// project is the fold of one project's facts.
+type project struct {
+	view   *View
+	tables map[model.Kind]map[string]entry
+	// replaced holds other writers' versions of a record, which count again if
+	// the current one is withdrawn.
+	replaced  map[place][]entry
+	withdrawn map[string]uint64          // by writer: its facts before this are void
+	keepers   map[string]keeper          // by session
+	mailTo    map[string][]string        // by recipient: ids of messages
+	unread    map[string]map[string]bool // the same, until they are delivered
+	lastMail  map[[2]string]entry        // by sender and recipient
+	revisions map[model.Kind]uint64
+}
+
+type place struct {
+	kind model.Kind
+	slot string
+}
+
+type entry struct {
+	fact  model.Fact // without its Data
+	value any
+}
+
+func newProject(view *View) *project {
+	return &project{
+		view: view, tables: map[model.Kind]map[string]entry{}, replaced: map[place][]entry{}, withdrawn: map[string]uint64{},
+		keepers: map[string]keeper{}, mailTo: map[string][]string{}, unread: map[string]map[string]bool{},
+		lastMail: map[[2]string]entry{}, revisions: map[model.Kind]uint64{},
+	}
+}
+
+func (p *project) apply(fact model.Fact) {
+	p.revisions[fact.Kind]++
+	switch decode := decoders[fact.Kind]; {
+	case fact.Kind == model.KindWithdrawal && fact.Writer() != p.view.self:
+		p.withdraw(fact)
+	case decode == nil || fact.Seq < p.withdrawn[fact.Writer()]:
+	case fact.Gone && fact.Kind.Lane() == model.LaneState:
+		delete(p.tables[fact.Kind], slot(fact.Kind, fact.Writer(), fact.Key))
+	default:
+		if value, ok := decode(fact); ok {
+			fact.Data = nil
+			p.put(entry{fact, value})
+		}
+	}
+}
+
+// slot is a fact's place in its table. State is its writer's alone, and claims
+// and takeovers their host's; any member may change another record, such as a note.
+func slot(kind model.Kind, writer, key string) string {
+	switch {
+	case kind.Lane() == model.LaneState:
+		return writer + key
+	case kind == model.KindClaim || kind == model.KindTakeover:
+		return model.OriginOf(writer) + key
+	}
+	return key
+}
+
+// versions returns each writer's latest version of a record.
+func (p *project) versions(kind model.Kind, slot string) []entry {
+	current, known := p.tables[kind][slot]
+	if !known {
+		return nil
+	}
+	return append([]entry{current}, p.replaced[place{kind, slot}]...)
+}
+
+func (p *project) put(e entry) {
+	kind := e.fact.Kind
+	at := place{kind, slot(kind, e.fact.Writer(), e.fact.Key)}
+	if p.tables[kind] == nil {
+		p.tables[kind] = map[string]entry{}
+	}
+	_, taken := p.tables[kind][at.slot]
+	switch {
+	case !taken || kind.Lane() == model.LaneState:
+		p.tables[kind][at.slot] = e
+	case kind == model.KindMessage: // it is never rewritten
+		return
+	default:
+		p.settle(at, append(p.versions(kind, at.slot), e))
+	}
+	switch value := e.value.(type) {
+	case model.Session:
+		p.noteKeeper(value.Ref, e.fact)
+	case model.Message:
+		p.mailTo[value.To] = append(p.mailTo[value.To], value.ID)
+		p.indexMessage(value.ID)
+		if pair := [2]string{value.From, value.To}; compare(e.fact, p.lastMail[pair].fact) > 0 && p.speaksFor(e.fact, value.From) {
+			p.lastMail[pair] = e
+		}
+	case model.Receipt:
+		p.indexMessage(value.Message)
+	}
+}
+
+// settle makes the latest of a record's versions the current one.
+func (p *project) settle(at place, versions []entry) {
+	slices.SortFunc(versions, func(a, b entry) int { return compare(b.fact, a.fact) })
+	seen := map[string]bool{}
+	versions = slices.DeleteFunc(versions, func(e entry) bool {
+		superseded := seen[e.fact.Writer()]
+		seen[e.fact.Writer()] = true
+		return superseded
+	})
+	delete(p.tables[at.kind], at.slot)
+	delete(p.replaced, at)
+	if len(versions) > 0 {
+		p.tables[at.kind][at.slot] = versions[0]
+	}
+	if len(versions) > 1 {
+		p.replaced[at] = versions[1:]
+	}
+}
+
+// compare orders facts the same way on every node.
+func compare(a, b model.Fact) int {
+	return cmp.Or(cmp.Compare(a.Clock, b.Clock), cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Epoch, b.Epoch), cmp.Compare(a.Seq, b.Seq))
+}
+
+// withdraw voids all that a writer wrote before.
+func (p *project) withdraw(withdrawal model.Fact) {
+	writer := withdrawal.Writer()
+	p.withdrawn[writer] = max(p.withdrawn[writer], withdrawal.Seq)
+	isVoid := func(e entry) bool { return e.fact.Writer() == writer && e.fact.Seq < withdrawal.Seq }
+	for kind, table := range p.tables {
+		for _, slot := range slices.Collect(maps.Keys(table)) {
+			if versions := p.versions(kind, slot); slices.ContainsFunc(versions, isVoid) {
+				p.settle(place{kind, slot}, slices.DeleteFunc(versions, isVoid))
+			}
+		}
+	}
+	p.forgetMail()
+}
