@@ -74,7 +74,7 @@ func (n *node) refusesHook(h *hookRun) bool {
 			}
 		}
 	}
-	ref, dir := model.Ref(h.agent.Name, h.Thread.Session), h.HookEvent.Cwd
+	ref, dir := model.Ref(h.agent.Name, h.Thread.Session), h.Cwd
 	if session, known := n.localSession(ref); known && session.Cwd != "" {
 		dir = session.Cwd
 	} else if dir == "" {
@@ -87,6 +87,7 @@ func (n *node) refusesHook(h *hookRun) bool {
 func (n *node) tendIndex() {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
+	var nextSweep time.Time
 	for {
 		select {
 		case <-n.ctx.Done():
@@ -95,6 +96,10 @@ func (n *node) tendIndex() {
 		}
 		n.report(n.stores.Write(func() (index.Update, error) { return n.index.DropOrphans(n.ctx) }))
 		n.report(n.trimIndex())
+		if began := time.Now(); began.After(nextSweep) {
+			n.report(n.index.Sweep(n.ctx))
+			nextSweep = time.Now().Add(100 * time.Since(began)) // it rewrites the whole search index
+		}
 		for began := time.Now(); n.stores.Progress() == "" && time.Since(began) < tick; {
 			if done, err := n.index.IndexWords(n.ctx); done || err != nil {
 				n.report(err)

@@ -96,5 +96,8 @@ func (x *Index) write(ctx context.Context, change func(*writer) error) (Update, 
 	if err := tx.Commit(); err != nil {
 		return Update{}, err
 	}
+	if w.deleted {
+		x.littered.Store(true)
+	}
 	return update, nil
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"modernc.org/sqlite"
 	sqlitelib "modernc.org/sqlite/lib"
@@ -66,6 +67,8 @@ type Index struct {
 	path    string
 	rules   Rules
 	writeMu sync.Mutex
+	// littered is set while the files may hold words of a deleted session.
+	littered atomic.Bool
 }
 
 // Open opens the index at path. If it had to start afresh, it says why.

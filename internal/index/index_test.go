@@ -189,6 +189,15 @@ func testScrub(t *testing.T, others int) {
 	adaptertest.Equal(t, "other hits", others, len(f.find(Query{Text: "common"})))
 }
 
+func TestSweepErasesADeletedSource(t *testing.T) {
+	f := newFixture(t)
+	f.commit(chat("kept", named("kept"), "apple"), chat("file", named("s"), "zanzibar"))
+	f.catchUp()
+	f.must(f.RemoveSource(t.Context(), "a", "file"))
+	f.must(nil, f.Sweep(t.Context()))
+	adaptertest.Equal(t, "the files hold the word", false, f.filesHold("anzibar"))
+}
+
 func TestDeletedSourceStaysOnlyWhileNeeded(t *testing.T) {
 	f := newFixture(t)
 	f.needed = []string{"a:bound"}

@@ -38,7 +38,9 @@ func (w *writer) rebuild(ref string, update *Update) error {
 	main, hasMain := chosen[""]
 	if !hasMain || main.Entries == 0 && merged.ForkedFrom == "" {
 		update.Gone = append(update.Gone, ref)
-		return w.exec("DELETE FROM sessions WHERE ref = ?", ref)
+		deleted, err := collect(w.ctx, w.tx, scanValue[string], "DELETE FROM sessions WHERE ref = ? RETURNING ref", ref)
+		w.deleted = w.deleted || len(deleted) > 0
+		return err
 	}
 	var edited []string
 	var added []Entry

@@ -34,15 +34,33 @@ func (x *Index) Trim(ctx context.Context, limit int64, spared time.Time) error {
 		if err != nil || usage.Bytes <= limit {
 			return err
 		}
+		if x.littered.Load() { // that may be enough
+			if err := x.Sweep(ctx); err != nil {
+				return err
+			}
+			continue
+		}
 		// Going a tenth below the limit keeps this from running at every write.
 		freed, err := x.trimOldest(ctx, usage.Bytes-limit*9/10, limit, spared)
 		if err != nil || freed == 0 {
 			return err
 		}
-		if err := errors.Join(x.mergeWords(ctx), x.maintain(ctx, "PRAGMA incremental_vacuum")); err != nil {
+		if err := x.compact(ctx); err != nil {
 			return err
 		}
 	}
+}
+
+// Sweep removes the words and the room of sessions deleted since the last one.
+func (x *Index) Sweep(ctx context.Context) error {
+	if !x.littered.Swap(false) {
+		return nil
+	}
+	return x.compact(ctx)
+}
+
+func (x *Index) compact(ctx context.Context) error {
+	return errors.Join(x.mergeWords(ctx), x.maintain(ctx, "PRAGMA incremental_vacuum"))
 }
 
 // trimOldest frees about as many bytes as wanted, a session to a transaction.
@@ -78,6 +96,7 @@ func (w *writer) trim(ref string, limit int64) (size int64, err error) {
 
 // Scrub rewrites the files, so that nothing deleted can be found in them.
 func (x *Index) Scrub(ctx context.Context) error {
+	x.littered.Store(false)
 	err := errors.Join(x.mergeWords(ctx), x.maintain(ctx, "VACUUM"))
 	for _, suffix := range fileSuffixes {
 		if failure := os.Remove(x.path + discarded + suffix); !errors.Is(failure, fs.ErrNotExist) {

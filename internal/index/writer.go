@@ -36,6 +36,7 @@ type writer struct {
 	statements map[string]*sql.Stmt
 	touched    map[string]bool   // refs of sessions to rebuild
 	added      map[int64][]Entry // by thread row
+	deleted    bool              // a session has gone
 
 	// These belong to the batch being applied.
 	agent   string
