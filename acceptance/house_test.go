@@ -16,7 +16,7 @@ import (
 // layers are those of docs/architecture.md, from the top. A package that is
 // not named is a service.
 var layers = [][]string{
-	{"cmd", "mcp", "internal/ui", "internal/demo", "internal/stage", "internal/testbed", "e2e", "faults", "bench"},
+	{"cmd", "mcp", "internal/ui", "internal/demo", "internal/doctor", "internal/stage", "internal/testbed", "e2e", "faults", "bench"},
 	{"node"},
 	{"internal/client", "internal/render"},
 	{},

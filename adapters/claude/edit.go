@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // proposedEdit reads the input of an edit tool, from a transcript or a hook.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
+	"agentsync/adapters/internal/claudehook"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )

@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 const interruption = "[Request interrupted by user"

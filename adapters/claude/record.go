@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/recorded"
+	"agentsync/adapters/internal/recorded"
 )
 
 // record holds the top-level fields of a line, found in one pass over it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
+	"agentsync/adapters/internal/claudehook"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
 )

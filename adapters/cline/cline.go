@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/document"
+	"agentsync/adapters/internal/document"
 )
 
 const (

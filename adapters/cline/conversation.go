@@ -7,10 +7,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/document"
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // conversation reads the messages that went to and from the model.

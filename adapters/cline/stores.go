@@ -12,10 +12,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/document"
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // A task can be carried over into the command-line program's store, which is then the newer.

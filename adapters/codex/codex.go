@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/jsonl"
 	"agentsync/internal/model"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/adapters/internal/patch"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/patch"
-	"agentsync/internal/recorded"
 )
 
 // patchApplied is in the output of every patch that succeeded.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // event reads what happened, in the legacy dialect or the paginated one.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
+	"agentsync/adapters/internal/claudehook"
 )
 
 func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {

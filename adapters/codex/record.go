@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/recorded"
+	"agentsync/adapters/internal/recorded"
 )
 
 // record is a line's envelope.

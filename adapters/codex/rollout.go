@@ -8,9 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // state is what is remembered of a rollout between reads.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
+	"agentsync/adapters/internal/claudehook"
 	"agentsync/internal/linediff"
 	"agentsync/internal/model"
 )

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
+	"agentsync/adapters/internal/claudehook"
 	"agentsync/internal/readonly"
 )
 

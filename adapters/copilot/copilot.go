@@ -11,9 +11,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/eventlog"
+	"agentsync/adapters/internal/eventlog"
+	"agentsync/adapters/internal/patch"
 	"agentsync/internal/model"
-	"agentsync/internal/patch"
 	"agentsync/internal/readonly/sqlite"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/entries"
-	"agentsync/internal/eventlog"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/eventlog"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 	"agentsync/internal/text"

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 	"agentsync/internal/readonly/sqlite"
-	"agentsync/internal/recorded"
 )
 
 func readWorkspace(path, session string, sink adapters.Sink) error {

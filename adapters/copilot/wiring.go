@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/internal/mcpjson"
+	"agentsync/adapters/internal/mcpjson"
 )
 
 const hookTimeoutSeconds = 10

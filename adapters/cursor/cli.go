@@ -13,12 +13,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
-	"agentsync/internal/ledger"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/ledger"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 	"agentsync/internal/readonly/sqlite"
-	"agentsync/internal/recorded"
 )
 
 const cliFile = "store.db"

@@ -10,11 +10,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/entries"
-	"agentsync/internal/ledger"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/ledger"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
-	"agentsync/internal/workspace"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
-	"agentsync/internal/ledger"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/ledger"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly/sqlite"
 )

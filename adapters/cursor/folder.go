@@ -10,10 +10,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/readonly"
 	"agentsync/internal/readonly/sqlite"
-	"agentsync/internal/recorded"
-	"agentsync/internal/workspace"
 )
 
 // folderFinder works out where composers ran, for one read. Each version of

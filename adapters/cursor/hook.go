@@ -8,10 +8,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
-	"agentsync/internal/recorded"
 )
 
 // phases is keyed in lower case, which covers most of Claude Code's names too.

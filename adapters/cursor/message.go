@@ -9,9 +9,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // content is a message as the model saw it, which is what the transcripts and

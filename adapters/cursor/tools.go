@@ -8,10 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/patch"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/patch"
-	"agentsync/internal/recorded"
 )
 
 // call is a use of a tool, in any of the stores or in a hook.

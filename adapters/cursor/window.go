@@ -12,12 +12,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
-	"agentsync/internal/ledger"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/ledger"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 	"agentsync/internal/readonly/sqlite"
-	"agentsync/internal/workspace"
 )
 
 // windowCache remembers which composers each window's own database lists, so

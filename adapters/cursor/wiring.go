@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/internal/mcpjson"
+	"agentsync/adapters/internal/mcpjson"
 )
 
 // changingTools keeps the hooks off the many calls that only look.

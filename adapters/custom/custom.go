@@ -14,7 +14,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"agentsync/adapters"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/jsonl"
 	"agentsync/internal/text"
 )
 

@@ -6,8 +6,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/document"
-	"agentsync/internal/genai"
+	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/genai"
 	"agentsync/internal/model"
 )
 

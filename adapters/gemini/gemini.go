@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/document"
+	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/readonly"
-	"agentsync/internal/recorded"
 )
 
 const name = "gemini"

@@ -4,11 +4,11 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/entries"
-	"agentsync/internal/genai"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 	"agentsync/internal/text"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/census"
-	"agentsync/internal/entries"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/census"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/jsonl"
 )
 
 // state is what a log's cursor remembers. A message is written again whenever

@@ -7,10 +7,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/entries"
-	"agentsync/internal/genai"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // chat is what both formats need to remember from one message to the next.

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/genai"
+	"agentsync/adapters/internal/genai"
 	"agentsync/internal/readonly"
 )
 

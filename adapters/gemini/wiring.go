@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/genai"
-	"agentsync/internal/mcpjson"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/internal/mcpjson"
 )
 
 const hookTimeoutMillis = 10_000

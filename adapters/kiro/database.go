@@ -10,11 +10,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
-	"agentsync/internal/ledger"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/ledger"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly/sqlite"
-	"agentsync/internal/recorded"
 )
 
 // listings give each conversation's id, folder, time, row and size, the newest

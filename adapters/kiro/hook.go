@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/entries"
 	"agentsync/internal/model"
 )
 

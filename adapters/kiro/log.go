@@ -8,8 +8,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/jsonl"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/mcpjson"
+	"agentsync/adapters/internal/mcpjson"
 )
 
 func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {

@@ -3,8 +3,8 @@ package opencode
 import (
 	"testing"
 
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 func FuzzMessage(f *testing.F) {

@@ -6,11 +6,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
-	"agentsync/internal/recorded"
 )
 
 // events are those that plugin.js sends, with what it can do with an answer.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // parseMessage returns the entries of a message, and notes in thread how full

@@ -3,7 +3,7 @@ package opencode
 import (
 	"regexp"
 
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/entries"
 	"agentsync/internal/model"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/patch"
 	"agentsync/internal/model"
-	"agentsync/internal/patch"
 )
 
 const shellTool = "bash"

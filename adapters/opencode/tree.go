@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/ledger"
+	"agentsync/adapters/internal/ledger"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )

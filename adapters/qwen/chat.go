@@ -10,11 +10,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/census"
-	"agentsync/internal/entries"
-	"agentsync/internal/genai"
+	"agentsync/adapters/internal/census"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // state is what a cursor remembers.

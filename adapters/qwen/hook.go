@@ -2,9 +2,9 @@ package qwen
 
 import (
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/entries"
-	"agentsync/internal/genai"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/genai"
 )
 
 const eventNotification = "Notification"

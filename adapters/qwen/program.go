@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/document"
+	"agentsync/adapters/internal/document"
 	"agentsync/internal/proc"
 	"agentsync/internal/readonly"
 )

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/jsonl"
 )
 
 const name = "qwen"

@@ -4,9 +4,9 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/genai"
-	"agentsync/internal/mcpjson"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/internal/mcpjson"
 )
 
 // hookTimeoutMillis suits every version: newer ones count in seconds, but only below 1000.

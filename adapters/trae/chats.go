@@ -9,11 +9,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
-	"agentsync/internal/ledger"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/ledger"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly/sqlite"
-	"agentsync/internal/workspace"
 )
 
 // readOldChats reads the one key in which early builds kept a window's chats.

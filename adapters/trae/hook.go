@@ -4,8 +4,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/entries"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )

@@ -7,9 +7,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/entries"
-	"agentsync/internal/eventlog"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/eventlog"
 )
 
 // OwnsHook is needed because the editor also runs the hooks of other agents.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/document"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/jsonl"
 )
 
 // The kinds of line in a log of changes.

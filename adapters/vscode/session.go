@@ -7,12 +7,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/document"
-	"agentsync/internal/entries"
-	"agentsync/internal/eventlog"
+	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/eventlog"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
-	"agentsync/internal/workspace"
 )
 
 func readSession(session gjson.Result, c *document.Conversation) {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/eventlog"
+	"agentsync/adapters/internal/eventlog"
+	"agentsync/adapters/internal/patch"
 	"agentsync/internal/model"
-	"agentsync/internal/patch"
 )
 
 // interpret reads a call by the name that the model knows the tool by.

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/document"
-	"agentsync/internal/eventlog"
+	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/eventlog"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
-	"agentsync/internal/workspace"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/internal/claudehook"
-	"agentsync/internal/mcpjson"
+	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/mcpjson"
 	"agentsync/internal/readonly"
 )
 

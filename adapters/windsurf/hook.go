@@ -8,10 +8,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
-	"agentsync/internal/workspace"
 )
 
 // phases has the events that are wired. Windsurf has none for a session's

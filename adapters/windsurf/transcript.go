@@ -9,12 +9,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/entries"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
-	"agentsync/internal/recorded"
-	"agentsync/internal/workspace"
 )
 
 // transcript is what the reader remembers between reads.

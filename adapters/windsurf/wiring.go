@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"agentsync/adapters"
-	"agentsync/internal/mcpjson"
+	"agentsync/adapters/internal/mcpjson"
 )
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {

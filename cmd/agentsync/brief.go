@@ -14,7 +14,7 @@ func newBrief(a *app) *cobra.Command {
 		Use:               "brief [REF|TASK]",
 		Short:             "Print what another agent needs to continue a session",
 		Long:              "Print what another agent needs to continue a session or a task, within a budget\nof tokens. Whatever is cut is listed, with a command that shows it.",
-		Example:           "  agentsync brief 2\n  agentsync brief claude:3f2a --budget tiny",
+		Example:           "  agentsync brief 2\n  agentsync brief 3f2a --budget tiny",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeWork,
 		RunE: func(cmd *cobra.Command, words []string) error {

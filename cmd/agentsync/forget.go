@@ -15,7 +15,7 @@ func newForget(a *app) *cobra.Command {
 		Long: `Erase what agentsync keeps of a session, or of each session that a project has
 now, and never read it again. The agent's own store is not touched. Notes, tasks
 and messages stay.`,
-		Example:           "  agentsync forget claude:3f2a\n  agentsync forget ~/work/client",
+		Example:           "  agentsync forget 3f2a\n  agentsync forget ~/work/client",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeRefs,
 		RunE: func(cmd *cobra.Command, args []string) error {

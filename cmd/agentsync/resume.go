@@ -22,7 +22,7 @@ func newResume(a *app) *cobra.Command {
 		Long: `Print the brief of a task or a session, or with --in start an agent on it. The
 session that gets the brief joins the task, and takes over its predecessor's
 changes and claims. With --json, nothing is started.`,
-		Example:           "  agentsync resume checkout --in codex\n  agentsync resume 2 --budget small",
+		Example:           "  agentsync resume checkout --in AGENT\n  agentsync resume 2 --budget small",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeWork,
 		RunE: func(cmd *cobra.Command, words []string) error {

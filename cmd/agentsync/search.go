@@ -21,7 +21,7 @@ func newSearch(a *app) *cobra.Command {
 		Short: "Find words in the prompts and replies of every agent",
 		Long: `Find the rounds that have all the words, the best first. Case and endings do
 not matter, and no character is special. Put -- before text that starts with a dash.`,
-		Example: "  agentsync search retry backoff\n  agentsync search parseConfig --agent codex --since 7d\n  agentsync search rounding --file cart/tax.go",
+		Example: "  agentsync search retry backoff\n  agentsync search parseConfig --since 7d\n  agentsync search rounding --file cart/tax.go",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, words []string) (err error) {
 			if args.Since, err = parseMoment("since", since, 0); err != nil {

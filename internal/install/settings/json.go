@@ -89,7 +89,7 @@ func merge(doc document, key []string, want any) (string, error) {
 	return doc.text, nil
 }
 
-// addElement updates an older version where it stands, because Codex ties the
+// addElement updates an older version where it stands, because an agent may tie the
 // user's trust in a hook to its position.
 func (d document) addElement(array *hujson.Value, setting adapters.Setting, want any) (string, error) {
 	if !isArray(array) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/recorded"
+	"agentsync/adapters/internal/recorded"
 )
 
 func TestPath(t *testing.T) {

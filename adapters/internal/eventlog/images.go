@@ -8,10 +8,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/document"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 const assetEvent = "session.binary_asset"

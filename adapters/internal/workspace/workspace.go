@@ -11,8 +11,8 @@ import (
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/readonly"
-	"agentsync/internal/recorded"
 )
 
 // Folder returns the folder that a directory of workspaceStorage stands for,

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // Builder collects the entries of one record.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/entries"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/patch"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/patch"
 	"agentsync/internal/readonly"
-	"agentsync/internal/recorded"
 )
 
 // ShellTool is the tool that runs a command line.

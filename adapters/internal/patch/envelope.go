@@ -3,8 +3,8 @@ package patch
 import (
 	"strings"
 
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
 )
 
 // Envelope returns the edits that an apply_patch text asks for, with paths

@@ -3,8 +3,8 @@ package entries_test
 import (
 	"testing"
 
+	"agentsync/adapters/internal/entries"
 	"agentsync/internal/adaptertest"
-	"agentsync/internal/entries"
 	"agentsync/internal/model"
 )
 

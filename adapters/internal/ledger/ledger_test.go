@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"agentsync/adapters/internal/ledger"
 	"agentsync/internal/adaptertest"
-	"agentsync/internal/ledger"
 	"agentsync/internal/model"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/jsonl"
 	"agentsync/internal/adaptertest"
-	"agentsync/internal/jsonl"
 	"agentsync/internal/model"
 )
 

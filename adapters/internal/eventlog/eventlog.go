@@ -14,12 +14,12 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/census"
-	"agentsync/internal/entries"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/census"
+	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
-	"agentsync/internal/recorded"
-	"agentsync/internal/workspace"
 )
 
 // Action is what a tool call does if it succeeds. Paths may be relative.

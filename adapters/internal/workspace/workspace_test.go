@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/adaptertest"
-	"agentsync/internal/workspace"
 )
 
 func TestFolder(t *testing.T) {

@@ -3,9 +3,9 @@ package patch_test
 import (
 	"testing"
 
+	"agentsync/adapters/internal/patch"
 	"agentsync/internal/adaptertest"
 	"agentsync/internal/model"
-	"agentsync/internal/patch"
 )
 
 const diff = "--- a/f\n+++ b/f\n@@ -3,3 +3,3 @@ func f()\n a\n--- rule\n+b\n\n" +

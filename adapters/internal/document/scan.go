@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"agentsync/adapters"
-	"agentsync/internal/jsonl"
+	"agentsync/adapters/internal/jsonl"
 )
 
 // Scan runs a parser over a whole JSONL file, for logs that mean nothing until
