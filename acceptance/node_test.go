@@ -149,7 +149,7 @@ func TestAHookAnswersBeforeCostlyPackagesInitialise(t *testing.T) {
 	ann.Vars["GODEBUG"] = "inittrace=1"
 	trace := ann.Pipe("{}", "hook", "claude", "Stop").Stderr
 	wantText(t, trace, "init os ")
-	for _, costly := range []string{"jsonschema", "nats-server/v2/server ", "modernc.org/libc ", "modernc.org/sqlite ", "mcp-go", "net/http ", "crypto/tls "} {
+	for _, costly := range []string{"jsonschema", "nats-server/v2/server ", "modernc.org/libc ", "mcp-go", "net/http ", "crypto/tls ", "golang.org/x/text", "regexp "} {
 		if strings.Contains(trace, costly) {
 			t.Errorf("%s initialises before the hook", costly)
 		}

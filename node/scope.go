@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"agentsync/adapters"
 	"agentsync/internal/api"
@@ -30,8 +31,7 @@ type scope struct {
 // the request's project and caller. Every operation on sessions starts here.
 func (n *node) enter(c *call) (scope, error) {
 	n.agentsOf(c.Vars)
-	// The scan belongs to the node, so that a client who gives up does not undo it.
-	if err := n.stores.Settle(n.ctx); err != nil {
+	if err := n.settle(c); err != nil {
 		return scope{}, fmt.Errorf("read the agents' stores: %w", err)
 	}
 	if polling := n.stores.Polling(); polling != "" && !n.config.Node.Poll {
@@ -49,6 +49,30 @@ func (n *node) enter(c *call) (scope, error) {
 		n.awaitHub(c, s.ID)
 	}
 	return s, err
+}
+
+// hugeBacklog is more of the stores than a first screen waits for.
+const hugeBacklog = 256 << 20
+
+// settle waits for the stores to be read. The reading belongs to the node, so
+// that a client who gives up does not undo it.
+func (n *node) settle(c *call) error {
+	if c.Op != api.Overview.Name && c.Op != api.Glance.Name {
+		return n.stores.Settle(n.ctx)
+	}
+	settled := make(chan error, 1)
+	n.workers.Go(func() { settled <- n.stores.Settle(n.ctx) })
+	for {
+		select {
+		case err := <-settled:
+			return err
+		case <-time.After(120 * time.Millisecond):
+			if n.stores.Backlog() > hugeBacklog {
+				c.notice("still %s, the latest first, so sessions may be missing; `agentsync list` waits for all", n.stores.Progress())
+				return nil
+			}
+		}
+	}
 }
 
 func (n *node) locate(c *call, s *scope) (err error) {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -40,7 +39,7 @@ type server struct {
 // other node is behind an existing file.
 func (n *node) listen() error {
 	socket := n.Home.Socket()
-	if dir := filepath.Dir(socket); dir != n.Home.State {
+	if dir := n.Home.SocketDir(); dir != n.Home.State {
 		if err := errors.Join(os.MkdirAll(dir, 0o700), paths.CheckOwned(dir)); err != nil {
 			return err
 		}

@@ -21,9 +21,11 @@ import (
 var ErrNodeLeft = errors.New("the node stopped")
 
 // existingConn gives the NATS client a connection that is already open.
-type existingConn struct{ net.Conn }
+type existingConn struct{ wire.Conn }
 
-func (c existingConn) Dial(string, string) (net.Conn, error) { return c.Conn, nil }
+func (c existingConn) Dial(string, string) (net.Conn, error) { return c, nil }
+func (existingConn) LocalAddr() net.Addr                     { return &net.UnixAddr{} }
+func (existingConn) RemoteAddr() net.Addr                    { return &net.UnixAddr{} }
 
 // ReadBus connects to the node's bus over its socket, for as long as read runs.
 func (c Client) ReadBus(ctx context.Context, read func(context.Context, bus.Reader) error) error {

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net"
 
 	"agentsync/internal/api"
 	"agentsync/internal/wire"
 )
 
 // Carry returns a connection on which the node will speak to the hub at the other end of a link.
-func (c Client) Carry(ctx context.Context) (net.Conn, error) {
+func (c Client) Carry(ctx context.Context) (wire.Conn, error) {
 	conn, _, err := c.exchange(ctx, api.OpCarry, api.None{})
 	if err != nil {
 		return nil, err

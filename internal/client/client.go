@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"time"
 
@@ -80,7 +79,7 @@ func Fetch[A, R any](ctx context.Context, c Client, op api.Op[A, R], args A) (re
 }
 
 // exchange sends a request until a node takes it, and leaves the connection open.
-func (c Client) exchange(ctx context.Context, op string, args any) (net.Conn, wire.Response, error) {
+func (c Client) exchange(ctx context.Context, op string, args any) (wire.Conn, wire.Response, error) {
 	encoded, err := json.Marshal(args)
 	if err != nil {
 		return nil, wire.Response{}, err
@@ -104,7 +103,7 @@ func (c Client) exchange(ctx context.Context, op string, args any) (net.Conn, wi
 	}
 }
 
-func (c Client) dial(deadline time.Time) (net.Conn, error) {
+func (c Client) dial(deadline time.Time) (wire.Conn, error) {
 	if conn, err := wire.Dial(c.Home); c.NoStart || !errors.Is(err, wire.ErrNoNode) {
 		return conn, err
 	}
@@ -114,7 +113,7 @@ func (c Client) dial(deadline time.Time) (net.Conn, error) {
 	return wire.DialOrStart(c.Home, deadline)
 }
 
-func (c Client) await(ctx context.Context, conn net.Conn, request wire.Request) (response wire.Response, err error) {
+func (c Client) await(ctx context.Context, conn wire.Conn, request wire.Request) (response wire.Response, err error) {
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	_ = conn.SetDeadline(time.Now().Add(silence))
 	if err := json.NewEncoder(conn).Encode(request); err != nil {

@@ -42,6 +42,7 @@ type Reader struct {
 	commitMu sync.Mutex
 	done     atomic.Int64 // sources of the current scan
 	total    atomic.Int64
+	backlog  atomic.Int64 // bytes in the sources that it has yet to read
 
 	storesMu sync.Mutex
 	stores   []*store
@@ -142,6 +143,9 @@ func (r *Reader) Progress() string {
 	}
 	return fmt.Sprintf("reading the agents' stores: %d of %d files", done, total)
 }
+
+// Backlog is the size of the new sources that a scan has yet to read.
+func (r *Reader) Backlog() int64 { return r.backlog.Load() }
 
 // Polling says why stores are polled and not watched, or is "" if they are watched.
 func (r *Reader) Polling() string { return r.watcher.trouble() }

@@ -19,9 +19,10 @@ import (
 
 // found is a source as a walk saw it.
 type found struct {
-	store *store
-	path  string
-	files map[string]fs.FileInfo
+	store  *store
+	path   string
+	files  map[string]fs.FileInfo
+	unread int64 // its size, if it has never been read
 }
 
 func (f *found) modified() (latest time.Time) {
@@ -134,7 +135,7 @@ func (r *Reader) walkStores() *walk {
 func (r *Reader) readAll(ctx context.Context, w *walk) error {
 	var changed []*found
 	for key, f := range w.sources {
-		if !r.source(key).unchanged(f.files) {
+		if f.unread = r.sizeIfNew(key, f); !r.source(key).unchanged(f.files) {
 			changed = append(changed, f)
 		}
 	}
@@ -143,8 +144,10 @@ func (r *Reader) readAll(ctx context.Context, w *walk) error {
 	r.total.Store(int64(len(changed)))
 	defer r.total.Store(0)
 	queue := make(chan *found, len(changed))
+	defer r.backlog.Store(0)
 	for _, f := range changed {
 		queue <- f
+		r.backlog.Add(f.unread)
 	}
 	close(queue)
 	failures := make([]error, min(runtime.GOMAXPROCS(0), 3, len(changed)))
@@ -156,11 +159,23 @@ func (r *Reader) readAll(ctx context.Context, w *walk) error {
 					return
 				}
 				r.done.Add(1)
+				r.backlog.Add(-f.unread)
 			}
 		})
 	}
 	workers.Wait()
 	return errors.Join(failures...)
+}
+
+func (r *Reader) sizeIfNew(key sourceKey, f *found) (size int64) {
+	r.storesMu.Lock()
+	defer r.storesMu.Unlock()
+	for _, info := range f.files {
+		if r.sources[key] == nil {
+			size += info.Size()
+		}
+	}
+	return size
 }
 
 // dropDeleted removes the sources that the walk did not meet, and those of

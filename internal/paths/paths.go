@@ -3,9 +3,8 @@ package paths
 
 import (
 	"errors"
-	"hash/fnv"
 	"os"
-	"path/filepath"
+	"path"
 	"runtime"
 	"strconv"
 )
@@ -18,13 +17,13 @@ type Home struct {
 
 // At keeps everything in one folder, as AGENTSYNC_HOME does.
 func At(dir string) Home {
-	return Home{State: dir, Config: filepath.Join(dir, "config.toml")}
+	return Home{State: dir, Config: join(dir, "config.toml")}
 }
 
 // Find follows AGENTSYNC_HOME, or else the platform's conventions.
 func Find() (Home, error) {
 	if dir := os.Getenv("AGENTSYNC_HOME"); dir != "" {
-		dir, err := filepath.Abs(dir)
+		dir, err := abs(dir)
 		return At(dir), err
 	}
 	user, err := os.UserHomeDir()
@@ -32,25 +31,25 @@ func Find() (Home, error) {
 		return Home{}, errors.New("cannot find the home folder: set HOME or AGENTSYNC_HOME")
 	}
 	below := func(variable string, fallback ...string) string {
-		if dir := os.Getenv(variable); filepath.IsAbs(dir) {
-			return filepath.Join(dir, "agentsync")
+		if dir := os.Getenv(variable); isAbs(dir) {
+			return join(dir, "agentsync")
 		}
-		return filepath.Join(user, filepath.Join(fallback...), "agentsync")
+		return join(user, join(fallback...), "agentsync")
 	}
 	switch runtime.GOOS {
 	case "darwin":
-		return At(filepath.Join(user, "Library", "Application Support", "agentsync")), nil
+		return At(join(user, "Library", "Application Support", "agentsync")), nil
 	case "windows":
 		return At(below("LOCALAPPDATA", "AppData", "Local")), nil
 	}
 	return Home{
 		State:  below("XDG_STATE_HOME", ".local", "state"),
-		Config: filepath.Join(below("XDG_CONFIG_HOME", ".config"), "config.toml"),
+		Config: join(below("XDG_CONFIG_HOME", ".config"), "config.toml"),
 	}, nil
 }
 
 // File names a file or folder within the state folder.
-func (h Home) File(name ...string) string { return filepath.Join(h.State, filepath.Join(name...)) }
+func (h Home) File(name ...string) string { return join(h.State, join(name...)) }
 
 // Log is the node's log file.
 func (h Home) Log() string { return h.File("node.log") }
@@ -64,19 +63,24 @@ func (h Home) PID() string { return h.File("node.pid") }
 // maxSocketPath is below the shortest limit, macOS's 104 bytes.
 const maxSocketPath = 100
 
-// Socket is where the node listens. When the state folder's name is too long
-// for a socket, it is in a private folder under the temporary one.
-func (h Home) Socket() string {
-	if path := h.File("node.sock"); len(path) <= maxSocketPath {
-		return path
+// Socket is where the node listens.
+func (h Home) Socket() string { return join(h.SocketDir(), "node.sock") }
+
+// SocketDir is the state folder or, when that name is too long for a socket,
+// a private folder under the temporary one.
+func (h Home) SocketDir() string {
+	if len(h.File("node.sock")) <= maxSocketPath {
+		return h.State
 	}
 	temp := "/tmp" // not TMPDIR, which differs between an agent and its hooks
 	if runtime.GOOS == "windows" {
 		temp = os.TempDir()
 	}
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(h.State))
-	return filepath.Join(temp, "agentsync-"+strconv.Itoa(os.Getuid())+"-"+strconv.FormatUint(hash.Sum64(), 36), "node.sock")
+	hash := uint64(14695981039346656037) // FNV-1a, whose package would initialise too late for a hook
+	for _, b := range []byte(h.State) {
+		hash = (hash ^ uint64(b)) * 1099511628211
+	}
+	return join(temp, "agentsync-"+strconv.Itoa(os.Getuid())+"-"+strconv.FormatUint(hash, 36))
 }
 
 // IsOwn reports whether an entry of the state folder is the product's.
@@ -85,7 +89,7 @@ func IsOwn(name string) bool {
 		"node.*", "start.log", "index.db*", "projects.json*", "team.json", "host.key", "listener.token",
 		"install.json", "forgotten.json", "bus", "bus.damaged-*", "hub", "watch", "images",
 	} {
-		if own, _ := filepath.Match(pattern, name); own {
+		if own, _ := path.Match(pattern, name); own {
 			return true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 type MCP struct {
 	// Meta goes with each call, as an agent's way to say who is calling.
 	Meta map[string]any
+	PID  int
 
 	t         testing.TB
 	requests  io.Writer
@@ -30,7 +31,7 @@ func (h *Host) MCP() *MCP {
 	check(h.t, err)
 	check(h.t, cmd.Start())
 	h.t.Cleanup(func() { _ = cmd.Wait() })
-	m := &MCP{t: h.t, requests: requests, responses: json.NewDecoder(responses)}
+	m := &MCP{PID: cmd.Process.Pid, t: h.t, requests: requests, responses: json.NewDecoder(responses)}
 	m.Request("initialize", map[string]any{"protocolVersion": "2025-06-18", "capabilities": map[string]any{}, "clientInfo": map[string]any{"name": "test", "version": "1"}})
 	return m
 }

@@ -84,7 +84,7 @@ func New(t testing.TB) *Bed {
 // NATS starts a stock server with JetStream on loopback, and returns its URL.
 func (b *Bed) NATS() string {
 	b.t.Helper()
-	stock, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: -1, JetStream: true, StoreDir: b.t.TempDir(), NoSigs: true})
+	stock, err := server.NewServer(&server.Options{Host: "127.0.0.1", Port: -1, JetStream: true, SyncAlways: true, StoreDir: b.t.TempDir(), NoSigs: true})
 	check(b.t, err)
 	stock.Start()
 	b.t.Cleanup(func() { stock.Shutdown(); stock.WaitForShutdown() })

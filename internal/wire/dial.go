@@ -3,28 +3,34 @@ package wire
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
-	"net"
 	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 
 	"agentsync/internal/paths"
 )
 
+// Conn is a connection to the node.
+type Conn interface {
+	io.ReadWriteCloser
+	SetDeadline(time.Time) error
+	SetReadDeadline(time.Time) error
+	SetWriteDeadline(time.Time) error
+}
+
 // ErrNoNode means that no node answered.
 var ErrNoNode = errors.New("the node is not running")
 
 // Dial connects to a running node.
-func Dial(home paths.Home) (net.Conn, error) {
-	socket := home.Socket()
-	if dir := filepath.Dir(socket); dir != home.State {
+func Dial(home paths.Home) (Conn, error) {
+	if dir := home.SocketDir(); dir != home.State {
 		if err := paths.CheckOwned(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
-	conn, err := net.Dial("unix", socket)
+	conn, err := connect(home.Socket())
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return nil, fmt.Errorf("cannot reach the node: %w; inside an agent's sandbox, use the MCP tools, such as session_status", err)
@@ -36,7 +42,7 @@ func Dial(home paths.Home) (net.Conn, error) {
 
 // DialOrStart connects to the node, starting it if there is none. Several
 // callers may each start one: the lock lets one of them run.
-func DialOrStart(home paths.Home, deadline time.Time) (net.Conn, error) {
+func DialOrStart(home paths.Home, deadline time.Time) (Conn, error) {
 	var child *os.Process
 	var exited <-chan bool
 	for pause := time.Millisecond; ; pause = min(2*pause, 10*time.Millisecond) {

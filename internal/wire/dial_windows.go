@@ -1,6 +1,11 @@
 package wire
 
-import "syscall"
+import (
+	"net"
+	"syscall"
+)
+
+func connect(socket string) (Conn, error) { return net.Dial("unix", socket) }
 
 func detached() *syscall.SysProcAttr {
 	const detachedProcess = 0x00000008

@@ -1,0 +1,53 @@
+package bench
+
+import (
+	"bytes"
+	"fmt"
+	"testing"
+	"time"
+
+	"agentsync/adapters"
+	"agentsync/internal/model"
+	"agentsync/internal/testbed"
+)
+
+// BenchmarkQuietHook runs a hook with nothing to say, turn about with an empty
+// Go program, among recent sessions of which eight are live.
+func BenchmarkQuietHook(b *testing.B) {
+	empty := emptyProgram(b)
+	for _, sessions := range []int{200, 2000} {
+		b.Run(fmt.Sprint(sessions, "-sessions"), func(b *testing.B) {
+			ann := testbed.New(b).Host("ann")
+			for range sessions - 8 {
+				actor, err := ann.Actor("claude", ann.Dir)
+				if err == nil {
+					err = actor.Record(model.Entry{Kind: model.EntryPrompt, Text: "Earlier.", Time: time.Now().Add(-time.Hour)})
+				}
+				if err != nil {
+					b.Fatal(err)
+				}
+			}
+			var session *testbed.Session
+			for i := range 8 {
+				session = ann.Session("claude", "Work.")
+				session.Write(fmt.Sprint("file", i), "mine\n")
+			}
+			ann.Run("list")
+			args, payload := session.HookCall(adapters.HookEvent{Phase: adapters.PhaseBeforeTool, Command: "ls", CallID: "call"})
+			samples := map[string][]time.Duration{}
+			for range 500 {
+				for _, program := range []string{empty, "agentsync"} {
+					cmd := ann.Command(b.Context(), ann.Dir, program, args...)
+					cmd.Stdin = bytes.NewReader(payload)
+					samples[program] = append(samples[program], timed(func() {
+						if printed, err := cmd.Output(); err != nil || len(printed) > 0 {
+							b.Fatalf("%s: %v", printed, err)
+						}
+					}))
+				}
+			}
+			b.ReportMetric(percentile(samples["agentsync"], 0.5), "ms")
+			b.ReportMetric(percentile(samples["agentsync"], 0.5)/percentile(samples[empty], 0.5), "x-empty")
+		})
+	}
+}

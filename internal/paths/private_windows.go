@@ -1,4 +1,0 @@
-package paths
-
-// CheckOwned has nothing to check: each user has their own temporary folder.
-func CheckOwned(string) error { return nil }
