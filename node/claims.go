@@ -35,7 +35,7 @@ func (n *node) draftClaim(c *call, args api.ClaimArgs) (scope, model.Claim, erro
 		return s, model.Claim{}, err
 	}
 	wanted := model.Claim{ID: text.NewID(), Checkout: n.checkoutID(s.place.Root), Seconds: cmp.Or(args.Seconds, int(api.DefaultLease.Seconds()))}
-	if wanted.Holder, err = n.actingSession(c, s, args.Session); err != nil {
+	if wanted.Holder, err = n.ownSession(c, s, args.Session); err != nil {
 		return s, wanted, err
 	}
 	if session, isLocal := n.localSession(wanted.Holder); isLocal && session.ProjectID == s.ID {

@@ -44,7 +44,7 @@ type carrier struct {
 	returned context.CancelFunc
 }
 
-func (c carrier) Close() error {
+func (c *carrier) Close() error {
 	c.returned()
 	return c.Conn.Close()
 }
@@ -63,7 +63,7 @@ func (n *node) carry(c *call) {
 		return
 	}
 	select {
-	case n.team.carriers <- carrier{c.conn, returned}:
+	case n.team.carriers <- &carrier{c.conn, returned}:
 		select {
 		case <-lent.Done():
 		case <-n.ctx.Done():

@@ -102,10 +102,14 @@ func (n *node) withUnindexed(stored []index.Session, projects []string, test fun
 		for _, s := range n.view.Roster(id, time.Now()) {
 			i, listed := place[s.Ref]
 			s.Project = project.Name
+			// A container that mounts an agent's home has the transcript, but not the folder that it names.
+			if listed && s.Remote && !isFolder(sessions[i].Cwd) {
+				sessions[i].Host, sessions[i].Project, sessions[i].ProjectID, sessions[i].Checkout = s.Host, s.Project, id, s.Checkout
+			}
 			switch kept, isLocal := n.localSession(s.Ref); {
 			case listed && s.Live(): // perhaps only another node sees its process
 				sessions[i].State, sessions[i].Waiting = s.State, s.Waiting
-			case !listed && test(s) && (!isLocal || !kept.indexed && s.Live()):
+			case !listed && test(s) && (!isLocal || s.Remote || !kept.indexed && s.Live()):
 				place[s.Ref], sessions = len(sessions), append(sessions, s)
 			}
 		}

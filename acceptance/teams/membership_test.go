@@ -41,7 +41,7 @@ func TestEachRefusalNamesItsCause(t *testing.T) {
 	wantText(t, hub.Run("revoke", "eve"), "Revoked eve's host eve")
 	await(t, eve, "key was revoked", "hosts")
 	wantFailure(t, eve.Try("join", fresh), "key was revoked")
-	wantAbsent(t, "the list of hosts", ann.Run("hosts"), "eve")
+	wantAbsent(t, "the list of hosts", ann.Run("hosts"), hosts(eve).Hosts[0].Origin)
 	eve.Run("join", hub.Invite("eve"))
 
 	token, _ := protocol.ParseToken(fresh)

@@ -88,7 +88,7 @@ var (
 	expression = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[*&!]?[A-Za-z_][\w.:]*[(\[<{]|^[*&]?[A-Za-z_]\w*(\.[A-Za-z_]\w{0,24})+\W*$|^(u?int|float)\d+\W*$|^[\d_.]{1,7}\W*$|^[~.]*/`)
 	})
-	variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Z][A-Z0-9_]*=|^--`) })
+	variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Z][A-Z0-9_]*=|^ --`) })
 )
 
 // isBareSecret tells DB_PASSWORD=hunter from `password = hash(input)` and `token: string`.
