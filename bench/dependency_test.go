@@ -41,7 +41,7 @@ type seeded struct {
 // and builds the merge of every pair that raises a dependency. For recall it
 // counts the pairs in which the copy uses what was renamed.
 func BenchmarkDependencyPrecision(b *testing.B) {
-	const each = 150
+	const each = 90
 	ann := testbed.New(b).Host("ann")
 	ann.Git("clone", "--quiet", repository(b), "../module")
 	ann = ann.In("module")

@@ -32,7 +32,7 @@ func Diff(before, after []string) []Hunk {
 	ids := make(map[string]rune, len(before))
 	a, b := intern(ids, before), intern(ids, after)
 	changedA, changedB := make([]bool, len(a)+1), make([]bool, len(b)+1)
-	markChanges(a, b, changedA, changedB)
+	newHistogram(a, b, int(runeFor(len(ids))), changedA, changedB).mark(Hunk{0, len(a), 0, len(b)})
 	compact(a, changedA, changedB)
 	compact(b, changedB, changedA)
 
@@ -49,14 +49,11 @@ func Diff(before, after []string) []Hunk {
 
 // intern gives each distinct line one valid rune, which is what the library compares.
 func intern(ids map[string]rune, lines []string) []rune {
-	const firstSurrogate, surrogates = 0xD800, 0x800
 	runes := make([]rune, len(lines))
 	for i, line := range lines {
 		id, known := ids[line]
 		if !known {
-			if id = rune(len(ids) + 1); id >= firstSurrogate {
-				id += surrogates
-			}
+			id = runeFor(len(ids))
 			ids[line] = id
 		}
 		runes[i] = id
@@ -64,9 +61,17 @@ func intern(ids map[string]rune, lines []string) []rune {
 	return runes
 }
 
-// markChanges first sets aside lines that only one side has, as git does,
-// which keeps a rewritten file from costing quadratic time.
-func markChanges(a, b []rune, changedA, changedB []bool) {
+func runeFor(count int) rune {
+	const firstSurrogate, surrogates = 0xD800, 0x800
+	if count+1 >= firstSurrogate {
+		count += surrogates
+	}
+	return rune(count + 1)
+}
+
+// markShortest is the classic diff, for stretches without a rare line. It first
+// sets aside lines that only one side has, which spares it quadratic time.
+func markShortest(a, b []rune, changedA, changedB []bool) {
 	keptA, placeA := shared(a, b, changedA)
 	keptB, placeB := shared(b, a, changedB)
 	differ := diffmatchpatch.New()

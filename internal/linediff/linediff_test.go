@@ -2,8 +2,12 @@ package linediff_test
 
 import (
 	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"agentsync/internal/linediff"
@@ -12,13 +16,13 @@ import (
 func TestHunksRebuildTheNewText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	lines := func() []string {
-		text := make([]string, random.IntN(30))
+		text := make([]string, random.IntN(1+random.IntN(600)))
 		for i := range text {
 			text[i] = strconv.Itoa(random.IntN(6))
 		}
 		return text
 	}
-	for range 3000 {
+	for range 500 {
 		before, after := lines(), lines()
 		var rebuilt []string
 		next := 0
@@ -28,6 +32,44 @@ func TestHunksRebuildTheNewText(t *testing.T) {
 		}
 		if rebuilt = append(rebuilt, before[next:]...); !slices.Equal(rebuilt, after) {
 			t.Fatalf("from %v: got %v, want %v", before, rebuilt, after)
+		}
+	}
+}
+
+func TestHunksLieWhereGitPutsThem(t *testing.T) {
+	random, dir := rand.New(rand.NewPCG(3, 4)), t.TempDir()
+	for range 100 {
+		var texts [2][]string
+		for range 40 {
+			line := strconv.Itoa(random.IntN(1+random.IntN(20))) + "\n"
+			for side := range texts {
+				if random.IntN(5) > 0 {
+					texts[side] = append(texts[side], line)
+				}
+			}
+		}
+		for side, lines := range texts {
+			_ = os.WriteFile(filepath.Join(dir, strconv.Itoa(side)), []byte(strings.Join(lines, "")), 0o600)
+		}
+		// Without context git would first trim the common end, which a merge does not.
+		git := exec.Command("git", "diff", "--no-index", "--histogram", "--no-indent-heuristic", "--unified=99", "--no-color", "0", "1")
+		git.Dir = dir
+		output, _ := git.Output()
+		_, want, _ := strings.Cut(string(output), "@@\n")
+		got, next := "", 0
+		mark := func(sign string, lines []string) {
+			for _, line := range lines {
+				got += sign + line
+			}
+		}
+		for _, hunk := range linediff.Diff(texts[0], texts[1]) {
+			mark(" ", texts[0][next:hunk.OldStart])
+			mark("-", texts[0][hunk.OldStart:hunk.OldEnd])
+			mark("+", texts[1][hunk.NewStart:hunk.NewEnd])
+			next = hunk.OldEnd
+		}
+		if mark(" ", texts[0][next:]); got != want {
+			t.Fatalf("got  %q\nwant %q", got, want)
 		}
 	}
 }
