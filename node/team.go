@@ -246,7 +246,8 @@ func (n *node) awaitHub(c *call, project string) {
 	}
 	switch status := relay.Status(); {
 	case !status.Connected:
-		c.notice("the hub has been away for %s, so other hosts' data is stale; what is new here waits on disk (`agentsync hosts`)", text.Span(time.Since(status.Since)))
+		c.notice("the hub has been away for %s, so other hosts' data is stale; what is new here waits on disk (%s)",
+			text.Span(time.Since(status.Since)), cmp.Or(status.Failure, "no answer yet"))
 	case !status.Current:
 		c.notice("still catching up with the hub, so other hosts' data may be stale")
 	}
