@@ -8,7 +8,7 @@ import (
 	"agentsync/internal/model"
 )
 
-// A node writes its presence every Heartbeat, and is offline after missing three.
+// Heartbeat is how often a node writes its presence. It is offline after missing three.
 const Heartbeat = 15 * time.Second
 
 // IsOnline reports whether a host's presence is fresh.

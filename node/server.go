@@ -131,7 +131,8 @@ func (n *node) serve(conn net.Conn) {
 	if c.Op == wire.OpNATS {
 		n.pipeBus(c)
 		return
-	} else if c.Op == api.OpCarry {
+	}
+	if c.Op == api.OpCarry {
 		n.carry(c)
 		return
 	}
