@@ -21,6 +21,8 @@ type TailOptions struct {
 	Kinds  []string      // empty for all
 	All    bool          // every project
 	Follow bool
+	// CaughtUp, if set, is called when the past has been passed on and following begins.
+	CaughtUp func()
 }
 
 // Tail passes on past events in order of time and then, if it follows, new
@@ -72,6 +74,9 @@ func (t *tail) run(ctx context.Context) error {
 		slices.SortStableFunc(past, func(a, b Event) int { return a.Time.Compare(b.Time) })
 		if err := t.emit(past); err != nil || !t.options.Follow {
 			return err
+		}
+		if t.options.CaughtUp != nil {
+			t.options.CaughtUp()
 		}
 		query.Since, query.Follow = began, true
 		return t.follow(ctx, reader, lanes, query)

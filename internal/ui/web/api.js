@@ -1,0 +1,57 @@
+// Calls the JSON routes.
+
+/** @import { Answers } from "./types.js" */
+import { queryOf } from "./address.js";
+
+/** Refusal is an answer that says no, unlike a server that cannot be reached. */
+export class Refusal extends Error {
+  /** @param {string} message @param {number} status */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+// The token leaves the address bar at once, and so stays out of screenshots and copied links.
+const given = new URLSearchParams(location.search).get("token");
+if (given) {
+  localStorage.setItem("token", given);
+  history.replaceState(null, "", location.pathname + location.hash);
+}
+
+/**
+ * @param {string} route
+ * @param {Record<string, string | number | undefined>} params
+ * @param {RequestInit} init
+ */
+export async function request(route, params, init = {}) {
+  const headers = { Authorization: `Bearer ${localStorage.getItem("token")}` };
+  const response = await fetch(`/api/${route}?${queryOf(params)}`, { ...init, headers });
+  if (!response.ok) throw new Refusal((await response.json()).error, response.status);
+  return response;
+}
+
+/** @param {Response} response */
+function noticesOf(response) {
+  const header = response.headers.get("Agentsync-Notice");
+  return header ? header.split(", ").map((notice) => decodeURIComponent(notice.replaceAll("+", " "))) : [];
+}
+
+/**
+ * @template {keyof Answers} R
+ * @param {R} route
+ * @param {Record<string, string | number | undefined>} params
+ * @returns {Promise<Answers[R] & {notices: string[]}>}
+ */
+export async function get(route, params = {}) {
+  const response = await request(route, params);
+  return { ...(await response.json()), notices: noticesOf(response) };
+}
+
+/** post returns the notices of the answer. @param {string} route @param {object} body */
+export async function post(route, body) {
+  return noticesOf(await request(route, {}, { method: "POST", body: JSON.stringify(body) }));
+}
+
+/** reasonOf words a failure for the reader. @param {unknown} error */
+export const reasonOf = (error) => (error instanceof Refusal ? error.message : "The dashboard's server cannot be reached.");

@@ -1,0 +1,62 @@
+// Keyboard use. Rows are marked data-row, and a control's own key is its data-press.
+
+import { link } from "./address.js";
+import { byId, h } from "./dom.js";
+import { showDialog } from "./overlays.js";
+import { toggleTheme } from "./theme.js";
+import { menu } from "./views/index.js";
+
+const legend = [
+  ["1 – 7", "Go to a view"],
+  ["j, k", "Next row, previous row"],
+  ["Enter", "Open the row"],
+  ["/", "Search"],
+  ["f", "Filter the list"],
+  ["m", "Write a message"],
+  ["Ctrl Enter", "Send it"],
+  ["b", "Show the session's brief"],
+  ["c", "Copy the brief"],
+  ["t", "Light or dark"],
+  ["Esc", "Leave a field, or close this"],
+  ["?", "Show these keys"],
+];
+
+export function showKeys() {
+  showDialog("Keys", h("dl.keys", {}, legend.map(([keys, effect]) => [h("dt", {}, h("kbd", {}, keys)), h("dd", {}, effect)])));
+}
+
+/** @param {number} step */
+function moveRow(step) {
+  const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("main [data-row]")]);
+  const at = rows.findIndex((row) => row.contains(document.activeElement));
+  rows[at < 0 ? 0 : at + step]?.focus();
+}
+
+/** @type {Record<string, () => void>} */
+const actions = {
+  j: () => moveRow(1),
+  k: () => moveRow(-1),
+  t: toggleTheme,
+  "?": showKeys,
+  "/": () => location.assign(link("search")),
+  m: () => location.assign(link("messages", { write: "1" })),
+};
+
+/** @param {KeyboardEvent} event */
+export function onKey(event) {
+  const { key, target } = event;
+  if (event.ctrlKey || event.metaKey || event.altKey || byId("dialog").hasAttribute("open")) return;
+  if (target instanceof HTMLElement && target.matches("input:not([type=checkbox]), textarea, select")) {
+    if (key === "Escape") target.blur();
+    return;
+  }
+  const control = document.querySelector(`main [data-press="${CSS.escape(key)}"]`);
+  const view = menu[Number(key) - 1];
+  if (control instanceof HTMLElement) {
+    control.focus();
+    control.click();
+  } else if (view) location.assign(link(view));
+  else if (Object.hasOwn(actions, key)) actions[key]();
+  else return;
+  event.preventDefault();
+}

@@ -1,0 +1,36 @@
+// Notes, and a box to record one.
+
+/** @import { Note, Scene } from "../types.js" */
+import { h } from "../dom.js";
+import { act, submitting } from "../overlays.js";
+import { tag, when, who } from "../parts.js";
+
+/** The kinds that a person can record. @type {Record<string, string>} */
+const tones = { decision: "blue", "dead-end": "red", constraint: "amber", todo: "green" };
+
+/**
+ * @param {Scene} scene
+ * @param {Note[]} notes
+ * @param {{task?: string, taskNames?: Record<string, string>}} where a new note goes, and what to call other notes' tasks
+ */
+export function notesCard(scene, notes, { task, taskNames = {} }) {
+  const onsubmit = submitting(({ kind, text }) => act("context", { task, notes: [{ kind, text }] }, "Recorded."));
+  const ordered = [...notes].reverse().sort((a, b) => Number(!!a.done) - Number(!!b.done));
+  return h("section.card", { key: "notes" },
+    h("header", {}, h("h2", {}, "Notes")),
+    h("form.row.add.add-note", { onsubmit },
+      h("select", { name: "kind", "aria-label": "Kind of note" }, Object.keys(tones).map((kind) => h("option", {}, kind))),
+      h("input.grow", { name: "text", required: true, autocomplete: "off", placeholder: "What should the next agent know?", "aria-label": "Note" }),
+      h("button", {}, "Record")),
+    ordered.map((note) => noteRow(scene, note, taskNames[note.task ?? ""])),
+    notes.length === 0 && h("p.row.dim", {}, "No notes yet. Decisions, dead ends, constraints and to-dos recorded here go into briefs."));
+}
+
+/** @param {Scene} scene @param {Note} note @param {string | undefined} taskName */
+function noteRow(scene, { id, kind, text, by, created, done }, taskName) {
+  const tickOff = () => act("context/done", { ids: [id] }, "Ticked off.");
+  return h("article.row.note", { key: id, tabindex: -1, "data-row": true, "data-done": done },
+    h("span", {}, tag(kind, done ? "" : tones[kind])),
+    h("div.what", {}, h("p.text", {}, text), h("span.facts", {}, who(scene, by), taskName && h("span", {}, `in ${taskName}`), when(created))),
+    !done && h("button.quiet", { onclick: tickOff, title: "Take it out of briefs" }, "Tick off"));
+}
