@@ -78,6 +78,8 @@ function update(kept, fresh) {
   if (kept instanceof HTMLElement && fresh instanceof HTMLElement) {
     for (const name of handlers) if (kept[name] !== fresh[name]) Object.assign(kept, { [name]: fresh[name] });
   }
+  // A search box shows a part of the address, which Back or a link may have changed.
+  if (kept instanceof HTMLInputElement && kept.type === "search" && kept !== document.activeElement) kept.value = kept.defaultValue;
   patch(kept, [...fresh.childNodes]);
 }
 

@@ -22,7 +22,7 @@ async function load(reuse) {
   const { view, params } = here();
   const [overview, projects] = await Promise.all([
     (reuse && state.overview) || get("overview", { limit: Math.max(sessionsFetched, Number(params.rows) || 0) }),
-    (reuse && state.projects) || get("projects"),
+    state.projects ?? get("projects"),
   ]);
   const sessions = new Map(overview.sessions.map((session) => [session.ref, session]));
   const content = Object.hasOwn(views, view) ? views[view].draw : () => empty("There is no such page", "Choose one from the menu.");
@@ -40,6 +40,7 @@ function explain(error) {
   return empty("This cannot be shown", prose(error.message));
 }
 
+/** draw reports false if a later one overtook it. */
 async function draw(reuse = false) {
   const turn = ++latestDraw;
   let loaded;
@@ -49,7 +50,7 @@ async function draw(reuse = false) {
     // The server is away, most likely. What is on the screen stays, under a banner.
     if (state.link !== "lost") console.error(error);
   }
-  if (turn !== latestDraw) return;
+  if (turn !== latestDraw) return false;
   Object.assign(state, loaded);
   const { view, params } = here();
   const page = loaded ? [view, params.project, params.ref, params.name].join() : shownPage;
@@ -60,6 +61,7 @@ async function draw(reuse = false) {
   document.title = `${urgent ? `(${urgent}) ` : ""}${state.overview?.project ?? "Dashboard"} · agentsync`;
   if (page !== shownPage) arrive();
   shownPage = page;
+  return true;
 }
 
 function arrive() {
@@ -78,7 +80,7 @@ async function refresh() {
   for (refreshing = true; stale; ) {
     stale = false;
     const began = performance.now();
-    await draw();
+    if (!(await draw())) stale = true; // the later one may have reused the old overview
     await new Promise((resume) => setTimeout(resume, performance.now() - began));
   }
   refreshing = false;
@@ -91,6 +93,7 @@ let hangUp = () => {};
 function connect() {
   hangUp();
   if (document.hidden) return;
+  state.projects = undefined;
   hangUp = listen((connected) => {
     state.link = connected ? "live" : "lost";
     refresh();
@@ -100,7 +103,7 @@ function connect() {
 addEventListener("hashchange", () => {
   if (project === here().params.project) return draw(true);
   project = here().params.project;
-  state.overview = state.projects = undefined;
+  state.overview = undefined;
   connect();
 });
 addEventListener("keydown", onKey);

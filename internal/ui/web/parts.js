@@ -65,7 +65,8 @@ export const more = (shown, total) =>
     h("button", { onclick: () => adjust({ rows: String(shown * 3) }) }, "Show more"));
 
 /** @param {Edit} edit */
-export const lineCounts = ({ added, removed }) => h("span.counts", {}, h("ins", {}, `+${added}`), h("del", {}, `−${removed}`));
+export const lineCounts = ({ added, removed }) =>
+  h("span.counts", {}, (added > 0 || !removed) && h("ins", {}, `+${added}`), removed > 0 && h("del", {}, `−${removed}`));
 
 /** @param {Edit} edit */
 export const editLine = (edit) =>

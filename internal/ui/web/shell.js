@@ -8,6 +8,7 @@ import { showKeys } from "./keys.js";
 import { prose } from "./parts.js";
 import { toggleTheme } from "./theme.js";
 import { menu, views } from "./views/index.js";
+import { isLive } from "./words.js";
 
 /** isUrgent is the test of `conflicts --check`, less what the user has muted. @param {Conflict} conflict */
 export const isUrgent = (conflict) => conflict.kind !== "file" && !conflict.muted;
@@ -38,7 +39,7 @@ function countsOf({ sessions, conflicts, tasks }) {
   /** @param {number} count @param {string} tone @param {string} title */
   const badge = (count, tone, title) => count > 0 && h("span.count", { "data-tone": tone, title }, count);
   const waiting = sessions.filter((session) => session.waiting).length;
-  const live = sessions.filter((session) => session.state === "working" || session.state === "idle").length;
+  const live = sessions.filter(isLive).length;
   return {
     sessions: badge(waiting, "amber", "Waiting on a person") || badge(live, "", "Live"),
     conflicts: badge(conflicts.length, conflicts.some(isUrgent) ? "red" : "", "Standing conflicts"),

@@ -30,6 +30,9 @@ export function shortRef(ref) {
 }
 
 /** @param {Session} session */
+export const isLive = ({ state }) => state === "working" || state === "idle";
+
+/** @param {Session} session */
 export const about = (session) => session.title || session.goal || shortRef(session.ref);
 
 /** @param {Range[]} ranges */

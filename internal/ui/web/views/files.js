@@ -63,7 +63,7 @@ function fileRow({ path, changes, conflict }, columns) {
   const name = path.lastIndexOf("/") + 1;
   return h("tr", { key: path, tabindex: -1, "data-row": true, "data-conflict": conflict },
     h("th", { scope: "row" },
-      h("span.path", {}, h("span.dim", {}, path.slice(0, name)), path.slice(name)),
+      h("span.path", {}, h("span.dim", {}, path.slice(0, name)), h("wbr"), path.slice(name)),
       conflict && h("a", { href: link("conflicts", { filter: path }) }, conflictTag(conflict))),
     columns.map((ref) => h("td", {}, changes.filter((change) => change.sessions.includes(ref)).map(cell))));
 }

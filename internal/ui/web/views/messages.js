@@ -62,8 +62,8 @@ function composer({ params, overview, sessions }) {
 function message(scene, { id, from, to, text, sent, state }) {
   return h("article.row.message", { key: id, tabindex: -1, "data-row": true },
     h("div.facts", {},
-      who(scene, from), h("span", { "aria-label": "to" }, "→"), who(scene, to), h("span.grow"),
+      who(scene, from), h("span", { "aria-label": "to" }, "→"), who(scene, to),
       state === "held" && h("button", { onclick: () => act("approve", { id }, "Approved.") }, "Approve"),
-      h("span.delivery", { title: stages[state]?.meaning }, tag(state, stages[state]?.tone)), when(sent)),
+      h("span.delivery", { title: stages[state]?.meaning }, tag(state, stages[state]?.tone), when(sent))),
     h("p.text", {}, text));
 }

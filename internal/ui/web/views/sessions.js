@@ -5,7 +5,7 @@ import { link } from "../address.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { branch, conflictTag, empty, filterBox, heading, more, notices, prose, rowLimit, stateOf, when } from "../parts.js";
-import { about, matches, plural, shortRef } from "../words.js";
+import { about, isLive, matches, plural, shortRef } from "../words.js";
 
 /** @type {View} */
 export function sessions(scene) {
@@ -19,7 +19,7 @@ export function sessions(scene) {
     waiting.length > 0 && h("section.card.waiting", { key: "waiting" },
       h("header", {}, h("h2", {}, "Waiting on a person")),
       waiting.map((session) => sessionRow(scene, session, `on ${session.host}`))),
-    [...groupBy(rest, (session) => session.host)].map(([host, its]) => hostCard(scene, host, its)),
+    groupBy(rest, (session) => session.host).map(([host, its]) => hostCard(scene, host, its)),
     overview.total === 0
       ? empty(`No sessions in ${overview.project} yet`, prose("Start a coding agent in this project and it appears here. `agentsync agents` shows which were found, and `agentsync demo --ui` shows an example."))
       : found.length === 0 && empty("No session matches", "The filter looks at titles, refs, hosts, branches and states."),
@@ -40,15 +40,15 @@ function groupBy(list, keyOf) {
   /** @type {Map<string, Session[]>} */
   const groups = new Map();
   for (const session of list) groups.set(keyOf(session), [...(groups.get(keyOf(session)) ?? []), session]);
-  // By name, so that a group does not jump about whenever one of its sessions acts.
-  return new Map([...groups].sort(([a], [b]) => a.localeCompare(b)));
+  // Live groups first, and then by name, so that none jumps about whenever a session acts.
+  return [...groups].sort(([a, ours], [b, theirs]) => Number(theirs.some(isLive)) - Number(ours.some(isLive)) || a.localeCompare(b));
 }
 
 /** @param {Scene} scene @param {string} host @param {Session[]} list */
 function hostCard(scene, host, list) {
   return h("section.card", { key: `host ${host}` },
     h("header", {}, icon("host"), h("h2", {}, host)),
-    [...groupBy(list, (session) => session.checkout || session.cwd)].map(([checkout, its]) => {
+    groupBy(list, (session) => session.checkout || session.cwd).map(([checkout, its]) => {
       const [dir] = its.map((session) => session.cwd).sort((a, b) => a.length - b.length);
       return h("div", { key: checkout },
         h("h3.checkout", { title: dir }, dir.split(/[/\\]/).slice(-2).join("/") || `checkout ${checkout}`),
