@@ -99,6 +99,7 @@ func BenchmarkPreEditCheck(b *testing.B) {
 			}
 			ann.Git("add", ".")
 			ann.Git("commit", "--quiet", "-m", "Many files")
+			ann.Git("reflog", "expire", "--expire=all", "--all") // as if they had been cloned
 			var sessions []*testbed.Session
 			for i := range 64 {
 				sessions = append(sessions, ann.Unhooked("claude", "Work."))

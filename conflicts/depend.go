@@ -11,8 +11,11 @@ import (
 // nameIndex finds the changes that mention a key, in any of their steps.
 type nameIndex map[string][]placed
 
-func (x nameIndex) add(p placed, keys []string) {
+func (x nameIndex) add(p placed, keys []string, relevant func(string) bool) {
 	for _, key := range keys {
+		if !relevant(key) {
+			continue
+		}
 		if n := len(x[key]); n == 0 || x[key][n-1] != p {
 			x[key] = append(x[key], p)
 		}
@@ -25,6 +28,7 @@ func (x nameIndex) add(p placed, keys []string) {
 func (f *finder) dependencies() {
 	breakers, adders, users := nameIndex{}, nameIndex{}, nameIndex{}
 	var all, breaking []placed
+	relevant := f.keysOfInterest()
 	for _, t := range f.trees {
 		for _, file := range slices.Sorted(maps.Keys(t.byPath)) {
 			for _, change := range t.byPath[file] {
@@ -32,13 +36,13 @@ func (f *finder) dependencies() {
 				all = append(all, p)
 				for _, part := range change.Parts() {
 					for _, broken := range part.Breaks {
-						breakers.add(p, broken.Keys)
+						breakers.add(p, broken.Keys, relevant)
 					}
 					if n := len(breaking); len(part.Breaks) > 0 && (n == 0 || breaking[n-1] != p) {
 						breaking = append(breaking, p)
 					}
 					for _, added := range part.Adds {
-						adders.add(p, added.Keys)
+						adders.add(p, added.Keys, relevant)
 					}
 				}
 			}
@@ -46,7 +50,7 @@ func (f *finder) dependencies() {
 	}
 	for i := 0; len(breakers) > 0 && i < len(all); i++ {
 		for _, part := range all[i].change.Parts() {
-			users.add(all[i], slices.DeleteFunc(slices.Clone(part.Uses), func(key string) bool { return breakers[key] == nil }))
+			users.add(all[i], part.Uses, func(key string) bool { return breakers[key] != nil })
 		}
 	}
 	f.eachPair(breakers, users, f.brokenUses)
@@ -56,6 +60,27 @@ func (f *finder) dependencies() {
 			f.brokenReads(p)
 		}
 	}
+}
+
+// keysOfInterest passes every key or, when one path is asked about, its own.
+func (f *finder) keysOfInterest() func(string) bool {
+	keys := map[string]bool{}
+	note := func(list []string) {
+		for _, key := range list {
+			keys[key] = true
+		}
+	}
+	for _, t := range f.trees {
+		for _, change := range t.byPath[f.only] {
+			for _, part := range change.Parts() {
+				note(part.Uses)
+				for _, declaration := range slices.Concat(part.Breaks, part.Adds) {
+					note(declaration.Keys)
+				}
+			}
+		}
+	}
+	return func(key string) bool { return f.only == "" || keys[key] }
 }
 
 func (f *finder) eachPair(left, right nameIndex, compare func(a, b placed)) {

@@ -70,13 +70,27 @@ func (w *World) trees() []*tree {
 		for ref, reads := range checkout.Reads {
 			t.Reads[ref] = reads
 		}
-		for j, change := range checkout.Changes {
-			if w.Ignore == nil || !w.Ignore(change.Path) {
-				t.byPath[change.Path] = append(t.byPath[change.Path], &checkout.Changes[j])
+	}
+	for _, checkout := range checkouts {
+		t := trees[slices.IndexFunc(trees, func(t *tree) bool { return slices.Contains(t.ids, checkout.ID) })]
+		for i := range checkout.Changes {
+			if change := &checkout.Changes[i]; w.matters(change, t, trees) && (w.Ignore == nil || !w.Ignore(change.Path)) {
+				t.byPath[change.Path] = append(t.byPath[change.Path], change)
 			}
 		}
 	}
 	return trees
+}
+
+// matters sets aside the bulk of a week's work: what every other checkout has
+// already, and no live session has a hand in.
+func (w *World) matters(change *model.Change, own *tree, trees []*tree) bool {
+	for ref := range change.Touched {
+		if w.live(ref) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(trees, func(other *tree) bool { return other != own && len(unshared(change, other)) > 0 })
 }
 
 // has reports whether the tree's HEAD contains a step's commit. One older

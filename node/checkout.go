@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/repo"
 	"agentsync/internal/text"
@@ -66,14 +67,12 @@ func (n *node) loadLedger(c *checkout) {
 		if !slices.Contains(s.roots, c.place.Root) {
 			continue
 		}
-		work, err := n.index.Work(n.ctx, s.Ref, time.Now().Add(-model.Recent))
-		n.report(err)
-		for _, entry := range work {
+		n.report(n.index.Work(n.ctx, s.Ref, time.Now().Add(-model.Recent), func(entry index.Entry) {
 			if entry.Time.IsZero() {
 				entry.Time = s.Updated
 			}
 			c.record(entry, s.roots)
-		}
+		}))
 	}
 	n.report(n.stores.Place(n.ctx, c.place.Root))
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,9 +19,9 @@ import (
 
 func init() {
 	route(api.Status, (*node).status)
-	route(api.Hold, func(_ *node, c *call, _ api.None) (api.None, error) {
+	route(api.Hold, func(n *node, c *call, _ api.None) (bool, error) {
 		<-c.ctx.Done()
-		return api.None{}, nil
+		return n.hasSuccessor(), nil
 	})
 	route(api.Stop, func(n *node, _ *call, _ api.None) (api.None, error) {
 		n.wrapUp()
@@ -74,6 +75,12 @@ func (n *node) checkStamps() error {
 	}
 	n.stop(errReload)
 	return nil
+}
+
+// hasSuccessor reports whether the node is stopping only to make way for another.
+func (n *node) hasSuccessor() bool {
+	cause := context.Cause(n.ctx)
+	return errors.Is(cause, errReplaced) || errors.Is(cause, errReload) || errors.Is(cause, errReindex)
 }
 
 func (n *node) reportIfDamage(err error) {

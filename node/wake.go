@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -64,7 +63,7 @@ func (n *node) sleep(h *hookRun) wire.HookResult {
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			if cause := context.Cause(n.ctx); errors.Is(cause, errReplaced) || errors.Is(cause, errReload) {
+			if n.hasSuccessor() {
 				h.send(wire.Response{Restart: true}, true)
 			}
 			return wire.HookResult{}

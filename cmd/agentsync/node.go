@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"os"
+	"runtime/pprof"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,15 @@ func newNode(a *app) *cobra.Command {
 		Example: "  agentsync node run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if path := os.Getenv("AGENTSYNC_PROFILE"); path != "" {
+				profile, err := os.Create(path + "." + strconv.Itoa(os.Getpid()))
+				if err != nil {
+					return err
+				}
+				defer profile.Close()
+				defer pprof.StopCPUProfile()
+				_ = pprof.StartCPUProfile(profile) // fails only if one is running
+			}
 			return node.Run(cmd.Context(), node.Options{Home: a.client.Home, Vars: a.client.Vars, Host: os.Getenv("AGENTSYNC_HOST"), OnDemand: onDemand})
 		},
 	}

@@ -24,7 +24,8 @@ var (
 	Status = Op[None, NodeStatus]{"node.status"}
 	Stop   = Op[None, None]{"node.stop"}
 	// Hold returns only when the node stops, and keeps it from exiting as unused.
-	Hold = Op[None, None]{"node.hold"}
+	// It says whether another node is to follow.
+	Hold = Op[None, bool]{"node.hold"}
 	// Sync brings the bus up to date for a client that will read it.
 	Sync = Op[SyncArgs, Scope]{"sync"}
 )

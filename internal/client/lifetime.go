@@ -45,7 +45,9 @@ func (c Client) StopNode(ctx context.Context) error {
 // Hold starts the node and keeps it running until the context ends. If the
 // node is stopped meanwhile, the next call starts another.
 func (c Client) Hold(ctx context.Context) {
-	_, _ = Call(ctx, c, api.Hold, api.None{}) // a tool's call reports what is wrong
+	for again := true; again; {
+		again, _ = Call(ctx, c, api.Hold, api.None{}) // a tool's call reports what is wrong
+	}
 }
 
 // Purge stops the node and deletes the product's own files. It goes by name,

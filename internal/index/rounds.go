@@ -25,10 +25,19 @@ func scanEntry(rows *sql.Rows, entry *Entry) error {
 	return err
 }
 
-// Work returns a session's edits, commands, reads and ends of turns since a time, in each thread's order.
-func (x *Index) Work(ctx context.Context, ref string, since time.Time) ([]Entry, error) {
-	return collect(ctx, x.db, scanEntry, "SELECT "+entryColumns+" FROM "+threadEntries+
+// Work visits a session's edits, commands, reads and ends of turns since a
+// time, in each thread's order. A long session is never in memory at once.
+func (x *Index) Work(ctx context.Context, ref string, since time.Time, visit func(Entry)) error {
+	_, err := collect(ctx, x.db, func(rows *sql.Rows, _ *struct{}) error {
+		var entry Entry
+		err := scanEntry(rows, &entry)
+		if err == nil {
+			visit(entry)
+		}
+		return err
+	}, "SELECT "+entryColumns+" FROM "+threadEntries+
 		" WHERE ref = ? AND chosen AND kind IN ('edit', 'command', 'read', 'turn-end') AND (time = 0 OR time >= ?) ORDER BY threads.id, n", ref, since.UnixMilli())
+	return err
 }
 
 // Rounds returns a session's rounds, with absolute paths. Its subagents'

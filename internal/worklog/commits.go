@@ -48,7 +48,7 @@ func (t *Tracker) followHead(ctx context.Context) error {
 		t.checkout.Horizon = history[len(history)-1].Time
 	}
 	for path := range chains {
-		t.follow(path)
+		t.follow(path, maxFiles*4/5) // a vast commit must leave room for uncommitted work
 	}
 	for path, f := range t.files {
 		f.suspect, f.headKnown, f.attributes = true, false, nil

@@ -15,6 +15,8 @@ import (
 const (
 	editsPerFile = 200
 	callsKept    = 2000
+	// callsSearched is how far back a call's start is looked for.
+	callsSearched = 200
 	// slack covers the gap between a file's time and a transcript's.
 	slack = 1500 * time.Millisecond
 	// longestCall bounds a shell call whose end was never written.
@@ -81,7 +83,7 @@ func (l *Ledger) RecordCall(ref string, call model.Command, at time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.callsChanged = true
-	for i := len(l.calls) - 1; i >= 0 && call.CallID != ""; i-- {
+	for i := len(l.calls) - 1; i >= max(len(l.calls)-callsSearched, 0) && call.CallID != ""; i-- {
 		if known := &l.calls[i]; known.by == ref && known.id == call.CallID {
 			if at.Before(known.start) {
 				known.start = at

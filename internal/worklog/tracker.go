@@ -33,7 +33,7 @@ type Tracker struct {
 	renames   map[string]string // uncommitted: the old name by the new
 	stale     map[string]bool   // paths to describe again
 	primed    bool              // the first sweep is done
-	leftOut   int
+	leftOut   map[string]bool
 }
 
 // Report is what a Refresh found.
@@ -53,7 +53,7 @@ func New(place repo.Place, id string) *Tracker {
 	return &Tracker{
 		Ledger: Ledger{edits: map[string][]edit{}, reads: map[string]map[string]time.Time{}, stale: map[string]bool{}},
 		place:  place, objects: place.Objects(), checkout: model.Checkout{ID: id, Dir: place.Root, Volume: place.Volume()},
-		commits: map[string][]repo.FileChange{}, files: map[string]*file{}, stale: map[string]bool{},
+		commits: map[string][]repo.FileChange{}, files: map[string]*file{}, stale: map[string]bool{}, leftOut: map[string]bool{},
 	}
 }
 
@@ -90,8 +90,8 @@ func (t *Tracker) Refresh(ctx context.Context, sweep bool, live func(ref string)
 	switch {
 	case t.place.Unreachable != "":
 		report.Notice = fmt.Sprintf("%s is a work tree whose git directory, %s, is not here: conflicts in it rest on transcripts alone", t.place.Root, t.place.Unreachable)
-	case t.leftOut > 0:
-		report.Notice = fmt.Sprintf("%s has more than %d changed files: the rest raise conflicts only when an agent edits them", t.place.Root, maxFiles)
+	case len(t.leftOut) > 0:
+		report.Notice = fmt.Sprintf("%s has too many changed files to follow: %d raise conflicts only when an agent edits them", t.place.Root, len(t.leftOut))
 	}
 	return publish(report)
 }
@@ -111,7 +111,7 @@ func (t *Tracker) look(ctx context.Context, dirty []string, report *Report) {
 		}
 	}
 	for _, path := range dirty {
-		if t.follow(path) {
+		if t.follow(path, maxFiles) {
 			t.files[path].ignored, t.files[path].suspect = false, true
 		}
 	}
@@ -132,10 +132,10 @@ func (t *Tracker) look(ctx context.Context, dirty []string, report *Report) {
 }
 
 // follow makes sure that a path is among the files, if there is room.
-func (t *Tracker) follow(path string) bool {
+func (t *Tracker) follow(path string, room int) bool {
 	if t.files[path] == nil {
-		if len(t.files) >= maxFiles {
-			t.leftOut++
+		if len(t.files) >= room {
+			t.leftOut[path] = true
 			return false
 		}
 		t.files[path] = &file{}
@@ -163,7 +163,7 @@ func (t *Tracker) describeStale(ctx context.Context, report *Report) {
 		}
 		if !exists && !f.dirty() && len(t.chains[path]) == 0 && len(t.editsOf(path)) == 0 {
 			delete(t.files, path)
-			t.leftOut = 0
+			clear(t.leftOut)
 		}
 	}
 	clear(t.stale)
