@@ -16,9 +16,8 @@ import (
 
 // sessions are this host's recent sessions. Older ones stay in the index.
 type sessions struct {
-	mu     sync.Mutex
-	byRef  map[string]*session
-	probed time.Time
+	mu    sync.Mutex
+	byRef map[string]*session
 }
 
 type session struct {
