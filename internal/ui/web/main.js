@@ -68,6 +68,7 @@ function arrive() {
   scrollTo(0, 0);
   const target = document.querySelector("main [data-arrive]");
   if (target instanceof HTMLElement) target.focus();
+  if (target instanceof HTMLInputElement) target.select();
 }
 
 let stale = false;

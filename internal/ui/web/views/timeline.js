@@ -18,6 +18,8 @@ export async function timeline(scene) {
   const data = await get("timeline", { since, limit: rowLimit(scene, 20) });
   const top = heading("Timeline", `${plural(data.events, "event")} in ${plural(data.total, "lane")}`, choice("since", since, spans));
   if (data.events === 0) return [top, empty("Nothing happened in this time", "Edits, messages and conflicts appear here as they happen. A longer time may hold older ones.")];
+  // In the order of their first events, so that a lane stays put while its session acts.
+  data.lanes.sort((a, b) => Date.parse(a.marks[0].event.time) - Date.parse(b.marks[0].event.time) || a.ref.localeCompare(b.ref));
   const format = Date.now() - Date.parse(data.from) > 20 * 3600_000 ? dayAndClock : clock;
   return [
     top,
