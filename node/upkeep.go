@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -33,7 +34,7 @@ func init() {
 func (n *node) status(*call, api.None) (api.NodeStatus, error) {
 	status := api.NodeStatus{
 		Running: true, PID: os.Getpid(), Version: version.Current, Host: n.host,
-		Home: n.Home.State, Log: n.Home.Log(), Polling: n.stores.Polling(),
+		Home: n.Home.State, Log: n.Home.Log(), Polling: n.stores.Polling(), Goroutines: runtime.NumGoroutine(),
 	}
 	if listen := n.config.Node.Listen; listen.IsValid() {
 		status.Listen, status.TokenFile = "nats://"+listen.String(), n.Home.File(tokenFile)

@@ -42,6 +42,8 @@ type NodeStatus struct {
 	// Listen is the loopback listener's URL; its token is in TokenFile.
 	Listen    string `json:"listen,omitempty"`
 	TokenFile string `json:"token_file,omitempty"`
+	// Goroutines is for finding leaks.
+	Goroutines int `json:"goroutines,omitempty"`
 }
 
 // SyncArgs are the arguments of Sync.
