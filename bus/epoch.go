@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/internal/model"
@@ -32,6 +33,8 @@ type storeInfo struct {
 	RunIDs map[uint64]string `json:"run_ids"`
 	// Former is an epoch that was found in use elsewhere, until its records have moved to this one.
 	Former string `json:"former,omitempty"`
+	// Nameless is set from finding this file lost until the streams have told the former epoch.
+	Nameless bool `json:"nameless,omitempty"`
 }
 
 func (l *Local) infoFile() string { return filepath.Join(l.options.Dir, "store.json") }
@@ -48,18 +51,31 @@ func (l *Local) beginRun() error {
 		return err
 	}
 	info := storeInfo{RunIDs: map[uint64]string{}}
-	if json.Unmarshal(content, &info) == nil && info.Format > storeFormat {
+	// The format is read even if a newer one has changed the shape of the rest.
+	unreadable := json.Unmarshal(content, &info) != nil
+	if info.Format > storeFormat {
 		return fmt.Errorf("%s has format %d, and this version of agentsync reads up to %d: upgrade agentsync", l.infoFile(), info.Format, storeFormat)
 	}
-	if !protocol.IsName(info.Epoch) || info.RunIDs == nil {
-		info = storeInfo{Epoch: text.NewID(), RunIDs: map[uint64]string{}}
+	if unreadable || !protocol.IsName(info.Epoch) || info.RunIDs == nil {
+		if content != nil {
+			if err := l.options.Guard.WriteFile(filepath.Join(l.aside, "store.json"), content, 0o600); err != nil {
+				return err
+			}
+		}
+		_, noStreams := os.Stat(filepath.Join(l.options.Dir, server.JetStreamStoreDir))
+		info = storeInfo{Epoch: text.NewID(), RunIDs: map[uint64]string{}, Nameless: noStreams == nil}
 	}
-	info.Format = storeFormat
-	info.Runs++
-	info.RunIDs[info.Runs] = text.NewID()[:8]
-	delete(info.RunIDs, info.Runs-runsRemembered)
-	l.info, l.seq = info, info.Runs*factsPerRun
-	return l.saveInfo(info)
+	info.Format, info.Runs = storeFormat, max(info.Runs, l.options.After/factsPerRun)
+	l.info = info
+	return l.countRun()
+}
+
+func (l *Local) countRun() error {
+	l.info.Runs++
+	l.info.RunIDs[l.info.Runs] = text.NewID()[:8]
+	delete(l.info.RunIDs, l.info.Runs-runsRemembered)
+	l.seq = l.info.Runs * factsPerRun
+	return l.saveInfo(l.info)
 }
 
 var errCloned = errors.New("the hub has facts under this host's name that it never wrote, so its disk was cloned or restored; starting a new epoch")

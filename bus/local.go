@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -26,6 +27,8 @@ type Options struct {
 	Dir         string // the streams' folder
 	KeyFile     string
 	Host, Owner string
+	// After is a sequence number that new facts exceed, even in a wiped store.
+	After uint64
 	// Listen opens a TCP port if it is valid. Every client must give Token.
 	Listen netip.AddrPort
 	Token  string
@@ -46,6 +49,9 @@ type Local struct {
 	written signal.Signal // this node has published something
 	memo    *Memo
 
+	aside       string // the folder for damaged files
+	writeFailed atomic.Bool
+
 	// writeMu makes sequence numbers, the streams and apply agree on one order.
 	writeMu     sync.Mutex
 	apply       func([]model.Fact)
@@ -65,14 +71,19 @@ func Open(ctx context.Context, options Options) (*Local, error) {
 		return nil, err
 	}
 	l := &Local{
-		options: options, key: key, origin: key.Origin(), apply: func([]model.Fact) {},
+		options: options, key: key, origin: key.Origin(), aside: embedded.AsideFolder(options.Dir), apply: func([]model.Fact) {},
 		streams: map[model.Lane]jetstream.Stream{}, state: map[string]model.Fact{}, held: map[string]map[uint64]bool{},
 		newestEvent: map[string]uint64{}, withdrawn: map[string]uint64{}, latest: map[string]uint64{"": 1},
 	}
 	if err := l.beginRun(); err != nil {
 		return nil, err
 	}
+	if err := l.salvage(); err != nil {
+		return nil, err
+	}
 	settings := &server.Options{ServerName: "agentsync", StoreDir: options.Dir, DontListen: true, Authorization: options.Token}
+	// By default it is a share of the free space, and on a nearly full disk no stream could be opened.
+	settings.JetStreamMaxStore = 1 << 50
 	if listen := options.Listen; listen.IsValid() {
 		settings.DontListen, settings.Host, settings.Port = false, listen.Addr().String(), int(listen.Port())
 	}
@@ -104,6 +115,10 @@ func (l *Local) connect(ctx context.Context) (err error) {
 		}
 	}
 	if l.memo, err = openMemo(ctx, l.js); err != nil {
+		return err
+	}
+	l.memo.noteWrite = l.noteWrite
+	if err := l.findFormerEpoch(ctx); err != nil {
 		return err
 	}
 	return l.leaveFormerEpoch(ctx)

@@ -16,7 +16,8 @@ const memoBucket = "agentsync_memo"
 // Memo is a bucket that never leaves the node, for what is cheap to lose:
 // which alerts were told, and how far the hub was read. Entries expire.
 type Memo struct {
-	bucket jetstream.KeyValue
+	bucket    jetstream.KeyValue
+	noteWrite func(error) error
 
 	valuesMu sync.Mutex
 	values   map[string][]byte
@@ -66,5 +67,5 @@ func (m *Memo) Set(ctx context.Context, name string, value any) error {
 	defer m.valuesMu.Unlock()
 	m.values[text.Hash(name)] = content
 	_, err = m.bucket.Put(context.WithoutCancel(ctx), text.Hash(name), content)
-	return err
+	return m.noteWrite(err)
 }

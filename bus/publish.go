@@ -77,6 +77,7 @@ func (l *Local) store(ctx context.Context, lane model.Lane, facts []model.Fact) 
 		body, count, err := protocol.Pack(batch)
 		if err == nil {
 			_, err = l.js.Publish(ctx, protocol.Subject(lane, facts[0]), body)
+			err = l.noteWrite(err)
 		}
 		if err != nil {
 			return fmt.Errorf("store the %s: %w", lane, err)

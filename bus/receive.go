@@ -38,7 +38,7 @@ func (l *Local) receive(ctx context.Context, lane model.Lane, project string, me
 		message.Header.Set(headerRepeats, strconv.Itoa(repeats))
 	}
 	if _, err := l.js.PublishMsg(ctx, &nats.Msg{Subject: message.Subject, Header: message.Header, Data: message.Body}); err != nil {
-		return err
+		return l.noteWrite(err)
 	}
 	if lane == model.LaneEvents {
 		l.newestEvent[message.Subject] = protocol.Last(facts).Seq

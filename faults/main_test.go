@@ -3,9 +3,13 @@
 package faults
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"agentsync/adapters"
 	"agentsync/internal/api"
 	"agentsync/internal/testbed"
 )
@@ -41,5 +45,36 @@ func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// runHook runs a session's hook, which must not fail, and returns how long it took.
+func runHook(t *testing.T, h *testbed.Host, session *testbed.Session) time.Duration {
+	t.Helper()
+	args, payload := session.HookCall(adapters.HookEvent{Phase: adapters.PhasePrompt, Prompt: "Go on"})
+	began := time.Now()
+	if result := h.Pipe(string(payload), args...); result.Exit != 0 || result.Stderr != "" {
+		t.Errorf("a hook on %s failed: %+v", h.Name, result)
+	}
+	return time.Since(began)
+}
+
+// find returns the files that match a pattern, of which there must be some.
+func find(t *testing.T, pattern string) []string {
+	t.Helper()
+	paths, _ := filepath.Glob(pattern)
+	if len(paths) == 0 {
+		t.Fatalf("no file matches %s", pattern)
+	}
+	return paths
+}
+
+// rewrite changes each file that matches a pattern.
+func rewrite(t *testing.T, pattern string, change func(path string, content []byte) []byte) {
+	t.Helper()
+	for _, path := range find(t, pattern) {
+		content, err := os.ReadFile(path)
+		check(t, err)
+		check(t, os.WriteFile(path, change(path, content), 0o600))
 	}
 }

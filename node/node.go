@@ -57,6 +57,7 @@ type node struct {
 	bus         *bus.Local
 	view        *kv.View
 	stores      *ingest.Reader
+	setAside    []string // names of damaged files in the state folder
 
 	server     server
 	envs       environments
@@ -113,6 +114,7 @@ func (n *node) open() (err error) {
 	if err := n.openBus(); err != nil {
 		return err
 	}
+	n.findDamage()
 	if err := n.openIndex(); err != nil {
 		return err
 	}
@@ -150,8 +152,12 @@ func (n *node) openBus() (err error) {
 			}
 		}
 	}
+	var sharedAfter uint64 // facts up to it would never be sent
+	for _, share := range n.team.saved.Shares {
+		sharedAfter = max(sharedAfter, share.After)
+	}
 	n.bus, err = bus.Open(n.ctx, bus.Options{
-		Dir: n.Home.File(busFolder), KeyFile: n.Home.File(keyFile), Host: n.host, Owner: n.owner,
+		Dir: n.Home.File(busFolder), KeyFile: n.Home.File(keyFile), Host: n.host, Owner: n.owner, After: sharedAfter,
 		Listen: n.config.Node.Listen.AddrPort, Token: n.token, Guard: n.guard, Log: n.log,
 	})
 	if err != nil {

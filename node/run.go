@@ -38,6 +38,7 @@ var (
 	errReplaced = errors.New("giving way to a newer program")
 	errRemoved  = errors.New("its folder was removed")
 	errReload   = errors.New("config.toml changed")
+	errReopen   = errors.New("opening the bus again after a failed write")
 	errReindex  = errors.New("the index is damaged")
 
 	errRunning = errors.New("a node is already running; `agentsync node stop` ends it")
@@ -71,7 +72,7 @@ func Run(ctx context.Context, options Options) error {
 		reason := runOnce(ctx, options, log)
 		log.Info("stopped", "reason", reason)
 		switch {
-		case errors.Is(reason, errReload):
+		case errors.Is(reason, errReload), errors.Is(reason, errReopen):
 		case errors.Is(reason, errReindex):
 			if err := index.Discard(options.Home.File(indexFile)); err != nil {
 				return err

@@ -31,6 +31,7 @@ type scope struct {
 // the request's project and caller. Every operation on sessions starts here.
 func (n *node) enter(c *call) (scope, error) {
 	n.agentsOf(c.Vars)
+	n.tellDamage(c)
 	if err := n.settle(c); err != nil {
 		return scope{}, fmt.Errorf("read the agents' stores: %w", err)
 	}

@@ -164,6 +164,9 @@ func (n *node) admit(c *call) error {
 	if version.Newer(c.Version, version.Current) {
 		n.stop(errReplaced)
 	}
+	if c.Op != wire.OpHook {
+		n.reopenAfterFailure()
+	}
 	// A hook goes on with the last good settings; a command says what is wrong.
 	if err := n.checkStamps(); err != nil && c.Op != wire.OpHook {
 		return err

@@ -104,6 +104,7 @@ func (n *node) keepUp() {
 		case <-ticker.C:
 		}
 		n.checkOwnFiles()
+		n.reopenAfterFailure()
 		anyLive := n.reviewSessions()
 		n.tendWorkspaces()
 		n.tendClaims()
