@@ -116,7 +116,8 @@ func TestTwoAgentsCannotTalkForEver(t *testing.T) {
 		return ann.Try("send", "--from", both[turn%2].Ref, "--to", both[1-turn%2].Ref, "Thanks!")
 	}
 	turn := 0
-	for ; turn < 100 && say(turn).Exit == 0; turn++ {
+	for turn < 100 && say(turn).Exit == 0 {
+		turn++
 	}
 	wantFailure(t, say(turn), 1, "limit of 20 replies", "ask the user")
 	if both[turn%2].Prompt("Do go on."); say(turn).Exit != 0 {

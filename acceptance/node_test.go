@@ -25,7 +25,7 @@ func status(h *testbed.Host) api.NodeStatus { return testbed.JSON[api.NodeStatus
 
 func TestTwentyAtOnceGiveOneNode(t *testing.T) {
 	ann := solo(t)
-	if status(ann).Running || status(ann).Running {
+	if status(ann); status(ann).Running {
 		t.Fatal("status started the node")
 	}
 	pids := make([]int, 20)

@@ -114,7 +114,7 @@ func (l *Local) leaveFormerEpoch(ctx context.Context) error {
 			for i := range facts {
 				facts[i].Epoch = l.info.Epoch
 			}
-			return l.store(ctx, lane, facts)
+			return l.store(lane, facts)
 		})
 		if err == nil {
 			err = stream.Purge(ctx, jetstream.WithPurgeSubject(subjects))

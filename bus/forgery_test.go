@@ -70,7 +70,7 @@ func scene(t *testing.T) (server *hub.Hub, ann *peer, m *mallory) {
 	t.Parallel()
 	server = startHub(t, hub.Options{})
 	ann = memberOf(t, server, "ann")
-	check(t, ann.Publish(t.Context(), project, kv.Sessions.Put(model.Session{Ref: "claude:1", Agent: "claude", ID: "1"})))
+	check(t, ann.Publish(project, kv.Sessions.Put(model.Session{Ref: "claude:1", Agent: "claude", ID: "1"})))
 	ann.write("genuine")
 	ann.settle()
 	return server, ann, newMallory(t, server, "mallory")
@@ -205,7 +205,7 @@ func TestTheHighestClockDoesNotSilenceOthers(t *testing.T) {
 		return func() bool { note, _ := kv.Notes.Get(p.view, project, "genuine"); return note.Value.Text == words }
 	}
 	eventually(t, "mallory's version", reads(ann, "mallory's"))
-	check(t, ann.Publish(t.Context(), project, kv.Notes.Put(model.Note{By: "person:ann", ID: "genuine", Text: "restored"})))
+	check(t, ann.Publish(project, kv.Notes.Put(model.Note{By: "person:ann", ID: "genuine", Text: "restored"})))
 	eventually(t, "ann's version", reads(memberOf(t, server, "bob"), "restored"))
 }
 

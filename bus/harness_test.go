@@ -88,7 +88,7 @@ func (p *peer) settle() {
 // write publishes a note and a message, both with the text as their id.
 func (p *peer) write(words string) {
 	p.t.Helper()
-	check(p.t, p.Publish(p.t.Context(), project, kv.Notes.Put(model.Note{By: "person:ann", ID: words, Text: words}),
+	check(p.t, p.Publish(project, kv.Notes.Put(model.Note{By: "person:ann", ID: words, Text: words}),
 		kv.Messages.Put(model.Message{ID: words, From: model.Person(p.options.Owner), To: "person:all", Text: words})))
 }
 

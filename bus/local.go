@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/netip"
 	"sync"
-	"sync/atomic"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
@@ -49,8 +48,13 @@ type Local struct {
 	written signal.Signal // this node has published something
 	memo    *Memo
 
-	aside       string // the folder for damaged files
-	writeFailed atomic.Bool
+	aside string // the folder for damaged files
+	// writable ends with the first write that fails, and has its cause.
+	writable   context.Context
+	failWrites context.CancelCauseFunc
+
+	ordersMu sync.Mutex
+	orders   []*order // calls of Publish that wait for writeMu
 
 	// writeMu makes sequence numbers, the streams and apply agree on one order.
 	writeMu     sync.Mutex
@@ -75,6 +79,7 @@ func Open(ctx context.Context, options Options) (*Local, error) {
 		streams: map[model.Lane]jetstream.Stream{}, state: map[string]model.Fact{}, held: map[string]map[uint64]bool{},
 		newestEvent: map[string]uint64{}, withdrawn: map[string]uint64{}, latest: map[string]uint64{"": 1},
 	}
+	l.writable, l.failWrites = context.WithCancelCause(context.Background())
 	if err := l.beginRun(); err != nil {
 		return nil, err
 	}
@@ -87,7 +92,7 @@ func Open(ctx context.Context, options Options) (*Local, error) {
 	if listen := options.Listen; listen.IsValid() {
 		settings.DontListen, settings.Host, settings.Port = false, listen.Addr().String(), int(listen.Port())
 	}
-	if l.server, err = embedded.Start(settings, options.Log); err != nil {
+	if l.server, err = embedded.Start(settings, options.Log, l.failWrites); err != nil {
 		return nil, err
 	}
 	if err := l.connect(ctx); err != nil {
@@ -117,7 +122,7 @@ func (l *Local) connect(ctx context.Context) (err error) {
 	if l.memo, err = openMemo(ctx, l.js); err != nil {
 		return err
 	}
-	l.memo.noteWrite = l.noteWrite
+	l.memo.write = l.write
 	if err := l.findFormerEpoch(ctx); err != nil {
 		return err
 	}

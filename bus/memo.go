@@ -16,8 +16,8 @@ const memoBucket = "agentsync_memo"
 // Memo is a bucket that never leaves the node, for what is cheap to lose:
 // which alerts were told, and how far the hub was read. Entries expire.
 type Memo struct {
-	bucket    jetstream.KeyValue
-	noteWrite func(error) error
+	bucket jetstream.KeyValue
+	write  func(func(context.Context) error) error
 
 	valuesMu sync.Mutex
 	values   map[string][]byte
@@ -58,7 +58,7 @@ func (m *Memo) Get(name string, target any) bool {
 }
 
 // Set remembers a value. If the disk fails, it holds until the node exits.
-func (m *Memo) Set(ctx context.Context, name string, value any) error {
+func (m *Memo) Set(name string, value any) error {
 	content, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -66,6 +66,8 @@ func (m *Memo) Set(ctx context.Context, name string, value any) error {
 	m.valuesMu.Lock()
 	defer m.valuesMu.Unlock()
 	m.values[text.Hash(name)] = content
-	_, err = m.bucket.Put(context.WithoutCancel(ctx), text.Hash(name), content)
-	return m.noteWrite(err)
+	return m.write(func(ctx context.Context) error {
+		_, err := m.bucket.Put(ctx, text.Hash(name), content)
+		return err
+	})
 }

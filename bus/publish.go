@@ -3,42 +3,92 @@ package bus
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"agentsync/internal/model"
 	"agentsync/internal/protocol"
 )
 
+// order is one call of Publish.
+type order struct {
+	project string
+	drafts  []model.Draft
+	err     error
+}
+
 // Publish writes facts of a project. Events, records and notes are on disk
 // when it returns. State that has not changed is not written again.
-func (l *Local) Publish(ctx context.Context, project string, drafts ...model.Draft) error {
-	// A write that is abandoned may still land, and apply would miss it.
-	ctx = context.WithoutCancel(ctx)
+func (l *Local) Publish(project string, drafts ...model.Draft) error {
+	own := &order{project: project, drafts: drafts}
+	l.ordersMu.Lock()
+	l.orders = append(l.orders, own)
+	l.ordersMu.Unlock()
+
+	// Whoever comes first writes for all who wait, so that they share one sync of the disk.
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
-	byLane := map[model.Lane][]model.Fact{}
-	for _, draft := range drafts {
-		fact, err := l.stamp(project, draft)
-		if err != nil {
-			return err
+	l.ordersMu.Lock()
+	waiting := l.orders
+	l.orders = nil
+	l.ordersMu.Unlock()
+	for len(waiting) > 0 {
+		// A state fact is news or not by what is stored before it, so it ends a group.
+		size := 1
+		for size < len(waiting) && waiting[size].project == waiting[0].project && !waiting[size-1].hasState() {
+			size++
 		}
-		if lane := fact.Kind.Lane(); lane != model.LaneState || l.isNews(fact) {
-			byLane[lane] = append(byLane[lane], fact)
+		l.fulfil(waiting[:size])
+		waiting = waiting[size:]
+	}
+	return own.err
+}
+
+func (o *order) hasState() bool {
+	return slices.ContainsFunc(o.drafts, func(draft model.Draft) bool { return draft.Kind.Lane() == model.LaneState })
+}
+
+// fulfil stores orders of one project. One with a bad draft fails alone.
+func (l *Local) fulfil(orders []*order) {
+	byLane := map[model.Lane][]model.Fact{}
+	for _, o := range orders {
+		var facts []model.Fact
+		facts, o.err = l.stampAll(o)
+		for _, fact := range facts {
+			if lane := fact.Kind.Lane(); lane != model.LaneState || l.isNews(fact) {
+				byLane[lane] = append(byLane[lane], fact)
+			}
 		}
 	}
 	var failures error
 	for _, lane := range protocol.Lanes() {
-		failures = errors.Join(failures, l.store(ctx, lane, byLane[lane]))
+		failures = cmp.Or(failures, l.store(lane, byLane[lane]))
+	}
+	for _, o := range orders {
+		o.err = cmp.Or(o.err, failures)
 	}
 	if len(byLane) > 0 {
 		l.written.Raise()
 	}
-	return failures
+}
+
+// stampAll leaves out the drafts that cannot be stored, and says why.
+func (l *Local) stampAll(o *order) (facts []model.Fact, failures error) {
+	for _, draft := range o.drafts {
+		fact, err := l.stamp(o.project, draft)
+		if err == nil && len(fact.Data) > protocol.MaxBatch/2 {
+			_, err = protocol.Encode(fact)
+		}
+		if failures = errors.Join(failures, err); err == nil {
+			facts = append(facts, fact)
+		}
+	}
+	return facts, failures
 }
 
 func (l *Local) stamp(project string, draft model.Draft) (fact model.Fact, err error) {
@@ -68,7 +118,7 @@ func (l *Local) isNews(fact model.Fact) bool {
 		time.Since(former.Received) > 24*time.Hour
 }
 
-func (l *Local) store(ctx context.Context, lane model.Lane, facts []model.Fact) error {
+func (l *Local) store(lane model.Lane, facts []model.Fact) error {
 	for len(facts) > 0 {
 		batch := facts
 		if lane == model.LaneState {
@@ -76,8 +126,7 @@ func (l *Local) store(ctx context.Context, lane model.Lane, facts []model.Fact) 
 		}
 		body, count, err := protocol.Pack(batch)
 		if err == nil {
-			_, err = l.js.Publish(ctx, protocol.Subject(lane, facts[0]), body)
-			err = l.noteWrite(err)
+			err = l.put(&nats.Msg{Subject: protocol.Subject(lane, facts[0]), Data: body})
 		}
 		if err != nil {
 			return fmt.Errorf("store the %s: %w", lane, err)
@@ -109,7 +158,7 @@ func (l *Local) ownState(project string, after uint64) (facts []model.Fact) {
 
 // Renew writes this node's state of a project again, since an earlier
 // withdrawal voids all that came before it.
-func (l *Local) Renew(ctx context.Context, project string) error {
+func (l *Local) Renew(project string) error {
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	defer l.written.Raise()
@@ -117,5 +166,5 @@ func (l *Local) Renew(ctx context.Context, project string) error {
 	for i, fact := range facts {
 		facts[i], _ = l.stamp(project, model.Draft{Kind: fact.Kind, Key: fact.Key, Data: fact.Data}) // it is JSON already
 	}
-	return l.store(context.WithoutCancel(ctx), model.LaneState, facts)
+	return l.store(model.LaneState, facts)
 }

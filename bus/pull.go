@@ -57,7 +57,7 @@ func (e *exchange) pull(lane model.Lane, hubProject, project string, caughtUp fu
 			return err
 		}
 		saved = time.Now()
-		return e.local.memo.Set(e.ctx, name, pullCursor{message.Position, message.Time})
+		return e.local.memo.Set(name, pullCursor{message.Position, message.Time})
 	})
 }
 

@@ -134,7 +134,7 @@ func (p *logPush) send() error {
 		if err != nil {
 			return err
 		} else if len(facts) == 0 {
-			return p.local.memo.Set(p.ctx, "push "+p.subject, p.cursor) // only for Waiting
+			return p.local.memo.Set("push "+p.subject, p.cursor) // only for Waiting
 		}
 		for len(facts) > 0 {
 			count, err := p.write(facts, positions)

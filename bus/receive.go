@@ -37,8 +37,8 @@ func (l *Local) receive(ctx context.Context, lane model.Lane, project string, me
 	} else if repeats > 0 {
 		message.Header.Set(headerRepeats, strconv.Itoa(repeats))
 	}
-	if _, err := l.js.PublishMsg(ctx, &nats.Msg{Subject: message.Subject, Header: message.Header, Data: message.Body}); err != nil {
-		return l.noteWrite(err)
+	if err := l.put(&nats.Msg{Subject: message.Subject, Header: message.Header, Data: message.Body}); err != nil {
+		return err
 	}
 	if lane == model.LaneEvents {
 		l.newestEvent[message.Subject] = protocol.Last(facts).Seq

@@ -212,7 +212,7 @@ func TestALateFactKeepsItsAge(t *testing.T) {
 	claim, err := ann.stamp(project, kv.Claims.Put(model.Claim{ID: "c", Holder: "person:ann", Seconds: 60}))
 	check(t, err)
 	claim.Time = claim.Time.Add(-time.Hour) // it has waited that long for the hub
-	check(t, ann.store(t.Context(), model.LaneRecords, []model.Fact{claim}))
+	check(t, ann.store(model.LaneRecords, []model.Fact{claim}))
 	ann.write("fresh")
 	converge(t, 1, ann.join(invite(t, server, "ann")), bob)
 	if age := time.Since(kv.Claims.All(bob.view, project)[0].Fact.Received); age.Round(time.Hour) != time.Hour {
@@ -252,7 +252,7 @@ func BenchmarkCatchUp(b *testing.B) {
 			case 2, 3:
 				draft = kv.Messages.Put(model.Message{ID: id, From: "person:ann", To: "claude:2", Text: "I am changing Cart.Total"})
 			}
-			check(b, ann.Publish(b.Context(), project, draft))
+			check(b, ann.Publish(project, draft))
 		}
 		membership := invite(b, server, "ann")
 		b.StartTimer()

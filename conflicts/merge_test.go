@@ -170,7 +170,16 @@ func (h *history) truth() []string {
 	a.git("fetch", b.dir, theirs)
 	b.git("fetch", a.dir, ours)
 	output, _ := a.try("merge-tree", "--write-tree", "--name-only", "--no-messages", ours, theirs)
-	return strings.Fields(output)[1:]
+	return slices.DeleteFunc(strings.Fields(output)[1:], func(path string) bool {
+		return a.wentFurther(ours, theirs, path) || a.wentFurther(theirs, ours, path)
+	})
+}
+
+// wentFurther is the one case in which git stops and the rules are meant to be
+// silent: a rebase or a squash copied work across, and only one side went on from it.
+func (c *clone) wentFurther(ahead, behind, path string) bool {
+	copied := c.git("rev-parse", behind+":"+path)
+	return c.git("log", "--format=%h", "--diff-merges=first-parent", "--no-patch", "--find-object="+copied, ahead, "--not", behind) != ""
 }
 
 func (h *history) conflictsSeenBy(node int) []model.Conflict {

@@ -53,7 +53,8 @@ func Suppose(world World, change model.Change) World {
 	for i, checkout := range world.Checkouts {
 		if checkout.ID == change.Checkout {
 			others := slices.DeleteFunc(slices.Clone(checkout.Changes), func(c model.Change) bool { return c.Path == change.Path })
-			world.Checkouts[i].Changes = append(others, change)
+			others = append(others, change)
+			world.Checkouts[i].Changes = others
 		}
 	}
 	return world

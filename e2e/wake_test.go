@@ -3,6 +3,7 @@ package e2e
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"agentsync/adapters"
 	"agentsync/e2e/lab"
@@ -37,8 +38,13 @@ func TestIdleSessionIsWokenOrToldAtTheNextPrompt(t *testing.T) {
 		next := l.Model.Scene("Anything new", lab.Turn{Text: "There is news."})
 		host.Press(next)
 		lab.Eventually(t, "the prompt to be typed", func() bool { return strings.Contains(screen(), next) })
+		unhurried := time.Tick(time.Second) // a key that follows another too closely counts as pasted
 		lab.Eventually(t, "the prompt to be sent", func() bool {
-			host.Press("Enter") // one that follows the text too closely counts as pasted
+			select {
+			case <-unhurried:
+				host.Press("Enter")
+			default:
+			}
 			return len(l.Model.Requests(next)) > 0
 		})
 		wantCount(t, l.Model.Requests(next)[0].Body, patient, 1)

@@ -132,7 +132,7 @@ func (n *node) publishReport(c *checkout, report worklog.Report) error {
 	for _, event := range report.Unexplained {
 		drafts = append(drafts, model.Draft{Kind: model.KindEdit, Data: event})
 	}
-	err := n.bus.Publish(n.ctx, c.project, drafts...)
+	err := n.bus.Publish(c.project, drafts...)
 	if c.unsent = nil; err != nil {
 		c.unsent = state
 	}
@@ -145,5 +145,5 @@ func (n *node) withdrawCheckout(project, id string) {
 	for _, item := range kv.Changes.Where(n.view, project, func(change model.Change) bool { return change.Checkout == id }) {
 		drafts = append(drafts, kv.Changes.Withdraw(item.Value))
 	}
-	n.report(n.bus.Publish(n.ctx, project, append(drafts, kv.Checkouts.Withdraw(model.Checkout{ID: id}))...))
+	n.report(n.bus.Publish(project, append(drafts, kv.Checkouts.Withdraw(model.Checkout{ID: id}))...))
 }

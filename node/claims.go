@@ -91,14 +91,14 @@ func (n *node) claim(c *call, args api.ClaimArgs) (api.ClaimList, error) {
 		return api.ClaimList{}, fmt.Errorf("%s is not a live session on this host, and a claim ends with its session", wanted.Holder)
 	}
 	n.inspect(c, s.ID, false, s.place.Root)
-	if wanted.ID, err = n.stake(c, s.ID, wanted); err != nil {
+	if wanted.ID, err = n.stake(s.ID, wanted); err != nil {
 		return api.ClaimList{}, err
 	}
 	isWanted := func(c *claim) bool { return c.own && c.ID == wanted.ID }
 	n.awaitOrder(c, s.ID, wanted.ID)
 	for _, made := range n.claims(s.ID, time.Now()) {
 		if isWanted(made) && made.lostTo != nil {
-			return api.ClaimList{}, cmp.Or(n.bus.Publish(c.ctx, s.ID, released(wanted)), errHeld(made.lostTo))
+			return api.ClaimList{}, cmp.Or(n.bus.Publish(s.ID, released(wanted)), errHeld(made.lostTo))
 		}
 	}
 	return api.ClaimList{Claims: n.reportClaims(s.ID, isWanted)}, nil
@@ -106,7 +106,7 @@ func (n *node) claim(c *call, args api.ClaimArgs) (api.ClaimList, error) {
 
 // stake publishes a claim unless another is known to hold, and returns its id.
 // To claim the same again renews.
-func (n *node) stake(c *call, project string, wanted model.Claim) (string, error) {
+func (n *node) stake(project string, wanted model.Claim) (string, error) {
 	n.claimMu.Lock()
 	defer n.claimMu.Unlock()
 	for _, known := range n.claims(project, time.Now()) {
@@ -117,7 +117,7 @@ func (n *node) stake(c *call, project string, wanted model.Claim) (string, error
 			wanted.ID = known.ID
 		}
 	}
-	return wanted.ID, n.bus.Publish(c.ctx, project, kv.Claims.Put(wanted))
+	return wanted.ID, n.bus.Publish(project, kv.Claims.Put(wanted))
 }
 
 func errHeld(by *claim) error {
@@ -189,5 +189,5 @@ func (n *node) release(c *call, args api.ClaimArgs) (api.ClaimList, error) {
 	if len(drafts) == 0 {
 		c.notice("%s holds no such claim; `agentsync claim` lists all", given.Holder)
 	}
-	return result, n.bus.Publish(c.ctx, s.ID, drafts...)
+	return result, n.bus.Publish(s.ID, drafts...)
 }

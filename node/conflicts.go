@@ -59,7 +59,7 @@ func (n *node) resolve(c *call, args api.ResolveArgs) (api.Resolved, error) {
 			}))
 		}
 	}
-	if err := n.bus.Publish(c.ctx, s.ID, drafts...); err != nil {
+	if err := n.bus.Publish(s.ID, drafts...); err != nil {
 		return result, err
 	}
 	n.forgetTold(result.Resolved)

@@ -66,7 +66,7 @@ func (n *node) agentsOf(clientVars map[string]string) []agents.Agent {
 	}
 	if n.envs.agents[key] = all; n.stores.Add(all) {
 		n.envs.novel = append(n.envs.novel[max(len(n.envs.novel)-environmentsKept, 0):], maps.Clone(vars))
-		n.report(n.bus.Memo().Set(n.ctx, environmentsMemo, n.envs.novel))
+		n.report(n.bus.Memo().Set(environmentsMemo, n.envs.novel))
 	}
 	return all
 }

@@ -70,7 +70,7 @@ func (n *node) importRecords(c *call, records []api.Record) (api.Imported, error
 		}
 		drafts = append(drafts, draft)
 	}
-	return result, n.bus.Publish(c.ctx, s.ID, drafts...)
+	return result, n.bus.Publish(s.ID, drafts...)
 }
 
 func (n *node) draftOf(project string, record api.Record) (draft model.Draft, present bool) {

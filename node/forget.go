@@ -86,7 +86,7 @@ func (n *node) eject(ref string) {
 		n.withdrawSession(project, ref)
 		for _, item := range kv.Claims.Where(n.view, project, func(claim model.Claim) bool { return claim.Holder == ref && !claim.Released }) {
 			item.Value.Released = true
-			n.report(n.bus.Publish(n.ctx, project, kv.Claims.Put(item.Value)))
+			n.report(n.bus.Publish(project, kv.Claims.Put(item.Value)))
 		}
 	}
 }

@@ -110,7 +110,7 @@ func (n *node) observe(h *hookRun) local {
 		if stored, known, err = n.index.Session(n.ctx, ref); !known {
 			stored.Session = model.Session{Ref: ref, Agent: h.agent.Name, ID: h.Thread.Session, Started: now.UTC(), Updated: now.UTC()}
 		}
-		if cwd := cmp.Or(h.HookEvent.Cwd, h.Request.Cwd); len(stored.Roots) == 0 && filepath.IsAbs(cwd) {
+		if cwd := cmp.Or(h.Cwd, h.Request.Cwd); len(stored.Roots) == 0 && filepath.IsAbs(cwd) {
 			stored.Cwd, stored.Roots = cwd, []string{repo.Locate(cwd).Root}
 		}
 		n.report(err)

@@ -70,7 +70,7 @@ func (n *node) mark(mail []kv.Mail, state model.Delivery) (failures error) {
 		}
 	}
 	for project, drafts := range byProject {
-		failures = errors.Join(failures, n.bus.Publish(n.ctx, project, drafts...))
+		failures = errors.Join(failures, n.bus.Publish(project, drafts...))
 	}
 	return failures
 }

@@ -36,7 +36,7 @@ func orderMemo(writer, id string) string { return "order " + writer + id }
 func (n *node) noteOrder(fact model.Fact, order uint64) {
 	var earlier uint64
 	if name := orderMemo(fact.Writer(), fact.Key); !n.bus.Memo().Get(name, &earlier) {
-		n.report(n.bus.Memo().Set(n.ctx, name, order))
+		n.report(n.bus.Memo().Set(name, order))
 		n.claimOrdered.Raise()
 	}
 }
@@ -105,7 +105,7 @@ func (n *node) tendClaims() {
 				drafts = append(drafts, kv.Claims.Put(item.Value))
 			}
 		}
-		n.report(n.bus.Publish(n.ctx, project, drafts...))
+		n.report(n.bus.Publish(project, drafts...))
 	}
 }
 
@@ -119,7 +119,7 @@ func (n *node) lostClaims(session local, onDelivery func(func())) (texts []strin
 		for _, c := range n.claims(project, time.Now()) {
 			if c.own && c.lostTo != nil && c.Holder == session.Ref {
 				texts = append(texts, alert.LostClaim(c.Patterns, c.lostTo.Holder, c.lostTo.Host, time.Until(c.lostTo.Expires)))
-				onDelivery(func() { n.report(n.bus.Publish(n.ctx, project, released(c.Claim))) })
+				onDelivery(func() { n.report(n.bus.Publish(project, released(c.Claim))) })
 			}
 		}
 	}

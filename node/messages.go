@@ -99,7 +99,7 @@ func (n *node) send(c *call, args api.SendArgs) (api.MessageList, error) {
 		drafts = append(drafts, kv.Messages.Put(m))
 		sent.Messages = append(sent.Messages, api.Mail{Message: m, Host: n.host, Owner: n.owner, State: model.Queued})
 	}
-	if err := n.bus.Publish(c.ctx, recipients[0].ProjectID, drafts...); err != nil {
+	if err := n.bus.Publish(recipients[0].ProjectID, drafts...); err != nil {
 		return api.MessageList{}, err
 	}
 	return sent, nil

@@ -24,7 +24,7 @@ func (n *node) mute(c *call, args api.MuteArgs) (api.MuteList, error) {
 			}
 			args.Target = session.Ref
 		}
-		err = n.bus.Publish(c.ctx, s.ID, kv.Mutes.Put(model.Mute(args)))
+		err = n.bus.Publish(s.ID, kv.Mutes.Put(model.Mute(args)))
 	}
 	return api.MuteList{Muted: n.muted(s.ID)}, err
 }

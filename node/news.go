@@ -64,7 +64,7 @@ func (n *node) forgetTold(resolved []model.Conflict) {
 			var told alert.Told
 			if n.bus.Memo().Get(toldMemo(ref), &told) {
 				delete(told, conflict.ID)
-				n.report(n.bus.Memo().Set(n.ctx, toldMemo(ref), told))
+				n.report(n.bus.Memo().Set(toldMemo(ref), told))
 			}
 		}
 	}
@@ -73,7 +73,7 @@ func (n *node) forgetTold(resolved []model.Conflict) {
 func (n *node) markTold(listener string, conflicts []model.Conflict, foretold time.Time) {
 	var told alert.Told
 	n.bus.Memo().Get(toldMemo(listener), &told)
-	n.report(n.bus.Memo().Set(n.ctx, toldMemo(listener), told.With(conflicts, foretold)))
+	n.report(n.bus.Memo().Set(toldMemo(listener), told.With(conflicts, foretold)))
 }
 
 // readerIn describes a session to the alerts of one of its projects.
@@ -109,7 +109,7 @@ func (n *node) alerts(session local, listener string, test func(model.Conflict) 
 		}
 	}
 	if told, changed := told.Standing(standing, time.Now()); changed {
-		n.report(n.bus.Memo().Set(n.ctx, toldMemo(listener), told))
+		n.report(n.bus.Memo().Set(toldMemo(listener), told))
 	}
 	return texts
 }
@@ -168,7 +168,7 @@ func (n *node) greeting(session local, onDelivery func(func())) (lines []string)
 		lines = append(lines, offer)
 	}
 	if len(lines) > 0 {
-		onDelivery(func() { n.report(n.bus.Memo().Set(n.ctx, "greeted "+session.Ref, time.Now())) })
+		onDelivery(func() { n.report(n.bus.Memo().Set("greeted "+session.Ref, time.Now())) })
 	}
 	return lines
 }

@@ -164,7 +164,7 @@ func (n *node) openBus() (err error) {
 		return err
 	}
 	n.view = kv.NewView(n.bus.Writer())
-	n.view.Remember(n.bus.Memo().Get, func(name string, value any) { n.report(n.bus.Memo().Set(n.ctx, name, value)) })
+	n.view.Remember(n.bus.Memo().Get, func(name string, value any) { n.report(n.bus.Memo().Set(name, value)) })
 	return n.bus.Load(n.ctx, n.view.Apply)
 }
 

@@ -106,7 +106,7 @@ func (n *node) recordNotes(c *call, args api.NoteArgs) (api.NoteList, error) {
 		note.ID = text.Hash(string(note.Kind), note.Text, note.Session, note.Task)[:10]
 		notes, drafts = append(notes, note), append(drafts, kv.Notes.Put(note))
 	}
-	return n.noteList(owner.project, notes), n.bus.Publish(c.ctx, owner.project, drafts...)
+	return n.noteList(owner.project, notes), n.bus.Publish(owner.project, drafts...)
 }
 
 func (n *node) closeNotes(c *call, args api.CloseNotesArgs) (api.NoteList, error) {
@@ -128,5 +128,5 @@ func (n *node) closeNotes(c *call, args api.CloseNotesArgs) (api.NoteList, error
 		}
 		drafts = append(drafts, kv.Notes.Put(note))
 	}
-	return n.noteList(s.ID, notes), n.bus.Publish(c.ctx, s.ID, drafts...)
+	return n.noteList(s.ID, notes), n.bus.Publish(s.ID, drafts...)
 }

@@ -80,7 +80,7 @@ func (n *node) stops(h *hookRun, policy config.Policy, reason string, onDelivery
 	if n.bus.Memo().Get(name, &refused); time.Since(refused).Abs() < retryWindow {
 		return false
 	}
-	onDelivery(func() { n.report(n.bus.Memo().Set(n.ctx, name, time.Now())) })
+	onDelivery(func() { n.report(n.bus.Memo().Set(name, time.Now())) })
 	return true
 }
 
@@ -148,7 +148,7 @@ func (n *node) findHazard(h *hookRun, session local) (reason, warning string) {
 	if n.config.Conflicts.Git == config.Off {
 		return "", ""
 	}
-	for _, hazard := range gitcall.Hazards(h.Command, cmp.Or(h.HookEvent.Cwd, session.Cwd)) {
+	for _, hazard := range gitcall.Hazards(h.Command, cmp.Or(h.Cwd, session.Cwd)) {
 		c := n.workspaces.checkoutAt(repo.Locate(hazard.Dir).Root)
 		if c == nil || !c.place.InGit() || hazard.Branch != "" && hazard.Branch == session.Branch {
 			continue

@@ -28,7 +28,7 @@ func (n *node) rememberRows(c *call, s scope, sessions []model.Session) {
 	for i := range refs {
 		refs[i] = sessions[i].Ref
 	}
-	n.report(n.bus.Memo().Set(c.ctx, rowsMemo(s), refs))
+	n.report(n.bus.Memo().Set(rowsMemo(s), refs))
 	n.rows.mu.Lock()
 	defer n.rows.mu.Unlock()
 	if n.rows.byParent == nil || len(n.rows.byParent) > 256 {

@@ -135,7 +135,7 @@ func (n *node) describeKept(s *session) model.Session {
 func (n *node) publishSession(s *session) bool {
 	now, before, projects := n.describeKept(s), s.published, n.projectsOf(s.Roots)
 	if before.State != now.State {
-		n.report(n.bus.Memo().Set(n.ctx, "evidence "+s.Ref, s.evidence))
+		n.report(n.bus.Memo().Set("evidence "+s.Ref, s.evidence))
 	}
 	if lagging := before; now.State == model.StateWorking && now.Updated.Sub(before.Updated) < staleness {
 		lagging.Updated, lagging.ContextUsed = now.Updated, now.ContextUsed
@@ -149,7 +149,7 @@ func (n *node) publishSession(s *session) bool {
 		drafts = append(drafts, model.Draft{Kind: model.KindStatus, Data: model.StatusEvent{Session: s.Ref, State: now.State}})
 	}
 	for _, project := range projects {
-		if err := n.bus.Publish(n.ctx, project, drafts...); err != nil {
+		if err := n.bus.Publish(project, drafts...); err != nil {
 			n.report(err)
 			return now.Live()
 		}
@@ -164,7 +164,7 @@ func (n *node) publishSession(s *session) bool {
 }
 
 func (n *node) withdrawSession(project, ref string) {
-	n.report(n.bus.Publish(n.ctx, project, kv.Sessions.Withdraw(model.Session{Ref: ref}),
+	n.report(n.bus.Publish(project, kv.Sessions.Withdraw(model.Session{Ref: ref}),
 		kv.Summaries.Withdraw(model.Summary{Session: ref}), kv.Rounds.Withdraw(model.RecentRounds{Session: ref})))
 }
 

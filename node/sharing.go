@@ -68,7 +68,7 @@ func (n *node) planShare(c *call, s scope, level model.Level) (share model.Share
 func (n *node) shareProject(c *call, s scope, level model.Level) error {
 	share, before := n.planShare(c, s, level)
 	if before == "" {
-		if err := n.bus.Renew(c.ctx, s.ID); err != nil {
+		if err := n.bus.Renew(s.ID); err != nil {
 			return err
 		}
 	}
@@ -82,7 +82,7 @@ func (n *node) shareProject(c *call, s scope, level model.Level) error {
 		}
 		return err
 	}
-	return errors.Join(err, n.bus.Publish(c.ctx, s.ID, n.ownRecords(s.ID)...))
+	return errors.Join(err, n.bus.Publish(s.ID, n.ownRecords(s.ID)...))
 }
 
 func (n *node) ownRecords(project string) []model.Draft {
@@ -118,7 +118,7 @@ func (n *node) unshare(c *call, _ api.None) (api.Team, error) {
 func (n *node) withdraw(c *call, projects ...string) error {
 	var failures error
 	for _, project := range projects {
-		failures = errors.Join(failures, n.bus.Publish(c.ctx, project, model.Draft{Kind: model.KindWithdrawal}))
+		failures = errors.Join(failures, n.bus.Publish(project, model.Draft{Kind: model.KindWithdrawal}))
 	}
 	failures = errors.Join(failures, n.changeTeam(func(t *teamFileContent) {
 		for i := range t.Shares {
@@ -127,7 +127,7 @@ func (n *node) withdraw(c *call, projects ...string) error {
 	}))
 	for _, project := range projects {
 		failures = errors.Join(failures, n.bus.DropOthers(c.ctx, project),
-			n.bus.Publish(c.ctx, project, kv.Hosts.Withdraw(model.Host{}), kv.ProjectKeys.Withdraw(model.ProjectKeys{})))
+			n.bus.Publish(project, kv.Hosts.Withdraw(model.Host{}), kv.ProjectKeys.Withdraw(model.ProjectKeys{})))
 	}
 	return failures
 }

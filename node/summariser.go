@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -92,7 +93,7 @@ func (n *node) startSummary(session model.Session, extracted model.Summary) (*su
 	case quota.Used >= quota.Cap:
 		return nil, fmt.Errorf("the daily cap of %s is reached (summaries.daily_cap)", text.Count(int(quota.Cap), "model run"))
 	}
-	n.report(n.bus.Memo().Set(n.ctx, quotaMemo(), quota.Used+1))
+	n.report(n.bus.Memo().Set(quotaMemo(), quota.Used+1))
 	if n.summaries.runs == nil {
 		n.summaries.runs = map[string]*summaryRun{}
 	}
@@ -105,7 +106,7 @@ func (n *node) startSummary(session model.Session, extracted model.Summary) (*su
 		n.summaries.mu.Lock()
 		defer n.summaries.mu.Unlock()
 		if run.ended, run.err = time.Now(), err; err == nil {
-			run.err = n.bus.Publish(n.ctx, session.ProjectID, kv.Summaries.Put(written))
+			run.err = n.bus.Publish(session.ProjectID, kv.Summaries.Put(written))
 			delete(n.summaries.runs, session.Ref)
 		}
 	})
@@ -149,7 +150,7 @@ func (n *node) writeSummary(session model.Session, earlier model.Summary, comman
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return earlier, fmt.Errorf("%s timed out after %s (summaries.timeout)", command[0], timeout)
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return earlier, fmt.Errorf("%s failed: %w%s%s", command[0], err, programSaid, text.Inline(string(stderr)+string(stdout), 200))
+		return earlier, fmt.Errorf("%s failed: %w%s%s", filepath.Base(command[0]), err, programSaid, text.Inline(string(stderr)+string(stdout), 200))
 	}
 	return request.Complete(summary.Extract(session, rounds), string(stdout))
 }

@@ -81,7 +81,7 @@ func (n *node) restate(ctx context.Context, session model.Session) (extracted mo
 	n.summaries.mu.Lock()
 	defer n.summaries.mu.Unlock()
 	earlier, _ := kv.Summaries.Get(n.view, session.ProjectID, session.Ref)
-	return extracted, n.bus.Publish(ctx, session.ProjectID, kv.Summaries.Put(summary.Carry(extracted, earlier.Value)))
+	return extracted, n.bus.Publish(session.ProjectID, kv.Summaries.Put(summary.Carry(extracted, earlier.Value)))
 }
 
 // tendSummaries brings the summaries of shared projects up to date as turns

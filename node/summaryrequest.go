@@ -49,7 +49,7 @@ func (n *node) askForSummary(c *call, session model.Session) (why string) {
 	} else if level := hosts[i].Value.Level; level.Rank() < model.LevelSummaries.Rank() {
 		return fmt.Sprintf("%s shares the project at level %s, which has no summaries", session.Host, level)
 	}
-	if err := n.bus.Publish(c.ctx, session.ProjectID, kv.SummaryRequests.Put(model.SummaryRequest{ID: text.NewID(), Session: session.Ref})); err != nil {
+	if err := n.bus.Publish(session.ProjectID, kv.SummaryRequests.Put(model.SummaryRequest{ID: text.NewID(), Session: session.Ref})); err != nil {
 		return err.Error()
 	}
 	for timeout := time.After(min(n.config.Summaries.Timeout.Duration+relayAllowance, requestLife)); ; {
@@ -108,5 +108,5 @@ func (n *node) answerSummaryRequest(session model.Session, request kv.Item[model
 	} else if current.Value.ByModel && !current.Value.Stale {
 		current.Value.Why = ""
 	}
-	return n.bus.Publish(n.ctx, session.ProjectID, kv.Summaries.Put(current.Value))
+	return n.bus.Publish(session.ProjectID, kv.Summaries.Put(current.Value))
 }

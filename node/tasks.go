@@ -104,7 +104,7 @@ func (n *node) addTask(c *call, args api.TaskArgs) (api.Task, error) {
 	if !known {
 		task.Task = model.Task{ID: model.TaskID(name), Name: name, Owner: n.owner, Created: time.Now().UTC()}
 	}
-	if err := n.bus.Publish(c.ctx, s.ID, bind(task, refs...)...); err != nil {
+	if err := n.bus.Publish(s.ID, bind(task, refs...)...); err != nil {
 		return api.Task{}, err
 	}
 	return n.findTask(s.ID, task.ID)
@@ -169,7 +169,7 @@ func (n *node) finishTask(c *call, args api.TaskArgs) (api.Task, error) {
 		return task, err
 	}
 	task.Done = true
-	return task, n.bus.Publish(c.ctx, s.ID, kv.Tasks.Put(task.Task))
+	return task, n.bus.Publish(s.ID, kv.Tasks.Put(task.Task))
 }
 
 // removeTask takes the sessions named out of a task, or else removes the task.
@@ -193,7 +193,7 @@ func (n *node) removeTask(c *call, args api.TaskArgs) (api.Task, error) {
 		drafts = append(drafts, kv.Bindings.Put(model.Binding{Task: task.ID, Session: ref, Removed: true}))
 	}
 	task.Sessions = slices.DeleteFunc(slices.Clone(task.Sessions), func(ref string) bool { return slices.Contains(leaving, ref) })
-	return task, n.bus.Publish(c.ctx, s.ID, drafts...)
+	return task, n.bus.Publish(s.ID, drafts...)
 }
 
 // findMembers also takes the full ref of a member that no store holds any more.

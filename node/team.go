@@ -188,7 +188,7 @@ func (n *node) announce(online bool) (failures error) {
 	n.team.mu.Unlock()
 	for _, share := range shares {
 		if !share.Withdrawn {
-			failures = errors.Join(failures, n.bus.Publish(n.ctx, share.Project, presence(share, online)...))
+			failures = errors.Join(failures, n.bus.Publish(share.Project, presence(share, online)...))
 		}
 	}
 	return failures

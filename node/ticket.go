@@ -42,9 +42,9 @@ type launch struct {
 
 func (n *node) issue(t ticket, agent string) error {
 	if agent != "" {
-		n.report(n.bus.Memo().Set(n.ctx, launchMemo(t.Project, agent), launch{t.ID, time.Now()}))
+		n.report(n.bus.Memo().Set(launchMemo(t.Project, agent), launch{t.ID, time.Now()}))
 	}
-	return n.bus.Memo().Set(n.ctx, ticketMemo(t.ID), t)
+	return n.bus.Memo().Set(ticketMemo(t.ID), t)
 }
 
 // isLaunching reports whether a session is likely to be about to get a brief.
@@ -65,7 +65,7 @@ func (n *node) redeem(ref, injected string) {
 	}
 	t.Redeemed = true
 	n.report(n.handOver(t, ref))
-	n.report(n.bus.Memo().Set(n.ctx, ticketMemo(id), t))
+	n.report(n.bus.Memo().Set(ticketMemo(id), t))
 }
 
 // handOver binds the heir to the task, and gives it its predecessors' changes and claims.
@@ -83,7 +83,7 @@ func (n *node) handOver(t ticket, heir string) error {
 	if n.heirs(t.Project)[heir] != "" && len(t.Predecessors) > 0 { // it takes its own work back
 		drafts = append(drafts, kv.Takeovers.Put(model.Takeover{Session: heir}))
 	}
-	return n.bus.Publish(n.ctx, t.Project, drafts...)
+	return n.bus.Publish(t.Project, drafts...)
 }
 
 // inheritedGoal describes a session that began with a brief, and so has no prompt to show.

@@ -54,7 +54,7 @@ func (n *node) publishRounds(share model.Share) {
 		rounds, _, err := n.index.Outline(n.ctx, session.Ref, recentRounds)
 		if n.report(err); err == nil {
 			recent := model.RecentRounds{Session: session.Ref, Updated: session.Updated, Rounds: n.abridge(n.forOthers(session.Session, rounds))}
-			n.report(n.bus.Publish(n.ctx, share.Project, kv.Rounds.Put(recent)))
+			n.report(n.bus.Publish(share.Project, kv.Rounds.Put(recent)))
 		}
 	}
 }

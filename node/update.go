@@ -33,7 +33,7 @@ func (n *node) takeUpdate(update index.Update) {
 		}
 	}
 	for project, drafts := range events {
-		n.report(n.bus.Publish(n.ctx, project, drafts...))
+		n.report(n.bus.Publish(project, drafts...))
 	}
 }
 

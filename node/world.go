@@ -124,8 +124,8 @@ func (n *node) announceConflicts() {
 			}
 		}
 		if len(drafts) > 0 || len(ranks) != len(w.picture.announced) {
-			n.report(n.bus.Memo().Set(n.ctx, "announced "+w.project, ranks))
-			n.report(n.bus.Publish(n.ctx, w.project, drafts...))
+			n.report(n.bus.Memo().Set("announced "+w.project, ranks))
+			n.report(n.bus.Publish(w.project, drafts...))
 		}
 		w.picture.announced = ranks
 	}

@@ -19,27 +19,31 @@ import (
 // StopNode stops the node, if one runs, and waits until it has let go of the store.
 func (c Client) StopNode(ctx context.Context) error {
 	c.NoStart = true
-	stopped, err := Call(ctx, c, api.Status, api.None{})
-	if err == nil {
-		_, err = Call(ctx, c, api.Stop, api.None{})
-	}
-	if errors.Is(err, wire.ErrNoNode) {
+	if _, err := os.Stat(c.Home.Lock()); errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
-		return err
 	}
 	lock := flock.New(c.Home.Lock())
 	defer lock.Close()
+	asked := 0 // the pid of the node that was told to stop
 	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+		// A node that is starting, or starting over, holds the lock and does not answer yet.
+		switch running, err := Call(ctx, c, api.Status, api.None{}); {
+		case asked == 0 && err == nil:
+			if _, err = Call(ctx, c, api.Stop, api.None{}); err == nil {
+				asked = running.PID
+			} else if !errors.Is(err, wire.ErrNoNode) {
+				return err
+			}
+		case asked == 0 && !errors.Is(err, wire.ErrNoNode):
+			return err
+		case err == nil && running.PID != asked:
+			return nil // a hook has started the next one already
+		}
 		if free, err := lock.TryLock(); free || err != nil {
 			return err
 		}
-		// A hook may have started the next node already.
-		if next, err := Call(ctx, c, api.Status, api.None{}); err == nil && next.PID != stopped.PID {
-			return nil
-		}
 	}
-	return fmt.Errorf("the node, pid %d, has not stopped; see %s", stopped.PID, c.Home.Log())
+	return fmt.Errorf("the node has not stopped; %s has its process id, and %s its log", c.Home.PID(), c.Home.Log())
 }
 
 // Hold starts the node and keeps it running until the context ends. If the

@@ -5,20 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
 
-// Start runs a server and waits until it takes connections.
-func Start(options *server.Options, log *slog.Logger) (*server.Server, error) {
+// Start runs a server and waits until it takes connections. A write that the
+// disk refuses gets no reply from the server, so its cause goes to writeFailed.
+func Start(options *server.Options, log *slog.Logger, writeFailed func(error)) (*server.Server, error) {
 	options.JetStream, options.SyncAlways, options.NoSigs = true, true, true
 	running, err := server.NewServer(options)
 	if err != nil {
 		return nil, err
 	}
-	logger := &serverLog{log: log}
+	logger := &serverLog{log: log, writeFailed: writeFailed}
 	running.SetLogger(logger, false, false)
 	running.Start()
 	for deadline := time.Now().Add(time.Minute); !running.ReadyForConnections(50 * time.Millisecond); {
@@ -32,7 +34,8 @@ func Start(options *server.Options, log *slog.Logger) (*server.Server, error) {
 
 // serverLog passes on the server's warnings and errors.
 type serverLog struct {
-	log *slog.Logger
+	log         *slog.Logger
+	writeFailed func(error)
 
 	failureMu sync.Mutex
 	failure   error
@@ -51,7 +54,11 @@ func (l *serverLog) Fatalf(format string, args ...any) {
 }
 
 func (l *serverLog) Errorf(format string, args ...any) {
-	l.log.Error("nats: " + fmt.Sprintf(format, args...))
+	line := fmt.Sprintf(format, args...)
+	l.log.Error("nats: " + line)
+	if _, cause, found := strings.Cut(line, "Critical write error: "); found {
+		l.writeFailed(errors.New(cause))
+	}
 }
 
 func (l *serverLog) Warnf(format string, args ...any) {

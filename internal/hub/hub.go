@@ -135,7 +135,7 @@ func (h *Hub) startServer() (err error) {
 			return err
 		}
 	}
-	if h.server, err = embedded.Start(options, h.options.Log); err != nil {
+	if h.server, err = embedded.Start(options, h.options.Log, func(error) {}); err != nil {
 		return err
 	}
 	return h.openStore()

@@ -138,7 +138,8 @@ func compact(lines []rune, changed, otherChanged []bool) {
 				}
 			}
 		}
-		for facing >= 0 && run.end > facing && run.up() {
+		for moved := true; moved && facing >= 0 && run.end > facing; {
+			moved = run.up()
 		}
 		start, unchanged = run.end, run.above
 	}

@@ -92,7 +92,7 @@ func trimSession(session *model.Session, share model.Share, summaries, transcrip
 }
 
 func trimSummary(summary *model.Summary, transcripts bool) {
-	summary.Files, summary.Why = slices.DeleteFunc(summary.Files, isOutside), ""
+	summary.Files = slices.DeleteFunc(summary.Files, isOutside)
 	if transcripts {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -19,7 +20,7 @@ type Attributes struct {
 func (p Place) Attributes(ctx context.Context, paths []string) map[string]Attributes {
 	top, _ := os.ReadFile(filepath.Join(p.Root, ".gitattributes"))
 	private, _ := os.ReadFile(filepath.Join(p.CommonDir, "info", "attributes"))
-	if rules := append(top, private...); !bytes.Contains(rules, []byte("merge=")) && !bytes.Contains(rules, []byte("linguist-generated")) {
+	if rules := slices.Concat(top, private); !bytes.Contains(rules, []byte("merge=")) && !bytes.Contains(rules, []byte("linguist-generated")) {
 		return nil
 	}
 	output, _ := p.gitWithInput(ctx, strings.Join(paths, "\x00")+"\x00", "check-attr", "-z", "--stdin", "merge", "linguist-generated")

@@ -12,7 +12,7 @@ import (
 	"sync"
 )
 
-// OverrideVariable, set to 1, lifts the guard.
+// OverrideVariable lifts the guard when it is set to 1.
 const OverrideVariable = "AGENTSYNC_ALLOW_PROTECTED_WRITES"
 
 // ErrProtected is wrapped by every refusal.

@@ -72,6 +72,8 @@ type Bed struct {
 func New(t testing.TB) *Bed {
 	t.Helper()
 	b := &Bed{t: t, Dir: safewrite.Resolve(t.TempDir())}
+	// A node that a last hook started may still be writing.
+	t.Cleanup(func() { Eventually(t, "the bed to be removed", func() bool { return os.RemoveAll(b.Dir) == nil }) })
 	b.Origin = filepath.Join(b.Dir, "shop.git")
 	founder, err := stage.NewHost(b.Dir, "founder", "")
 	check(t, err)

@@ -127,6 +127,10 @@ func dismissIfSpare(home paths.Home, child *os.Process) {
 func startFailure(home paths.Home) error {
 	reason, _ := os.ReadFile(home.File(startLog))
 	if len(reason) == 0 {
+		// On a full disk the node could not even say so.
+		if err := os.WriteFile(home.File(startLog), []byte("\n"), 0o600); err != nil {
+			return fmt.Errorf("the node could not start: %w", err)
+		}
 		return fmt.Errorf("the node could not start; see %s", home.Log())
 	}
 	return fmt.Errorf("the node could not start:\n%s", reason[:min(len(reason)-1, 2000)])

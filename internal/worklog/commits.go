@@ -95,7 +95,7 @@ func (t *Tracker) readChains(ctx context.Context, own []repo.Commit) (map[string
 	}
 	commits, chains := map[string][]repo.FileChange{}, map[string][]link{}
 	for _, commit := range own {
-		commits[commit.ID] = append(t.commits[commit.ID], read[commit.ID]...)
+		commits[commit.ID] = slices.Concat(t.commits[commit.ID], read[commit.ID])
 		for _, change := range commits[commit.ID] {
 			if change.From != "" {
 				chains[change.Path] = chains[change.From]
