@@ -51,6 +51,7 @@ func BenchmarkEditToAlert(b *testing.B) {
 	ann.Git("add", ".")
 	ann.Git("commit", "-m", "Many files")
 	ann.Git("push")
+	ann.Git("reflog", "expire", "--expire=all", "--all") // as if they had been cloned
 	bob.Git("pull")
 	ann.Run("join", hub)
 	bob.Run("join", hub)

@@ -111,9 +111,17 @@ func standingStakes(t *tree, change *model.Change) []stake {
 
 // stakesAgainst returns the work in a change that matters to a party in other:
 // within one checkout that of live sessions, and otherwise what is unmerged.
+// The result is shared, and must not be changed.
 func (f *finder) stakesAgainst(own *tree, change *model.Change, other *tree) []stake {
-	if own != other {
-		return f.pendingStakes(own, change, other)
+	stakes, known := f.stakes[placed{other, change}]
+	switch {
+	case known:
+		return stakes
+	case own != other:
+		stakes = f.pendingStakes(own, change, other)
+	default:
+		stakes = slices.DeleteFunc(standingStakes(own, change), func(s stake) bool { return !f.live(s.By) })
 	}
-	return slices.DeleteFunc(standingStakes(own, change), func(s stake) bool { return !f.live(s.By) })
+	f.stakes[placed{other, change}] = stakes
+	return stakes
 }

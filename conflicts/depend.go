@@ -86,8 +86,12 @@ func (f *finder) keysOfInterest() func(string) bool {
 func (f *finder) eachPair(left, right nameIndex, compare func(a, b placed)) {
 	done := map[[2]placed]bool{}
 	for _, key := range slices.Sorted(maps.Keys(right)) {
-		for _, a := range left[key] {
-			for _, b := range right[key] {
+		if len(left[key]) == 0 || len(left[key]) == 1 && slices.Equal(left[key], right[key]) && len(left[key][0].change.Touched) == 0 {
+			continue // nobody to collide with
+		}
+		rights := f.inPlay(right[key], key)
+		for _, a := range f.inPlay(left[key], key) {
+			for _, b := range rights {
 				alone := a.tree == b.tree && len(a.change.Touched) == 0
 				if !alone && !done[[2]placed{a, b}] && f.wanted(a.change.Path, b.change.Path) {
 					done[[2]placed{a, b}] = true
@@ -96,6 +100,20 @@ func (f *finder) eachPair(left, right nameIndex, compare func(a, b placed)) {
 			}
 		}
 	}
+}
+
+// inPlay keeps the changes that mention a key in work that still matters to
+// someone. Many files may have a name in work that was merged long ago.
+func (f *finder) inPlay(changes []placed, key string) []placed {
+	declares := func(d model.Declaration) bool { return slices.Contains(d.Keys, key) }
+	mentions := func(s stake) bool {
+		return slices.Contains(s.Uses, key) || slices.ContainsFunc(s.Adds, declares) || slices.ContainsFunc(s.Breaks, declares)
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(p placed) bool {
+		return !slices.ContainsFunc(f.trees, func(other *tree) bool {
+			return slices.ContainsFunc(f.stakesAgainst(p.tree, p.change, other), mentions)
+		})
+	})
 }
 
 // breaks returns the signatures that a stake broke for other. It leaves out

@@ -26,10 +26,12 @@ type finder struct {
 	trees []*tree
 	only  string
 	found map[string]*model.Conflict
+	// stakes remembers stakesAgainst, by the change and the other tree.
+	stakes map[placed][]stake
 }
 
 func find(world World, only string, rules ...func(*finder)) []model.Conflict {
-	f := &finder{World: world, trees: world.trees(), only: only, found: map[string]*model.Conflict{}}
+	f := &finder{World: world, trees: world.trees(), only: only, found: map[string]*model.Conflict{}, stakes: map[placed][]stake{}}
 	for _, rule := range rules {
 		rule(f)
 	}

@@ -48,7 +48,7 @@ func (p *project) speaksFor(fact model.Fact, ref string) bool {
 }
 
 // counts reports whether an entry's writer may say what it says.
-func (p *project) counts(e entry) bool {
+func (p *project) counts(e *entry) bool {
 	switch value := e.value.(type) {
 	case model.Session:
 		return p.speaksFor(e.fact, value.Ref)
@@ -89,7 +89,7 @@ func localTime(fact model.Fact, theirs time.Time) time.Time {
 // corrected is an entry's value with a wrong clock set right. Words that were
 // written in another's name go to the person whose host wrote them: they are
 // not dropped, since a mistake must lose nothing.
-func (p *project) corrected(e entry) any {
+func (p *project) corrected(e *entry) any {
 	// Rounding leaves alone the clocks that agree, and moves one writer's facts alike.
 	skew := e.fact.Received.Sub(e.fact.Time).Round(5 * time.Minute)
 	switch value := e.value.(type) {
@@ -108,7 +108,7 @@ func (p *project) corrected(e entry) any {
 		}
 	case model.Note:
 		// Whoever ticks off a note writes it again, with its author's words.
-		quoted := func(version entry) bool {
+		quoted := func(version *entry) bool {
 			return version.value.(model.Note).Text == value.Text && p.speaksFor(version.fact, value.By)
 		}
 		if !slices.ContainsFunc(p.versions(model.KindNote, e.fact.Key), quoted) {

@@ -34,8 +34,10 @@ func (p *project) indexMessage(id string) {
 // delivery goes by the receipts of the recipient's own hosts alone: anyone
 // else's would keep a message from it.
 func (p *project) delivery(id string) model.Delivery {
-	message, _ := p.tables[model.KindMessage][id].value.(model.Message)
-	byRecipient := func(receipt entry) bool { return p.speaksFor(receipt.fact, message.To) }
+	message := p.tables[model.KindMessage][id]
+	byRecipient := func(receipt *entry) bool {
+		return message != nil && p.speaksFor(receipt.fact, message.value.(model.Message).To)
+	}
 	for _, state := range []model.Delivery{model.Seen, model.Delivered, model.Approved, model.Held} {
 		if slices.ContainsFunc(p.versions(model.KindReceipt, id+"/"+string(state)), byRecipient) {
 			return state
@@ -57,24 +59,33 @@ func (p *project) forgetMail() {
 			delete(p.unread, to)
 		}
 	}
-	maps.DeleteFunc(p.lastMail, func(_ [2]string, e entry) bool { return isGone(e.fact.Key) })
+	maps.DeleteFunc(p.lastMail, func(_ [2]string, e *entry) bool { return isGone(e.fact.Key) })
 }
 
 // Unread returns the messages that a recipient has not been given, in order.
 func (v *View) Unread(project, to string) []Mail {
+	return v.UnreadWhere(project, to, func(model.Message) bool { return true })
+}
+
+// UnreadWhere returns those of Unread that pass a test.
+func (v *View) UnreadWhere(project, to string, test func(model.Message) bool) []Mail {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
 	p := v.projects[project]
 	if p == nil {
 		return nil
 	}
-	var mail []Mail
+	var passed []*entry
 	for id := range p.unread[to] {
-		if e, kept := p.tables[model.KindMessage][id]; kept {
-			mail = append(mail, Mail{itemOf[model.Message](p, e), p.delivery(id)})
+		if e, kept := p.tables[model.KindMessage][id]; kept && test(e.value.(model.Message)) {
+			passed = append(passed, e)
 		}
 	}
-	slices.SortFunc(mail, func(a, b Mail) int { return compare(a.Fact, b.Fact) })
+	slices.SortFunc(passed, byOrder)
+	var mail []Mail
+	for _, e := range passed {
+		mail = append(mail, Mail{itemOf[model.Message](p, e), p.delivery(e.fact.Key)})
+	}
 	return mail
 }
 

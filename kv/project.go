@@ -11,15 +11,15 @@ import (
 // project is the fold of one project's facts.
 type project struct {
 	view   *View
-	tables map[model.Kind]map[string]entry
+	tables map[model.Kind]map[string]*entry
 	// replaced holds other writers' versions of a record, which count again if
 	// the current one is withdrawn.
-	replaced  map[place][]entry
+	replaced  map[place][]*entry
 	withdrawn map[string]uint64          // by writer: its facts before this are void
 	keepers   map[string]keeper          // by session
 	mailTo    map[string][]string        // by recipient: ids of messages
 	unread    map[string]map[string]bool // the same, until they are delivered
-	lastMail  map[[2]string]entry        // by sender and recipient
+	lastMail  map[[2]string]*entry       // by sender and recipient
 	revisions map[model.Kind]uint64
 }
 
@@ -35,9 +35,9 @@ type entry struct {
 
 func newProject(view *View) *project {
 	return &project{
-		view: view, tables: map[model.Kind]map[string]entry{}, replaced: map[place][]entry{}, withdrawn: map[string]uint64{},
+		view: view, tables: map[model.Kind]map[string]*entry{}, replaced: map[place][]*entry{}, withdrawn: map[string]uint64{},
 		keepers: map[string]keeper{}, mailTo: map[string][]string{}, unread: map[string]map[string]bool{},
-		lastMail: map[[2]string]entry{}, revisions: map[model.Kind]uint64{},
+		lastMail: map[[2]string]*entry{}, revisions: map[model.Kind]uint64{},
 	}
 }
 
@@ -52,7 +52,7 @@ func (p *project) apply(fact model.Fact) {
 	default:
 		if value, ok := decode(fact); ok {
 			fact.Data = nil
-			p.put(entry{fact, value})
+			p.put(&entry{fact, value})
 		}
 	}
 }
@@ -70,19 +70,19 @@ func slot(kind model.Kind, writer, key string) string {
 }
 
 // versions returns each writer's latest version of a record.
-func (p *project) versions(kind model.Kind, slot string) []entry {
+func (p *project) versions(kind model.Kind, slot string) []*entry {
 	current, known := p.tables[kind][slot]
 	if !known {
 		return nil
 	}
-	return append([]entry{current}, p.replaced[place{kind, slot}]...)
+	return append([]*entry{current}, p.replaced[place{kind, slot}]...)
 }
 
-func (p *project) put(e entry) {
+func (p *project) put(e *entry) {
 	kind := e.fact.Kind
 	at := place{kind, slot(kind, e.fact.Writer(), e.fact.Key)}
 	if p.tables[kind] == nil {
-		p.tables[kind] = map[string]entry{}
+		p.tables[kind] = map[string]*entry{}
 	}
 	_, taken := p.tables[kind][at.slot]
 	switch {
@@ -99,7 +99,7 @@ func (p *project) put(e entry) {
 	case model.Message:
 		p.mailTo[value.To] = append(p.mailTo[value.To], value.ID)
 		p.indexMessage(value.ID)
-		if pair := [2]string{value.From, value.To}; compare(e.fact, p.lastMail[pair].fact) > 0 && p.speaksFor(e.fact, value.From) {
+		if pair := [2]string{value.From, value.To}; (p.lastMail[pair] == nil || byOrder(e, p.lastMail[pair]) > 0) && p.speaksFor(e.fact, value.From) {
 			p.lastMail[pair] = e
 		}
 	case model.Receipt:
@@ -108,10 +108,10 @@ func (p *project) put(e entry) {
 }
 
 // settle makes the latest of a record's versions the current one.
-func (p *project) settle(at place, versions []entry) {
-	slices.SortFunc(versions, func(a, b entry) int { return compare(b.fact, a.fact) })
+func (p *project) settle(at place, versions []*entry) {
+	slices.SortFunc(versions, func(a, b *entry) int { return byOrder(b, a) })
 	seen := map[string]bool{}
-	versions = slices.DeleteFunc(versions, func(e entry) bool {
+	versions = slices.DeleteFunc(versions, func(e *entry) bool {
 		superseded := seen[e.fact.Writer()]
 		seen[e.fact.Writer()] = true
 		return superseded
@@ -126,8 +126,9 @@ func (p *project) settle(at place, versions []entry) {
 	}
 }
 
-// compare orders facts the same way on every node.
-func compare(a, b model.Fact) int {
+// byOrder orders entries the same way on every node.
+func byOrder(one, other *entry) int {
+	a, b := &one.fact, &other.fact
 	return cmp.Or(cmp.Compare(a.Clock, b.Clock), cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Epoch, b.Epoch), cmp.Compare(a.Seq, b.Seq))
 }
 
@@ -135,7 +136,7 @@ func compare(a, b model.Fact) int {
 func (p *project) withdraw(withdrawal model.Fact) {
 	writer := withdrawal.Writer()
 	p.withdrawn[writer] = max(p.withdrawn[writer], withdrawal.Seq)
-	isVoid := func(e entry) bool { return e.fact.Writer() == writer && e.fact.Seq < withdrawal.Seq }
+	isVoid := func(e *entry) bool { return e.fact.Writer() == writer && e.fact.Seq < withdrawal.Seq }
 	for kind, table := range p.tables {
 		for _, slot := range slices.Collect(maps.Keys(table)) {
 			if versions := p.versions(kind, slot); slices.ContainsFunc(versions, isVoid) {

@@ -77,15 +77,21 @@ func (t Table[T]) All(v *View, project string) []Item[T] {
 func (t Table[T]) Where(v *View, project string, test func(T) bool) []Item[T] {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	var items []Item[T]
-	if p := v.projects[project]; p != nil {
-		for _, e := range p.tables[t.kind] {
-			if test(p.corrected(e).(T)) && p.counts(e) {
-				items = append(items, itemOf[T](p, e))
-			}
+	p := v.projects[project]
+	if p == nil {
+		return nil
+	}
+	var passed []*entry // sorted before they become items, which are large
+	for _, e := range p.tables[t.kind] {
+		if test(p.corrected(e).(T)) && p.counts(e) {
+			passed = append(passed, e)
 		}
 	}
-	slices.SortFunc(items, func(a, b Item[T]) int { return compare(a.Fact, b.Fact) })
+	slices.SortFunc(passed, byOrder)
+	items := slices.Grow([]Item[T](nil), len(passed))
+	for _, e := range passed {
+		items = append(items, itemOf[T](p, e))
+	}
 	return items
 }
 
@@ -121,6 +127,6 @@ func (t Table[T]) Get(v *View, project, key string) (Item[T], bool) {
 	return Item[T]{}, false
 }
 
-func itemOf[T any](p *project, e entry) Item[T] {
+func itemOf[T any](p *project, e *entry) Item[T] {
 	return Item[T]{Value: p.corrected(e).(T), Fact: e.fact, Own: e.fact.Writer() == p.view.self}
 }

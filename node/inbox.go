@@ -47,9 +47,13 @@ func (n *node) isHeld(m kv.Mail) bool {
 
 // deliverable returns a session's unread messages, less those that wait for approval.
 func (n *node) deliverable(session local) []kv.Mail {
+	return n.deliverableWhere(session, func(model.Message) bool { return true })
+}
+
+func (n *node) deliverableWhere(session local, test func(model.Message) bool) []kv.Mail {
 	var unread, newlyHeld []kv.Mail
 	for _, project := range session.projects {
-		for _, m := range n.view.Unread(project, session.Ref) {
+		for _, m := range n.view.UnreadWhere(project, session.Ref, test) {
 			if !n.isHeld(m) {
 				unread = append(unread, m)
 			} else if m.State == model.Queued {

@@ -106,7 +106,7 @@ func (n *node) keepUp() {
 		n.checkOwnFiles()
 		n.reopenAfterFailure()
 		anyLive := n.reviewSessions()
-		n.tendWorkspaces()
+		n.tendWorkspaces(count%4 == 0)
 		n.tendClaims()
 		n.tendTeam()
 		n.tendSummaries()

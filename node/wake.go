@@ -26,7 +26,8 @@ const (
 
 // shouldWake reports whether an idle session has a message that may start a turn.
 func (n *node) shouldWake(session local) bool {
-	unread, allowed := n.deliverable(session), n.config.Messages.WakeFrom
+	allowed := n.config.Messages.WakeFrom
+	unread := n.deliverableWhere(session, func(m model.Message) bool { return m.Wake || n.config.Messages.HoldOthers })
 	return session.State == model.StateIdle && !session.Waiting && slices.ContainsFunc(unread, func(m kv.Mail) bool {
 		return m.Value.Wake && (allowed == config.FromAnyone || allowed == config.FromOwner && (n.fromOwner(m) || m.State == model.Approved))
 	})

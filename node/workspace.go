@@ -154,8 +154,8 @@ func (n *node) catchUp(ctx context.Context, checkouts []*checkout, sweep bool) {
 }
 
 // tendWorkspaces follows the checkouts of live sessions, and sweeps on a
-// timer only those in which a session is at work.
-func (n *node) tendWorkspaces() {
+// timer only those in which a session is at work. It looks at the others if all is set.
+func (n *node) tendWorkspaces(all bool) {
 	working := map[string]bool{}
 	for _, s := range n.localSessions(model.Session.Live) {
 		for _, root := range s.roots {
@@ -171,6 +171,9 @@ func (n *node) tendWorkspaces() {
 	}
 	for _, w := range n.workspaces.all() {
 		for _, c := range n.workspaces.checkoutsOf(w.project) {
+			if !all && !working[c.place.Root] {
+				continue
+			}
 			if _, err := os.Stat(c.place.Root); err != nil {
 				n.follow(w.project)
 			}

@@ -3,6 +3,7 @@ package symbols
 import (
 	"path"
 	"strings"
+	"sync"
 )
 
 // language is all that the scanner knows of one language. Each is built when a
@@ -33,6 +34,17 @@ type language struct {
 	otherwise      rule
 	enumsListFirst bool // an enum's members follow its constants and a semicolon
 	macros         bool
+}
+
+var built sync.Map // languages, by extension
+
+// builtLanguage returns that of a supported file. It is shared, and must not be changed.
+func builtLanguage(file string) *language {
+	lang, known := built.Load(extension(file))
+	if !known {
+		lang, _ = built.LoadOrStore(extension(file), languageOf(file)())
+	}
+	return lang.(*language)
 }
 
 func languageOf(file string) func() *language {

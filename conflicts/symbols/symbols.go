@@ -50,7 +50,7 @@ func Outline(file string, src []byte) []Symbol {
 		return nil
 	}
 	if extension(file) != ".go" {
-		return scanOutline(languageOf(file)(), string(src))
+		return scanOutline(builtLanguage(file), string(src))
 	}
 	if f, ok := parseGo(src, false); ok {
 		return f.outline()
@@ -69,5 +69,5 @@ func Uses(file string, src []byte) []Use {
 			return f.uses()
 		}
 	}
-	return scanUses(languageOf(file)(), string(src))
+	return scanUses(builtLanguage(file), string(src))
 }

@@ -52,14 +52,14 @@ func (x *Index) Place(ctx context.Context, agent string, keys []string, dir stri
 
 // Sources lists every source that has been read, without cursors.
 func (x *Index) Sources(ctx context.Context) ([]Source, error) {
-	return collect(ctx, x.db, func(rows *sql.Rows, s *Source) error {
+	return collect(ctx, x.reads, func(rows *sql.Rows, s *Source) error {
 		return rows.Scan(&s.Agent, &s.Path, &s.Stamp, &s.Failure)
 	}, "SELECT agent, path, stamp, failure FROM sources")
 }
 
 // Cursor returns where the last read of a source stopped.
 func (x *Index) Cursor(ctx context.Context, agent, path string) ([]byte, error) {
-	cursors, err := collect(ctx, x.db, scanValue[[]byte], "SELECT cursor FROM sources WHERE agent = ? AND path = ?", agent, path)
+	cursors, err := collect(ctx, x.reads, scanValue[[]byte], "SELECT cursor FROM sources WHERE agent = ? AND path = ?", agent, path)
 	if len(cursors) == 0 {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (x *Index) Cursor(ctx context.Context, agent, path string) ([]byte, error) 
 
 // Problems lists what could not be read.
 func (x *Index) Problems(ctx context.Context) ([]model.Problem, error) {
-	return collect(ctx, x.db, func(rows *sql.Rows, p *model.Problem) error {
+	return collect(ctx, x.reads, func(rows *sql.Rows, p *model.Problem) error {
 		return rows.Scan(&p.Agent, &p.Path, &p.Reason)
 	}, `SELECT agent, path, failure FROM sources WHERE failure != ''
 		UNION ALL SELECT agent, path, reason FROM problems JOIN sources ON sources.id = source ORDER BY 1, 2`)
@@ -78,12 +78,21 @@ func (x *Index) Problems(ctx context.Context) ([]model.Problem, error) {
 func (x *Index) write(ctx context.Context, change func(*writer) error) (Update, error) {
 	x.writeMu.Lock()
 	defer x.writeMu.Unlock()
-	tx, err := x.db.BeginTx(ctx, nil)
-	if err != nil {
+	if err := ctx.Err(); err != nil {
 		return Update{}, err
 	}
-	defer func() { _ = tx.Rollback() }()
-	w := &writer{ctx: ctx, tx: tx, rules: x.rules, statements: map[string]*sql.Stmt{}, touched: map[string]bool{}, added: map[int64][]Entry{}}
+	// A write is short, and interrupting it would cost the connection.
+	ctx, tx := context.WithoutCancel(ctx), x.writes
+	if err := tx.exec(ctx, "BEGIN IMMEDIATE"); err != nil {
+		return Update{}, err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			_ = tx.exec(ctx, "ROLLBACK") // fails if SQLite has rolled back already
+		}
+	}()
+	w := &writer{ctx: ctx, tx: tx, rules: x.rules, touched: map[string]bool{}, added: map[int64][]Entry{}}
 	if err := change(w); err != nil {
 		return Update{}, err
 	}
@@ -93,10 +102,10 @@ func (x *Index) write(ctx context.Context, change func(*writer) error) (Update, 
 			return Update{}, err
 		}
 	}
-	if err := tx.Commit(); err != nil {
+	if err := tx.exec(ctx, "COMMIT"); err != nil {
 		return Update{}, err
 	}
-	if w.deleted {
+	if committed = true; w.deleted {
 		x.littered.Store(true)
 	}
 	return update, nil

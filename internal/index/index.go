@@ -63,10 +63,15 @@ var fileSuffixes = []string{"", "-wal", "-shm"}
 
 // Index is safe for concurrent use. Readers never wait for the writer.
 type Index struct {
-	db      *sql.DB
-	path    string
-	rules   Rules
-	writeMu sync.Mutex
+	db    *sql.DB
+	reads *statements
+	path  string
+	rules Rules
+
+	writeMu   sync.Mutex
+	writeConn *sql.Conn
+	writes    *statements // on writeConn
+
 	// littered is set while the files may hold words of a deleted session.
 	littered atomic.Bool
 }
@@ -120,14 +125,25 @@ func open(ctx context.Context, path string, rules Rules) (*Index, error) {
 	} else if err == nil && version != schemaVersion {
 		err = errOtherVersion
 	}
+	var conn *sql.Conn
+	if err == nil {
+		conn, err = db.Conn(ctx)
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
-	return &Index{db: db, path: path, rules: rules}, nil
+	return &Index{db: db, reads: &statements{on: db}, path: path, rules: rules, writeConn: conn, writes: &statements{on: conn}}, nil
 }
 
 // Close closes the index.
-func (x *Index) Close() error { return x.db.Close() }
+func (x *Index) Close() error {
+	x.writeMu.Lock()
+	defer x.writeMu.Unlock()
+	x.reads.close()
+	x.writes.close()
+	_ = x.writeConn.Close() // fails only if it is closed already
+	return x.db.Close()
+}
 
 // querier is a database or a transaction.
 type querier interface {

@@ -74,7 +74,7 @@ func (x *Index) Readmit(ctx context.Context, limit int64) error {
 
 // DropOrphans removes what was kept of deleted sources and is no longer needed.
 func (x *Index) DropOrphans(ctx context.Context) (Update, error) {
-	refs, err := collect(ctx, x.db, scanValue[string], "SELECT DISTINCT ref FROM sources CROSS JOIN threads ON source = sources.id WHERE path = ?", orphanSource)
+	refs, err := collect(ctx, x.reads, scanValue[string], "SELECT DISTINCT ref FROM sources CROSS JOIN threads ON source = sources.id WHERE path = ?", orphanSource)
 	if refs = slices.DeleteFunc(refs, x.rules.Needs); len(refs) == 0 {
 		return Update{}, err
 	}
@@ -91,7 +91,7 @@ func (x *Index) DropOrphans(ctx context.Context) (Update, error) {
 
 // AttachmentFolders lists the folders of the files that prompts have attached.
 func (x *Index) AttachmentFolders(ctx context.Context) ([]string, error) {
-	return collect(ctx, x.db, scanValue[string], "SELECT dir FROM attachment_folders")
+	return collect(ctx, x.reads, scanValue[string], "SELECT dir FROM attachment_folders")
 }
 
 func scanPair(rows *sql.Rows, pair *[2]string) error { return rows.Scan(&pair[0], &pair[1]) }

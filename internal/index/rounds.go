@@ -28,7 +28,7 @@ func scanEntry(rows *sql.Rows, entry *Entry) error {
 // Work visits a session's edits, commands, reads and ends of turns since a
 // time, in each thread's order. A long session is never in memory at once.
 func (x *Index) Work(ctx context.Context, ref string, since time.Time, visit func(Entry)) error {
-	_, err := collect(ctx, x.db, func(rows *sql.Rows, _ *struct{}) error {
+	_, err := collect(ctx, x.reads, func(rows *sql.Rows, _ *struct{}) error {
 		var entry Entry
 		err := scanEntry(rows, &entry)
 		if err == nil {
@@ -43,7 +43,7 @@ func (x *Index) Work(ctx context.Context, ref string, since time.Time, visit fun
 // Rounds returns a session's rounds, with absolute paths. Its subagents'
 // edits and commands are in the round during which they happened.
 func (x *Index) Rounds(ctx context.Context, ref string) ([]model.Round, error) {
-	return roundsFrom(ctx, x.db, ref, cut{})
+	return roundsFrom(ctx, x.reads, ref, cut{})
 }
 
 func roundsFrom(ctx context.Context, db querier, ref string, from cut) ([]model.Round, error) {
@@ -108,7 +108,7 @@ func (x *Index) Image(ctx context.Context, hash string) ([]byte, error) {
 
 // ImageHashes lists the images that the index holds.
 func (x *Index) ImageHashes(ctx context.Context) ([]string, error) {
-	return collect(ctx, x.db, scanValue[string], "SELECT DISTINCT hash FROM images")
+	return collect(ctx, x.reads, scanValue[string], "SELECT DISTINCT hash FROM images")
 }
 
 // PastEdit is an edit with the prompt behind it.
@@ -120,7 +120,7 @@ type PastEdit struct {
 
 // EditsOf returns the edits to any of the absolute paths, latest first.
 func (x *Index) EditsOf(ctx context.Context, paths []string) ([]PastEdit, error) {
-	return collect(ctx, x.db, func(rows *sql.Rows, edit *PastEdit) error {
+	return collect(ctx, x.reads, func(rows *sql.Rows, edit *PastEdit) error {
 		var millis int64
 		err := rows.Scan(&edit.Ref, &millis, jsonColumn{&edit.Details}, &edit.Round, &edit.Prompt)
 		edit.Time = time.UnixMilli(millis).UTC()

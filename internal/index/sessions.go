@@ -46,19 +46,19 @@ func (f Filter) where() (condition string, args []any) {
 func (x *Index) Sessions(ctx context.Context, filter Filter) (sessions []Session, total int, err error) {
 	where, args := filter.where()
 	where = " FROM sessions WHERE " + where
-	if err := x.db.QueryRowContext(ctx, "SELECT count(*)"+where, args...).Scan(&total); err != nil {
+	if err := x.reads.scan(ctx, []any{&total}, "SELECT count(*)"+where, args...); err != nil {
 		return nil, 0, err
 	}
 	if filter.Limit <= 0 {
 		filter.Limit = -1
 	}
-	sessions, err = collect(ctx, x.db, scanJSON[Session], "SELECT data"+where+" ORDER BY updated DESC, ref LIMIT ?", append(args, filter.Limit)...)
+	sessions, err = collect(ctx, x.reads, scanJSON[Session], "SELECT data"+where+" ORDER BY updated DESC, ref LIMIT ?", append(args, filter.Limit)...)
 	return sessions, total, err
 }
 
 // Session returns the session with that full ref.
 func (x *Index) Session(ctx context.Context, ref string) (Session, bool, error) {
-	found, err := collect(ctx, x.db, scanJSON[Session], "SELECT data FROM sessions WHERE ref = ?", ref)
+	found, err := collect(ctx, x.reads, scanJSON[Session], "SELECT data FROM sessions WHERE ref = ?", ref)
 	if len(found) == 0 {
 		return Session{}, false, err
 	}
@@ -67,11 +67,11 @@ func (x *Index) Session(ctx context.Context, ref string) (Session, bool, error) 
 
 // WithPrefix returns some of the sessions whose ref or id starts with prefix.
 func (x *Index) WithPrefix(ctx context.Context, prefix string) ([]Session, error) {
-	return collect(ctx, x.db, scanJSON[Session], `SELECT data FROM sessions
+	return collect(ctx, x.reads, scanJSON[Session], `SELECT data FROM sessions
 		WHERE ref >= ?1 AND ref < ?2 OR id >= ?1 AND id < ?2 ORDER BY updated DESC LIMIT 200`, prefix, prefix+"\U0010FFFF")
 }
 
 // Roots lists every folder that a session worked in.
 func (x *Index) Roots(ctx context.Context) ([]string, error) {
-	return collect(ctx, x.db, scanValue[string], "SELECT DISTINCT root FROM roots")
+	return collect(ctx, x.reads, scanValue[string], "SELECT DISTINCT root FROM roots")
 }

@@ -65,7 +65,7 @@ func (x *Index) compact(ctx context.Context) error {
 
 // trimOldest frees about as many bytes as wanted, a session to a transaction.
 func (x *Index) trimOldest(ctx context.Context, wanted, limit int64, spared time.Time) (freed int64, err error) {
-	refs, err := collect(ctx, x.db, scanValue[string], `SELECT ref FROM sessions WHERE updated < ?
+	refs, err := collect(ctx, x.reads, scanValue[string], `SELECT ref FROM sessions WHERE updated < ?
 		AND EXISTS (SELECT 1 FROM `+threadEntries+` WHERE threads.ref = sessions.ref) ORDER BY updated`, spared.UnixMilli())
 	for ; err == nil && freed < wanted && len(refs) > 0; refs = refs[1:] {
 		if ref := refs[0]; !x.rules.Needs(ref) {
@@ -82,8 +82,8 @@ func (x *Index) trimOldest(ctx context.Context, wanted, limit int64, spared time
 // trim returns an estimate of the room that the session took, its words included.
 func (w *writer) trim(ref string, limit int64) (size int64, err error) {
 	const ofSession = " WHERE thread IN (SELECT id FROM threads WHERE ref = ?1)"
-	err = w.tx.QueryRowContext(w.ctx, "SELECT (SELECT total(80 + 1.5 * octet_length(text) + coalesce(octet_length(data), 0)) FROM entries"+ofSession+
-		") + (SELECT total(length(data)) FROM images"+ofSession+") >> 0", ref).Scan(&size)
+	err = w.tx.scan(w.ctx, []any{&size}, "SELECT (SELECT total(80 + 1.5 * octet_length(text) + coalesce(octet_length(data), 0)) FROM entries"+ofSession+
+		") + (SELECT total(length(data)) FROM images"+ofSession+") >> 0", ref)
 	for _, table := range []string{"entries", "images"} {
 		err = errors.Join(err, w.exec("DELETE FROM "+table+ofSession, ref))
 	}
@@ -113,8 +113,8 @@ func (x *Index) mergeWords(ctx context.Context) (err error) {
 		_, err = x.write(ctx, func(w *writer) error {
 			var before, after int64
 			const changes = "SELECT total_changes()"
-			err := errors.Join(w.tx.QueryRowContext(ctx, changes).Scan(&before),
-				w.exec("INSERT INTO words (words, rank) VALUES ('merge', -200)"), w.tx.QueryRowContext(ctx, changes).Scan(&after))
+			err := errors.Join(w.tx.scan(w.ctx, []any{&before}, changes),
+				w.exec("INSERT INTO words (words, rank) VALUES ('merge', -200)"), w.tx.scan(w.ctx, []any{&after}, changes))
 			merging = after-before > 1 // the command itself counts as one
 			return err
 		})

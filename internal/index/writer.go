@@ -30,13 +30,12 @@ type thread struct {
 
 // writer applies batches within one transaction.
 type writer struct {
-	ctx        context.Context
-	tx         *sql.Tx
-	rules      Rules
-	statements map[string]*sql.Stmt
-	touched    map[string]bool   // refs of sessions to rebuild
-	added      map[int64][]Entry // by thread row
-	deleted    bool              // a session has gone
+	ctx     context.Context
+	tx      *statements
+	rules   Rules
+	touched map[string]bool   // refs of sessions to rebuild
+	added   map[int64][]Entry // by thread row
+	deleted bool              // a session has gone
 
 	// These belong to the batch being applied.
 	agent   string
@@ -44,18 +43,7 @@ type writer struct {
 	threads map[model.ThreadID]*thread
 }
 
-func (w *writer) exec(query string, args ...any) error {
-	statement, prepared := w.statements[query]
-	if !prepared {
-		var err error
-		if statement, err = w.tx.PrepareContext(w.ctx, query); err != nil {
-			return err
-		}
-		w.statements[query] = statement
-	}
-	_, err := statement.Exec(args...) // a context would cost a goroutine for each row
-	return err
-}
+func (w *writer) exec(query string, args ...any) error { return w.tx.exec(w.ctx, query, args...) }
 
 func (w *writer) touch(query string, args ...any) error {
 	refs, err := collect(w.ctx, w.tx, scanValue[string], query, args...)
@@ -68,9 +56,9 @@ func (w *writer) touch(query string, args ...any) error {
 func (w *writer) apply(batch *Batch) error {
 	source := batch.Source
 	w.agent, w.threads = source.Agent, map[model.ThreadID]*thread{}
-	err := w.tx.QueryRowContext(w.ctx, `INSERT INTO sources (agent, path, stamp, cursor, failure) VALUES (?, ?, ?, ?, ?)
+	err := w.tx.scan(w.ctx, []any{&w.source}, `INSERT INTO sources (agent, path, stamp, cursor, failure) VALUES (?, ?, ?, ?, ?)
 		ON CONFLICT DO UPDATE SET stamp = excluded.stamp, cursor = excluded.cursor, failure = excluded.failure RETURNING id`,
-		source.Agent, source.Path, source.Stamp, source.Cursor, source.Failure).Scan(&w.source)
+		source.Agent, source.Path, source.Stamp, source.Cursor, source.Failure)
 	if err != nil {
 		return err
 	}
@@ -100,11 +88,11 @@ func (w *writer) thread(id model.ThreadID) (*thread, error) {
 	}
 	t, ref := &thread{Thread: model.Thread{ID: id}}, model.Ref(w.agent, id.Session)
 	w.threads[id], w.touched[ref] = t, true
-	err := w.tx.QueryRowContext(w.ctx, "SELECT id, data FROM threads WHERE source = ? AND ref = ? AND subagent = ?",
-		w.source, ref, id.Subagent).Scan(&t.row, jsonColumn{t})
+	err := w.tx.scan(w.ctx, []any{&t.row, jsonColumn{t}}, "SELECT id, data FROM threads WHERE source = ? AND ref = ? AND subagent = ?",
+		w.source, ref, id.Subagent)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = w.tx.QueryRowContext(w.ctx, "INSERT INTO threads (source, ref, subagent, data) VALUES (?, ?, ?, '{}') RETURNING id",
-			w.source, ref, id.Subagent).Scan(&t.row)
+		err = w.tx.scan(w.ctx, []any{&t.row}, "INSERT INTO threads (source, ref, subagent, data) VALUES (?, ?, ?, '{}') RETURNING id",
+			w.source, ref, id.Subagent)
 	}
 	return t, err
 }

@@ -44,6 +44,10 @@ type Reader struct {
 	total    atomic.Int64
 	backlog  atomic.Int64 // bytes in the sources that it has yet to read
 
+	checksBegun atomic.Uint64 // by Settle
+	checkMu     sync.Mutex
+	lastPassed  uint64
+
 	storesMu sync.Mutex
 	stores   []*store
 	sources  map[sourceKey]*source

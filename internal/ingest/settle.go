@@ -61,7 +61,20 @@ func (b *barrier) release(path string) {
 // Settle returns once the index has all that the stores held when it was
 // called. While every folder is watched, that does not take a scan.
 func (r *Reader) Settle(ctx context.Context) error {
-	if runtime.GOOS != "linux" || !r.watcher.seesAll() || !r.barrier.pass(ctx) || r.scanDue.Load() || r.watcher.appeared() {
+	// A check that begins after a call has come serves it too, so a crowd shares one.
+	asked := r.checksBegun.Load()
+	r.checkMu.Lock()
+	if r.lastPassed > asked {
+		r.checkMu.Unlock()
+		return nil
+	}
+	check := r.checksBegun.Add(1)
+	current := runtime.GOOS == "linux" && r.watcher.seesAll() && r.barrier.pass(ctx) && !r.scanDue.Load() && !r.watcher.appeared()
+	if current && len(r.scanning) == 0 {
+		r.lastPassed = check
+	}
+	r.checkMu.Unlock()
+	if !current {
 		return r.Scan(ctx)
 	}
 	select {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"log/slog"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -19,7 +18,7 @@ type watcher struct {
 
 	mu      sync.Mutex
 	watched map[string]bool
-	missing []string
+	missing awaited
 	failure string
 	beyond  int // folders over the budget
 }
@@ -71,7 +70,7 @@ func (w *watcher) seesAll() bool {
 func (w *watcher) follow(folders []folder, missing []string) (added bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.missing = missing; w.notify == nil {
+	if w.missing = (awaited{roots: missing}); w.notify == nil {
 		return false
 	}
 	slices.SortFunc(folders, func(a, b folder) int { return b.modified.Compare(a.modified) })
@@ -129,8 +128,5 @@ func (w *watcher) forget(path string) bool {
 func (w *watcher) appeared() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.ContainsFunc(w.missing, func(path string) bool {
-		_, err := os.Stat(path)
-		return err == nil
-	})
+	return w.missing.appeared()
 }

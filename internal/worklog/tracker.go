@@ -116,7 +116,7 @@ func (t *Tracker) look(ctx context.Context, dirty []string, report *Report) {
 		}
 	}
 	for path, f := range t.files {
-		if f.ignored || !t.stale[path] && !f.suspect && !f.dirty() && len(t.editsOf(path)) == 0 {
+		if f.ignored || !t.stale[path] && !f.suspect && !f.dirty() && !t.awaitsWrite(path) {
 			continue
 		}
 		seen, changed := t.read(path, f)
@@ -129,6 +129,12 @@ func (t *Tracker) look(ctx context.Context, dirty []string, report *Report) {
 			})
 		}
 	}
+}
+
+// awaitsWrite reports whether an edit is so new that it may not be on disk yet.
+func (t *Tracker) awaitsWrite(path string) bool {
+	edits := t.editsOf(path)
+	return len(edits) > 0 && time.Since(edits[len(edits)-1].Time) < slack
 }
 
 // follow makes sure that a path is among the files, if there is room.
