@@ -23,7 +23,7 @@ func BenchmarkBrief(b *testing.B) {
 			ann := testbed.New(b).Host("ann")
 			session := ann.Unhooked("claude", "Move all money to cents.")
 			rounds := grow(b, session, sizes.reply, sizes.output)
-			ann.Run("list")
+			testbed.Eventually(b, "the search index", func() bool { return ann.Try("search", "cents").Stderr == "" })
 			ann.Run("node", "stop")
 			ann.Run("brief", session.Ref)
 			for b.Loop() {

@@ -19,7 +19,7 @@ import (
 	sqlitelib "modernc.org/sqlite/lib"
 )
 
-const schemaVersion = 2
+const schemaVersion = 3
 
 const schema = `
 CREATE TABLE sources (
@@ -38,7 +38,8 @@ CREATE INDEX threads_trimmed ON threads (ref) WHERE trimmed > 0;
 CREATE TABLE entries (
 	id INTEGER PRIMARY KEY AUTOINCREMENT, thread INTEGER NOT NULL REFERENCES threads ON DELETE CASCADE,
 	n INTEGER NOT NULL, round INTEGER NOT NULL, kind TEXT NOT NULL, time INTEGER NOT NULL,
-	text TEXT NOT NULL, data TEXT);
+	text TEXT NOT NULL, data TEXT,
+	shape TEXT, plus INTEGER, minus INTEGER); -- of an edit: what like ones share, and its lines
 CREATE UNIQUE INDEX entries_in_order ON entries (thread, n);
 CREATE INDEX edits_by_path ON entries (text) WHERE kind = 'edit';
 CREATE TABLE annotations (source INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE, ref TEXT NOT NULL, data TEXT NOT NULL,

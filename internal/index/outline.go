@@ -9,12 +9,9 @@ import (
 	"agentsync/internal/model"
 )
 
-// editFacts are the columns of the index edit_facts, from which a session's
-// edits are summed without reading them.
-const editFacts = `data ->> '$.edit.op', data ->> '$.edit.from', data ->> '$.edit.symbols'`
-
+// A session's edits are summed from the index edit_facts, without reading them.
 const outlineSchema = `
-CREATE INDEX edit_facts ON entries (thread, text, ` + editFacts + `, data ->> '$.edit.plus', data ->> '$.edit.minus', n, time) WHERE kind = 'edit';
+CREATE INDEX edit_facts ON entries (thread, text, shape, plus, minus, n, time, kind) WHERE kind = 'edit';
 CREATE INDEX prompts_with_images ON entries (thread, n) WHERE kind = 'prompt' AND data IS NOT NULL;
 `
 
@@ -80,13 +77,10 @@ func editsBefore(ctx context.Context, db querier, ref string, from cut) ([]model
 	for i := 0; err == nil && i < len(threads); i++ {
 		var more []sum
 		more, err = collect(ctx, db, func(rows *sql.Rows, s *sum) error {
-			var renamed sql.NullString
-			err := rows.Scan(&s.Path, &s.Op, &renamed, jsonColumn{&s.Symbols}, &s.Added, &s.Removed, &s.millis, &s.n)
-			s.From = renamed.String
-			return err
-		}, `SELECT text, `+editFacts+`, coalesce(sum(data ->> '$.edit.plus'), 0), coalesce(sum(data ->> '$.edit.minus'), 0), max(time), max(n)
+			return rows.Scan(jsonColumn{&s.RoundEdit}, &s.Path, &s.Added, &s.Removed, &s.millis, &s.n)
+		}, `SELECT shape, text, sum(plus), sum(minus), max(time), max(n)
 			FROM entries INDEXED BY edit_facts WHERE thread = ?1 AND kind = 'edit' AND iif(?2, time != 0 AND time < ?3, n < ?4)
-			GROUP BY text, `+editFacts, threads[i].id, threads[i].subagent, from.millis, from.n)
+			GROUP BY text, shape`, threads[i].id, threads[i].subagent, from.millis, from.n)
 		sums = append(sums, more...)
 	}
 	slices.SortFunc(sums, func(a, b sum) int { return cmp.Or(cmp.Compare(a.millis, b.millis), cmp.Compare(a.n, b.n)) })

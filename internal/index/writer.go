@@ -143,7 +143,10 @@ func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, r
 			return err
 		}
 	}
-	var data any
+	var data, shape, plus, minus any
+	if edit := entry.Edit; edit != nil {
+		shape, plus, minus = toJSON(model.RoundEdit{Op: edit.Op, From: edit.From, Symbols: edit.Symbols}), edit.Plus, edit.Minus
+	}
 	if entry.Images != nil || entry.Edit != nil || entry.Command != nil {
 		data = toJSON(entry.Details)
 	}
@@ -163,8 +166,8 @@ func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, r
 	if entry.Kind == model.EntryInjected {
 		entry.Text = "" // needed only as it arrives, and it may quote a session that is later forgotten
 	}
-	return w.exec("INSERT INTO entries (thread, n, round, kind, time, text, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		t.row, t.Entries, t.Prompts, string(entry.Kind), millis, entry.Text, data)
+	return w.exec("INSERT INTO entries (thread, n, round, kind, time, text, data, shape, plus, minus) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		t.row, t.Entries, t.Prompts, string(entry.Kind), millis, entry.Text, data, shape, plus, minus)
 }
 
 func (t *thread) tally(entry Entry) {
