@@ -9,6 +9,7 @@ import (
 
 	"agentsync/internal/api"
 	"agentsync/internal/model"
+	"agentsync/internal/privacy"
 	"agentsync/kv"
 )
 
@@ -154,4 +155,18 @@ func (n *node) preview(c *call, args api.ShareArgs) (api.Outgoing, error) {
 		}
 	}
 	return outgoing, nil
+}
+
+func (n *node) filter() privacy.Filter {
+	filter := privacy.Filter{Shareable: n.isShareable}
+	for _, pattern := range n.config.Privacy.Redact {
+		filter.Patterns = append(filter.Patterns, pattern.Regexp)
+	}
+	return filter
+}
+
+// isShareable keeps local the sessions that had ended before the project was shared.
+func (n *node) isShareable(ref string, share model.Share) bool {
+	session, published := kv.Sessions.Get(n.view, share.Project, ref)
+	return published && (session.Value.Live() || session.Value.Updated.After(share.Shared) || slices.Contains(share.Live, ref))
 }

@@ -17,15 +17,9 @@ import (
 	"agentsync/bus"
 	"agentsync/internal/api"
 	"agentsync/internal/model"
-	"agentsync/internal/privacy"
 	"agentsync/internal/repo"
-	"agentsync/internal/text"
-	"agentsync/internal/version"
 	"agentsync/kv"
 )
-
-// hubPatience is how long a command waits for the hub.
-const hubPatience = 3 * time.Second
 
 // team is the node's membership of a hub, and the relay that follows from it.
 type team struct {
@@ -78,14 +72,6 @@ func (n *node) isOwners(fact model.Fact) bool {
 		return fact.Origin == n.bus.Origin() || slices.Contains(trusted, fact.Origin)
 	}
 	return fact.Owner == n.owner
-}
-
-func (n *node) filter() privacy.Filter {
-	filter := privacy.Filter{Shareable: n.isShareable}
-	for _, pattern := range n.config.Privacy.Redact {
-		filter.Patterns = append(filter.Patterns, pattern.Regexp)
-	}
-	return filter
 }
 
 func (n *node) teamNow() (teamFileContent, *bus.Relay) {
@@ -148,54 +134,12 @@ func (n *node) startTeam() error {
 	return err
 }
 
-// wrapUp publishes the turns that have ended since the last tick, for a node that is about to stop.
-func (n *node) wrapUp() {
-	saved, _ := n.teamNow()
-	if len(saved.Shares) > 0 {
-		n.within(time.Second, func() { n.report(n.stores.Settle(n.ctx)) })
-	}
-	for _, share := range saved.Shares {
-		n.prepareShare(share)
-	}
-}
-
-func (n *node) sayGoodbye() {
-	if _, relay := n.teamNow(); relay != nil {
-		_ = n.announce(false) // if it fails, the host turns offline by its silence
-		relay.Await(context.Background(), time.Second, func(status bus.RelayStatus) bool { return status.Flushed || !status.Connected })
-	}
-}
-
 func (n *node) stopTeam() {
 	n.sayGoodbye()
 	if _, relay := n.teamNow(); relay != nil {
 		relay.Stop()
 	}
 	n.team.links.close()
-}
-
-// isShareable keeps local the sessions that had ended before the project was shared.
-func (n *node) isShareable(ref string, share model.Share) bool {
-	session, published := kv.Sessions.Get(n.view, share.Project, ref)
-	return published && (session.Value.Live() || session.Value.Updated.After(share.Shared) || slices.Contains(share.Live, ref))
-}
-
-// announce writes this host's presence in each shared project.
-func (n *node) announce(online bool) (failures error) {
-	n.team.mu.Lock()
-	shares := n.team.saved.Shares
-	n.team.heartbeat = time.Now()
-	n.team.mu.Unlock()
-	for _, share := range shares {
-		if !share.Withdrawn {
-			failures = errors.Join(failures, n.bus.Publish(share.Project, presence(share, online)...))
-		}
-	}
-	return failures
-}
-
-func presence(share model.Share, online bool) []model.Draft {
-	return []model.Draft{kv.ProjectKeys.Put(share.Keys), kv.Hosts.Put(model.Host{Version: version.Current, Online: online, Level: share.Level})}
 }
 
 func (n *node) tendTeam() {
@@ -222,41 +166,4 @@ func (n *node) tendTeam() {
 	if slices.ContainsFunc(saved.Shares, withdrawn) && relay.Status().Flushed {
 		n.report(n.changeTeam(func(t *teamFileContent) { t.Shares = slices.DeleteFunc(t.Shares, withdrawn) }))
 	}
-}
-
-func (n *node) isSending() bool {
-	_, relay := n.teamNow()
-	return relay != nil && relay.Status().Connected && !relay.Status().Flushed
-}
-
-// awaitHub lets a new connection catch up, and says so if the hub is away.
-func (n *node) awaitHub(c *call, project string) {
-	_, relay := n.teamNow()
-	if n.team.badVariable != nil && relay == nil {
-		c.notice("%v", n.team.badVariable)
-	}
-	if _, shared := n.shareOf(project); !shared || relay == nil {
-		return
-	}
-	relay.Await(c.ctx, hubPatience, func(status bus.RelayStatus) bool { return status.Current || status.Failure != "" })
-	for _, link := range n.team.links.status() {
-		if link.Failure != "" {
-			c.notice("the link to %s is down, so its data is stale (`agentsync hosts`)", link.Host)
-		}
-	}
-	switch status := relay.Status(); {
-	case !status.Connected:
-		c.notice("the hub has been away for %s, so other hosts' data is stale; what is new here waits on disk (%s)",
-			text.Span(time.Since(status.Since)), cmp.Or(status.Failure, "no answer yet"))
-	case !status.Current:
-		c.notice("still catching up with the hub, so other hosts' data may be stale")
-	}
-}
-
-// flush waits a moment until the hub has all that this node has written.
-func (n *node) flush(c *call) bool {
-	_, relay := n.teamNow()
-	return relay != nil && relay.Await(c.ctx, hubPatience, func(status bus.RelayStatus) bool {
-		return status.Flushed && status.Current || status.Failure != ""
-	}) && relay.Status().Connected
 }

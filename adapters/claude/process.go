@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/document"
 	"agentsync/internal/model"
 	"agentsync/internal/proc"
 	"agentsync/internal/readonly"
@@ -42,13 +43,8 @@ func (a adapter) process(pid int) (process, bool) {
 }
 
 func (a adapter) Probe() map[string]adapters.Liveness {
-	files, _ := readonly.ReadDir(filepath.Join(a.dir, "sessions"))
 	sessions := map[string]adapters.Liveness{}
-	for _, file := range files {
-		pid, err := strconv.Atoi(strings.TrimSuffix(file.Name(), ".json"))
-		if err != nil {
-			continue
-		}
+	for _, pid := range document.Processes(filepath.Join(a.dir, "sessions")) {
 		// A session resumed after a kill has two files.
 		if p, ok := a.process(pid); ok && !sessions[p.session].Alive {
 			sessions[p.session] = p.liveness()

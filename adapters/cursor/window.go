@@ -3,7 +3,6 @@ package cursor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -83,20 +82,12 @@ func listComposers(db *sqlite.DB) (ids []string, err error) {
 
 // readOldChats reads the chats that a window's database held in 2024.
 func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	value, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (string, error) {
-		if tables, err := db.Tables(); err != nil || !tables["ItemTable"] {
-			return "", err
-		}
-		return db.Text(`SELECT value FROM ItemTable WHERE key = 'workbench.panel.aichat.view.aichat.chatdata'`)
-	})
-	if err == nil && value != "" && !gjson.Valid(value) {
-		err = errors.New("its list of chats is not valid JSON")
-	}
+	chats, err := workspace.Chats(ctx, path, "workbench.panel.aichat.view.aichat.chatdata")
 	if err != nil {
 		return adapters.Progress{}, err
 	}
 	book, held, dir := ledger.Open(cursor), map[string]bool{}, workspace.Folder(filepath.Dir(path))
-	for _, tab := range gjson.Get(value, "tabs").Array() {
+	for _, tab := range chats.Get("tabs").Array() {
 		id := tab.Get("tabId").Str
 		if id == "" || held[id] {
 			continue

@@ -8,7 +8,6 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/document"
 	"agentsync/internal/proc"
-	"agentsync/internal/readonly"
 )
 
 // process reads sessions/<pid>.json, which a terminal session keeps up to date.
@@ -25,13 +24,8 @@ func (a adapter) process(pid int) (session string, alive bool) {
 }
 
 func (a adapter) Probe() map[string]adapters.Liveness {
-	files, _ := readonly.ReadDir(filepath.Join(a.dir, "sessions"))
 	sessions := map[string]adapters.Liveness{}
-	for _, file := range files {
-		pid, err := strconv.Atoi(strings.TrimSuffix(file.Name(), ".json"))
-		if err != nil {
-			continue
-		}
+	for _, pid := range document.Processes(filepath.Join(a.dir, "sessions")) {
 		if session, alive := a.process(pid); session != "" {
 			sessions[session] = adapters.Liveness{Alive: alive || sessions[session].Alive}
 		}

@@ -3,7 +3,6 @@ package trae
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 
 	"github.com/tidwall/gjson"
@@ -13,25 +12,16 @@ import (
 	"agentsync/adapters/internal/ledger"
 	"agentsync/adapters/internal/workspace"
 	"agentsync/internal/model"
-	"agentsync/internal/readonly/sqlite"
 )
 
 // readOldChats reads the one key in which early builds kept a window's chats.
 func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	value, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (string, error) {
-		if tables, err := db.Tables(); err != nil || !tables["ItemTable"] {
-			return "", err
-		}
-		return db.Text(`SELECT value FROM ItemTable WHERE key = 'memento/icube-ai-agent-storage'`)
-	})
-	if err == nil && value != "" && !gjson.Valid(value) {
-		err = errors.New("its list of chats is not valid JSON")
-	}
+	chats, err := workspace.Chats(ctx, path, "memento/icube-ai-agent-storage")
 	if err != nil {
 		return adapters.Progress{}, err
 	}
 	book, held, dir := ledger.Open(cursor), map[string]bool{}, workspace.Folder(filepath.Dir(path))
-	for i, chat := range sessionList(gjson.Parse(value)) {
+	for i, chat := range sessionList(chats) {
 		id := chat.Get("sessionId").Str
 		if id == "" || held[id] {
 			book.Problem("chat %d has no id of its own", i+1)

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,23 +9,6 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
-
-const previewLength = 200
-
-// thread is a row of the threads table. Its tallies are kept as entries
-// arrive, so that an append costs the same however long the thread is.
-type thread struct {
-	row    int64
-	queued int // the round from which this batch has asked for its words to be indexed
-
-	model.Thread
-	Entries int
-	Prompts int
-	Preview string
-	Goal    string
-	Busy    bool     // a turn has begun and not ended
-	Roots   []string // the work trees that it edited
-}
 
 // writer applies batches within one transaction.
 type writer struct {
@@ -105,30 +87,6 @@ func (w *writer) describe(known model.Thread) error {
 	return err
 }
 
-// overlay copies what known says onto t.
-func overlay(t *model.Thread, known model.Thread) {
-	t.Rank = cmp.Or(known.Rank, t.Rank)
-	t.Cwd, t.CwdKey = cmp.Or(known.Cwd, t.Cwd), cmp.Or(known.CwdKey, t.CwdKey)
-	t.Branch, t.Title = cmp.Or(known.Branch, t.Branch), cmp.Or(known.Title, t.Title)
-	t.ForkedFrom = cmp.Or(known.ForkedFrom, t.ForkedFrom)
-	t.ContextUsed, t.ContextWindow = cmp.Or(known.ContextUsed, t.ContextUsed), cmp.Or(known.ContextWindow, t.ContextWindow)
-	if known.Todos != nil {
-		t.Todos = known.Todos
-	}
-	widen(t, known.Started)
-	widen(t, known.Updated)
-}
-
-// widen makes a thread's span include a moment.
-func widen(t *model.Thread, moment time.Time) {
-	if !moment.IsZero() && (t.Started.IsZero() || moment.Before(t.Started)) {
-		t.Started = moment
-	}
-	if moment.After(t.Updated) {
-		t.Updated = moment
-	}
-}
-
 func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, root string) error {
 	t, err := w.thread(id)
 	if err != nil {
@@ -168,24 +126,6 @@ func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, r
 	}
 	return w.exec("INSERT INTO entries (thread, n, round, kind, time, text, data, shape, plus, minus) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		t.row, t.Entries, t.Prompts, string(entry.Kind), millis, entry.Text, data, shape, plus, minus)
-}
-
-func (t *thread) tally(entry Entry) {
-	t.Entries++
-	widen(&t.Thread, entry.Time)
-	switch entry.Kind {
-	case model.EntryPrompt:
-		t.Prompts++
-		t.Busy = true
-		if t.Goal == "" {
-			t.Preview, t.Goal = text.Line(entry.Text, previewLength), text.FirstLine(entry.Text, previewLength/2)
-		}
-		if t.Preview == "" && len(entry.Images) > 0 {
-			t.Preview = "[image]"
-		}
-	case model.EntryTurnEnd:
-		t.Busy = false
-	}
 }
 
 func (w *writer) rewind(id model.ThreadID, keep int) error {

@@ -126,7 +126,7 @@ func (r *Reader) readOn(ctx context.Context, in *store, from index.Source) (batc
 		if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == from.Path {
 			err = failure.Err // the problem names the path already
 		}
-		from.Failure = err.Error()
+		from.Failure = strings.TrimPrefix(err.Error(), "read "+from.Path+": ")
 		return index.NewBatch(from), false
 	}
 	batch.Source.Cursor = progress.Cursor

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,10 +14,7 @@ import (
 	"agentsync/internal/readonly"
 	"agentsync/internal/repo"
 	"agentsync/internal/text"
-	"agentsync/internal/trace"
 )
-
-const sightingsKept = 30
 
 // version is a file's content at one moment. The zero value is no file.
 type version struct {
@@ -155,105 +151,4 @@ func (t *Tracker) hugeVersion(path string, info fs.FileInfo, head version) versi
 		return head
 	}
 	return version{blob: text.Hash(path, fmt.Sprint(info.Size(), info.ModTime())), opaque: true}
-}
-
-func (t *Tracker) sight(path string, f *file, before, now version) *edit {
-	seen := newEdit("", trace.Between(path, before.text, now.text, f.modified))
-	switch {
-	case now.blob == "":
-		seen.Op = model.OpDelete
-	case before.blob == "":
-		seen.Op = model.OpCreate
-	}
-	seen.by = t.shellUser(seen.Time)
-	f.sightings = append(f.sightings[max(len(f.sightings)-sightingsKept, 0):], seen)
-	if t.editNear(path, seen.Time) != "" {
-		return nil
-	}
-	return &seen
-}
-
-// editNear returns the session whose edit tool wrote the file at about that time.
-func (t *Tracker) editNear(path string, moment time.Time) string {
-	for _, e := range slices.Backward(t.editsOf(path)) {
-		if e.Time.Sub(moment) > -20*time.Millisecond && e.Time.Sub(moment) < slack {
-			return e.by
-		}
-	}
-	return ""
-}
-
-// author names who changed a file at a moment, on the evidence of shell calls.
-func (t *Tracker) author(moment time.Time) string {
-	if user := t.shellUser(moment); user != "" {
-		return user
-	}
-	return model.CheckoutPrefix + t.checkout.ID
-}
-
-// creditChanged looks again for the authors of sightings, since a transcript
-// may tell of a shell call only after it has run.
-func (t *Tracker) creditChanged(f *file) (changed bool) {
-	for i, seen := range f.sightings {
-		if user := t.shellUser(seen.Time); user != seen.by {
-			f.sightings[i].by, changed = user, true
-		}
-	}
-	return changed
-}
-
-// findRenames pairs deleted files with new ones that are at least half the
-// same, as git does.
-func (t *Tracker) findRenames() {
-	const maxPairs = 10000
-	var deleted, created []string
-	for path, f := range t.files {
-		if f.head != "" && f.now.blob == "" {
-			deleted = append(deleted, path)
-		} else if f.head == "" && f.now.blob != "" && !f.ignored {
-			created = append(created, path)
-		}
-	}
-	slices.Sort(deleted)
-	slices.Sort(created)
-	renames := map[string]string{}
-	for _, from := range deleted {
-		old := t.withText(version{blob: t.files[from].head})
-		best, bestScore := "", 0.4999
-		for _, to := range created {
-			score := 0.0
-			if now := t.files[to].now; now.blob == old.blob && (old.opaque || old.text != "") {
-				score = 1
-			} else if len(deleted)*len(created) <= maxPairs {
-				score = similarity(old.text, now.text)
-			}
-			if score > bestScore && renames[to] == "" {
-				best, bestScore = to, score
-			}
-		}
-		if best != "" {
-			renames[best] = from
-		}
-	}
-	for _, pair := range [][2]map[string]string{{renames, t.renames}, {t.renames, renames}} {
-		for to, from := range pair[0] {
-			if pair[1][to] != from {
-				t.stale[to], t.stale[from] = true, true
-			}
-		}
-	}
-	t.renames = renames
-}
-
-func similarity(a, b string) float64 {
-	lines, same := map[string]int{}, 0
-	for line := range strings.Lines(a) {
-		lines[line]++
-	}
-	for line := range strings.Lines(b) {
-		if lines[line]--; lines[line] >= 0 {
-			same += len(line)
-		}
-	}
-	return float64(same) / float64(max(len(a), len(b), 1))
 }

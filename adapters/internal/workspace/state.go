@@ -1,0 +1,24 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/internal/readonly/sqlite"
+)
+
+// Chats returns the JSON that a window's database keeps under a key, if any.
+func Chats(ctx context.Context, database, key string) (gjson.Result, error) {
+	value, err := sqlite.Read(ctx, database, func(db *sqlite.DB) (string, error) {
+		if tables, err := db.Tables(); err != nil || !tables["ItemTable"] {
+			return "", err
+		}
+		return db.Text("SELECT value FROM ItemTable WHERE key = ?", key)
+	})
+	if err == nil && value != "" && !gjson.Valid(value) {
+		err = errors.New("its list of chats is not valid JSON")
+	}
+	return gjson.Parse(value), err
+}

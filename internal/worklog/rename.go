@@ -1,0 +1,62 @@
+package worklog
+
+import (
+	"slices"
+	"strings"
+)
+
+// findRenames pairs deleted files with new ones that are at least half the
+// same, as git does.
+func (t *Tracker) findRenames() {
+	const maxPairs = 10000
+	var deleted, created []string
+	for path, f := range t.files {
+		if f.head != "" && f.now.blob == "" {
+			deleted = append(deleted, path)
+		} else if f.head == "" && f.now.blob != "" && !f.ignored {
+			created = append(created, path)
+		}
+	}
+	slices.Sort(deleted)
+	slices.Sort(created)
+	renames := map[string]string{}
+	for _, from := range deleted {
+		old := t.withText(version{blob: t.files[from].head})
+		best, bestScore := "", 0.4999
+		for _, to := range created {
+			score := 0.0
+			if now := t.files[to].now; now.blob == old.blob && (old.opaque || old.text != "") {
+				score = 1
+			} else if len(deleted)*len(created) <= maxPairs {
+				score = similarity(old.text, now.text)
+			}
+			if score > bestScore && renames[to] == "" {
+				best, bestScore = to, score
+			}
+		}
+		if best != "" {
+			renames[best] = from
+		}
+	}
+	for _, pair := range [][2]map[string]string{{renames, t.renames}, {t.renames, renames}} {
+		for to, from := range pair[0] {
+			if pair[1][to] != from {
+				t.stale[to], t.stale[from] = true, true
+			}
+		}
+	}
+	t.renames = renames
+}
+
+func similarity(a, b string) float64 {
+	lines, same := map[string]int{}, 0
+	for line := range strings.Lines(a) {
+		lines[line]++
+	}
+	for line := range strings.Lines(b) {
+		if lines[line]--; lines[line] >= 0 {
+			same += len(line)
+		}
+	}
+	return float64(same) / float64(max(len(a), len(b), 1))
+}
