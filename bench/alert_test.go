@@ -86,6 +86,7 @@ func BenchmarkIdleNode(b *testing.B) {
 	pid := call(b, ann, api.Status, api.None{}).PID
 	b.ReportMetric(idleCPU(b, pid, 20*time.Second), "%CPU")
 	b.ReportMetric(residentMB(b, pid), "MB")
+	b.ReportMetric(privateMB(b, pid), "private-MB")
 }
 
 // BenchmarkPreEditCheck has 64 live sessions, each with a changed file, in

@@ -47,6 +47,9 @@ func procField(b *testing.B, pid int, file, label string) float64 {
 
 func residentMB(b *testing.B, pid int) float64 { return procField(b, pid, "status", "VmRSS:") / 1024 }
 
+// privateMB leaves out the program's own file, which all its processes share.
+func privateMB(b *testing.B, pid int) float64 { return procField(b, pid, "status", "RssAnon:") / 1024 }
+
 // cpuTime is what a process and the children that it has waited for have used.
 func cpuTime(b *testing.B, pid int) time.Duration {
 	b.Helper()

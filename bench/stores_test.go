@@ -129,7 +129,8 @@ func BenchmarkIdleWithHistory(b *testing.B) {
 	b.ReportMetric(idleCPU(b, pid, time.Minute), "%CPU")
 	b.ReportMetric(residentMB(b, pid), "node-MB")
 	b.ReportMetric(residentMB(b, server.PID), "mcp-MB")
-	b.ReportMetric(procField(b, server.PID, "status", "RssAnon:")/1024, "mcp-private-MB")
+	b.ReportMetric(privateMB(b, pid), "node-private-MB")
+	b.ReportMetric(privateMB(b, server.PID), "mcp-private-MB")
 }
 
 // emptyProgram builds a Go program that does nothing.

@@ -232,31 +232,3 @@ func TestAskAcrossAccounts(t *testing.T) {
 		t.Fatalf("got %d bytes, %v", len(answer), err)
 	}
 }
-
-// BenchmarkCatchUp times 10,000 facts, written one by one while the hub was
-// away, from the writer's reconnecting until another node has them all.
-func BenchmarkCatchUp(b *testing.B) {
-	const count = 10_000
-	for range b.N {
-		b.StopTimer()
-		server := startHub(b, hub.Options{})
-		ann, bob := newPeer(b, "ann"), memberOf(b, server, "bob")
-		for i := range count {
-			id := fmt.Sprint(i)
-			draft := model.Draft{Kind: model.KindEdit, Data: model.EditEvent{Session: "claude:1", Path: "internal/cart/" + id + ".go", Symbols: []string{"Cart.Total"}}}
-			switch i % 10 {
-			case 0:
-				draft = kv.Changes.Put(model.Change{Checkout: "c", Path: id + ".go"})
-			case 1:
-				draft = kv.Notes.Put(model.Note{By: "person:ann", ID: id, Text: "keep cents as integers"})
-			case 2, 3:
-				draft = kv.Messages.Put(model.Message{ID: id, From: "person:ann", To: "claude:2", Text: "I am changing Cart.Total"})
-			}
-			check(b, ann.Publish(project, draft))
-		}
-		membership := invite(b, server, "ann")
-		b.StartTimer()
-		ann.join(membership)
-		eventually(b, "every fact", func() bool { bob.mu.Lock(); defer bob.mu.Unlock(); return len(bob.arrived) == count })
-	}
-}

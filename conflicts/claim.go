@@ -78,7 +78,9 @@ func Clash(a, b []string) bool {
 			globA, symbolA := SplitPattern(one)
 			globB, symbolB := SplitPattern(other)
 			sameCode := symbolA == "" || symbolB == "" || Names(symbolA, symbolB) || Names(symbolB, symbolA)
-			return sameCode && globsMeet(strings.Split(globA, "/"), strings.Split(globB, "/"), false)
+			both := globA + "/" + globB
+			tooCostly := strings.Count(both, "**") > 4 || strings.Count(both, "**") > 1 && strings.Count(both, "/") > 40 // each ** multiplies the work
+			return sameCode && (tooCostly || globsMeet(strings.Split(globA, "/"), strings.Split(globB, "/"), false))
 		})
 	})
 }
@@ -89,8 +91,6 @@ func globsMeet(a, b []string, lastIsFile bool) bool {
 	switch {
 	case len(a) == 0 || len(b) == 0:
 		return len(a) == len(b) || !lastIsFile
-	case len(a)+len(b) > 40: // each ** doubles the work
-		return true
 	case a[0] == "**":
 		return globsMeet(a[1:], b, false) || len(b) > 1 && globsMeet(a, b[1:], false) || len(b) == 1 && !isFileName(b[0])
 	case b[0] == "**":

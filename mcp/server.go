@@ -3,6 +3,7 @@
 package mcp
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -37,7 +38,7 @@ func Serve(ctx context.Context, base client.Client, in io.Reader, out io.Writer)
 	}
 	stdio := server.NewStdioServer(s)
 	stdio.SetErrorLogger(log.New(io.Discard, "", 0))
-	if err := stdio.Listen(ctx, in, output); !errors.Is(err, context.Canceled) {
+	if err := stdio.Listen(ctx, &cappedLines{in: bufio.NewReader(in)}, output); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil

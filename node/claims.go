@@ -23,10 +23,7 @@ func init() {
 	route(api.Release, (*node).release)
 }
 
-const (
-	longestLease = 24 * time.Hour
-	maxPatterns  = 200
-)
+const longestLease = 24 * time.Hour
 
 // draftClaim works out who claims what.
 func (n *node) draftClaim(c *call, args api.ClaimArgs) (scope, model.Claim, error) {
@@ -46,8 +43,6 @@ func (n *node) draftClaim(c *call, args api.ClaimArgs) (scope, model.Claim, erro
 		return s, wanted, errUnknownCaller("sessionId")
 	case wanted.Seconds < 0 || wanted.Seconds > int(longestLease.Seconds()):
 		return s, wanted, api.Usagef("a claim lasts from 1 second to %s; it renews while its session works", text.Span(longestLease))
-	case len(args.Patterns) > maxPatterns:
-		return s, wanted, api.Usagef("a claim takes at most %d patterns; a folder or a glob covers more", maxPatterns)
 	}
 	wanted.Holder = cmp.Or(wanted.Holder, n.person())
 	for _, typed := range args.Patterns {
@@ -56,6 +51,9 @@ func (n *node) draftClaim(c *call, args api.ClaimArgs) (scope, model.Claim, erro
 			return s, wanted, err
 		}
 		wanted.Patterns = model.Union(wanted.Patterns, pattern)
+		if err := model.CheckPatterns(wanted.Patterns); err != nil {
+			return s, wanted, api.UsageError(err.Error())
+		}
 	}
 	return s, wanted, nil
 }

@@ -19,7 +19,6 @@ func init() { route(api.Send, (*node).send) }
 
 // Limits that stop two agents from talking for ever.
 const (
-	maxMessage    = 64 << 10
 	maxDepth      = 20
 	burst         = 150
 	refillsPerMin = 30
@@ -50,8 +49,8 @@ func checkMessage(words string) error {
 	switch {
 	case strings.TrimSpace(words) == "":
 		return api.UsageError("the message is empty")
-	case len(words) > maxMessage:
-		return fmt.Errorf("the message has %d bytes, and the limit is %d; put it in a file and send the path", len(words), maxMessage)
+	case len(words) > api.MaxMessage:
+		return fmt.Errorf("the message has %d bytes, and the limit is %d; put it in a file and send the path", len(words), api.MaxMessage)
 	case !utf8.ValidString(words):
 		return errors.New("the message is not UTF-8 text")
 	}

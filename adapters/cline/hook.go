@@ -9,6 +9,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
 	"agentsync/adapters/internal/entries"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
@@ -24,7 +25,7 @@ const (
 func (a adapter) ParseHook(hook adapters.HookCall) (adapters.HookEvent, error) {
 	payload := gjson.ParseBytes(hook.Payload)
 	session := payload.Get("taskId").String()
-	if !gjson.ValidBytes(hook.Payload) || session == "" {
+	if !recorded.ValidBytes(hook.Payload) || session == "" {
 		return adapters.HookEvent{}, errors.New("the hook's payload names no task")
 	}
 	event := adapters.HookEvent{Thread: model.ThreadID{Session: session}, Cwd: payload.Get("workspaceRoots.0").Str}

@@ -71,7 +71,7 @@ func (s step) startCall(tool string, input gjson.Result) {
 
 func (s step) replan(arguments gjson.Result) {
 	plan := arguments.Get("plan")
-	if !plan.IsArray() || !gjson.Valid(plan.Raw) {
+	if !plan.IsArray() || !recorded.Valid(plan.Raw) {
 		return
 	}
 	s.Thread.Todos = []model.Todo{}

@@ -103,7 +103,7 @@ func (c *chat) open() error {
 
 func (c *chat) message(i int) (gjson.Result, error) {
 	data, err := c.Text(`SELECT data FROM blobs WHERE id = ?`, c.ids[i])
-	if err == nil && !gjson.Valid(data) {
+	if err == nil && !recorded.Valid(data) {
 		return gjson.Result{}, fmt.Errorf("message %d is missing or not valid JSON", i+1)
 	}
 	return gjson.Parse(data), err

@@ -131,7 +131,7 @@ func byteObject(object gjson.Result) (data []byte) {
 
 // embedded unwraps JSON that is stored inside a string.
 func embedded(value gjson.Result) gjson.Result {
-	if value.Type == gjson.String && gjson.Valid(value.Str) {
+	if value.Type == gjson.String && recorded.Valid(value.Str) {
 		return gjson.Parse(value.Str)
 	}
 	return value

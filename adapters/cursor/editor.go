@@ -11,6 +11,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/ledger"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly/sqlite"
 )
@@ -120,7 +121,7 @@ func (e *editor) describe(id string, thread *model.Thread) (ledger.Messages, err
 	if err != nil || text == "" {
 		return ledger.Messages{}, err // a deleted composer leaves a NULL
 	}
-	if !gjson.Valid(text) {
+	if !recorded.Valid(text) {
 		return ledger.Messages{}, errors.New("its composerData is not valid JSON")
 	}
 	composer := gjson.Parse(text).Map()
@@ -179,7 +180,7 @@ func (e *editor) conversation(id string, composer map[string]gjson.Result) (*con
 	}
 	talk.load = func(i int) (bubble, error) {
 		text, err := e.value("bubbleId:" + id + ":" + talk.headers[i].id)
-		if err == nil && text != "" && !gjson.Valid(text) {
+		if err == nil && text != "" && !recorded.Valid(text) {
 			return nil, fmt.Errorf("bubble %s is not valid JSON", talk.headers[i].id)
 		}
 		return gjson.Parse(text).Map(), err

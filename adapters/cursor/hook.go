@@ -36,7 +36,7 @@ func (*adapter) OwnsHook(hook adapters.HookCall) bool {
 func (*adapter) ParseHook(hook adapters.HookCall) (adapters.HookEvent, error) {
 	payload := gjson.ParseBytes(hook.Payload)
 	session := cmp.Or(payload.Get("conversation_id").Str, payload.Get("session_id").Str)
-	if !gjson.ValidBytes(hook.Payload) || session == "" {
+	if !recorded.ValidBytes(hook.Payload) || session == "" {
 		return adapters.HookEvent{}, errors.New("the hook's payload is not JSON that names a conversation")
 	}
 	event := adapters.HookEvent{

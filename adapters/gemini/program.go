@@ -10,6 +10,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/readonly"
 )
 
@@ -75,7 +76,7 @@ func (a adapter) callingSession(source string, overMCP bool) (string, bool) {
 	head, tail := ends(source)
 	for _, line := range slices.Backward(strings.Split(tail, "\n")) {
 		message := gjson.Parse(line)
-		if !gjson.Valid(line) || !message.Get("id").Exists() || isNotice(message) {
+		if !recorded.Valid(line) || !message.Get("id").Exists() || isNotice(message) {
 			continue
 		}
 		open := slices.ContainsFunc(message.Get("toolCalls").Array(), func(record gjson.Result) bool {

@@ -60,7 +60,7 @@ func readConversations(db *sqlite.DB, book *ledger.Ledger) error {
 			thread := model.Thread{ID: model.ThreadID{Session: id}, Rank: rankCurrent, Cwd: recorded.Path("", row.Text(1)), Updated: entries.Millis(row.Int(2))}
 			value, err := db.Text(`SELECT value FROM `+listing.table+` WHERE rowid = ?`, row.Int(3))
 			history := gjson.Get(value, "history")
-			if err == nil && (!gjson.Valid(value) || !history.IsArray()) {
+			if err == nil && (!recorded.Valid(value) || !history.IsArray()) {
 				err = errors.New("it is not JSON with a history")
 			}
 			if err != nil {

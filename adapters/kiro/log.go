@@ -10,6 +10,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )
@@ -65,7 +66,7 @@ func readLog(ctx context.Context, path string, cursor []byte, sink adapters.Sink
 // description reads the file beside a log. It may be absent or half written,
 // and then says nothing until the next read.
 func description(path string) gjson.Result {
-	if content, err := readonly.ReadFile(path); err == nil && gjson.ValidBytes(content) {
+	if content, err := readonly.ReadFile(path); err == nil && recorded.ValidBytes(content) {
 		return gjson.ParseBytes(content)
 	}
 	return gjson.Result{}

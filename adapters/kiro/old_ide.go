@@ -33,7 +33,7 @@ func readList(path, member string) (gjson.Result, []gjson.Result, error) {
 	content, err := readonly.ReadFile(path)
 	document := gjson.ParseBytes(content)
 	list := document.Get(member)
-	if err == nil && (!gjson.ValidBytes(content) || !list.IsArray()) {
+	if err == nil && (!recorded.ValidBytes(content) || !list.IsArray()) {
 		err = errors.New("it is not JSON with a list named " + member)
 	}
 	return document, list.Array(), err

@@ -29,7 +29,7 @@ func (a *adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) 
 	payload := gjson.ParseBytes(call.Payload)
 	event := events[call.Event]
 	event.Thread = model.ThreadID{Session: payload.Get("session").Str, Subagent: payload.Get("subagent").Str}
-	if !gjson.ValidBytes(call.Payload) || event.Thread.Session == "" {
+	if !recorded.ValidBytes(call.Payload) || event.Thread.Session == "" {
 		return adapters.HookEvent{}, errors.New("the plugin's payload is not JSON that names a session")
 	}
 	event.Cwd, event.Prompt, event.CallID = payload.Get("cwd").Str, payload.Get("prompt").Str, payload.Get("call").Str

@@ -18,7 +18,7 @@ import (
 func parseMessage(thread *model.Thread, id, data string, rawParts []string) (_ []model.Entry, err error) {
 	var parts []gjson.Result
 	for i, raw := range rawParts {
-		if gjson.Valid(raw) {
+		if recorded.Valid(raw) {
 			parts = append(parts, gjson.Parse(raw))
 		} else {
 			err = fmt.Errorf("part %d of message %s is not readable as JSON", i+1, id)

@@ -12,6 +12,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/ledger"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )
@@ -54,7 +55,7 @@ func readSessionFile(path string) (session, error) {
 		return session{}, err
 	}
 	data := gjson.ParseBytes(content)
-	if !gjson.ValidBytes(content) || !data.Get("id").Exists() {
+	if !recorded.ValidBytes(content) || !data.Get("id").Exists() {
 		return session{}, errors.New("not a session in JSON")
 	}
 	return session{

@@ -28,7 +28,7 @@ var phases = map[string]adapters.Phase{
 func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	text := escapeControls(call.Payload)
 	session, info := gjson.Get(text, "trajectory_id").Str, gjson.Get(text, "tool_info")
-	if !gjson.Valid(text) || session == "" {
+	if !recorded.Valid(text) || session == "" {
 		return adapters.HookEvent{}, errors.New("the hook's payload is not JSON that names a trajectory")
 	}
 	event := adapters.HookEvent{

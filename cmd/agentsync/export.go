@@ -62,12 +62,17 @@ func newImport(a *app) *cobra.Command {
 
 // readInput reads a file, or standard input for "" and "-".
 func (a *app) readInput(path string) (name string, content []byte, err error) {
+	name, input := "standard input", a.stdin
 	if path == "" && isTerminal(a.stdin) {
 		return "", nil, api.UsageError("name a file, or pipe one in")
-	} else if path == "" || path == "-" {
-		content, err = io.ReadAll(a.stdin)
-		return "standard input", content, err
+	} else if path != "" && path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", nil, err
+		}
+		defer file.Close()
+		name, input = path, file
 	}
-	content, err = os.ReadFile(path)
-	return path, content, err
+	content, err = io.ReadAll(io.LimitReader(input, archive.MaxSize+1))
+	return name, content, err
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -23,9 +24,11 @@ func newSend(a *app) *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if args.Text = strings.Join(words, " "); args.Text == "-" {
-				piped, err := io.ReadAll(io.LimitReader(a.stdin, 16<<20))
+				piped, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
 				if err != nil {
 					return err
+				} else if len(piped) > api.MaxMessage {
+					return fmt.Errorf("the message is over the limit of %d bytes; put it in a file and send the path", api.MaxMessage)
 				}
 				args.Text = string(piped)
 			}

@@ -56,7 +56,7 @@ func newNode(a *app) *cobra.Command {
 			if err := a.client.StopNode(cmd.Context()); err != nil {
 				return err
 			}
-			return show(a, api.NodeStatus{}, a.printNode)
+			return show(a, api.NodeStatus{}, func(api.NodeStatus) { a.page.Printf("The node is stopped.") })
 		},
 	}, &cobra.Command{
 		Use:     "status",

@@ -51,3 +51,6 @@ type Mail struct {
 	State model.Delivery `json:"state"`
 	Read  bool           `json:"read"`
 }
+
+// MaxMessage is the most bytes that a message may have.
+const MaxMessage = 64 << 10

@@ -15,13 +15,16 @@ import (
 	"agentsync/internal/api"
 )
 
-// maxSize keeps an import within one request to the node.
-const maxSize = 64 << 20
+// MaxSize keeps an import within one request to the node.
+const MaxSize = 64 << 20
 
 // Read returns the records of an export. An error names its line.
 func Read(content []byte) ([]api.Record, error) {
-	if content = toUTF8(content); len(content) > maxSize {
-		return nil, fmt.Errorf("which is over %d MiB; split it at any line", maxSize>>20)
+	if len(content) <= MaxSize { // a longer one may have been cut
+		content = toUTF8(content)
+	}
+	if len(content) > MaxSize {
+		return nil, fmt.Errorf("which is over %d MiB; split it at any line", MaxSize>>20)
 	}
 	records, decoder := []api.Record{}, json.NewDecoder(bytes.NewReader(content))
 	for {

@@ -26,7 +26,8 @@ type Hazard struct {
 
 // Hazards returns those of a command line that starts in dir.
 func Hazards(line, dir string) []Hazard {
-	if !strings.Contains(line, "git") {
+	const longest = 64 << 10 // the parser recurses without a limit
+	if len(line) > longest || !strings.Contains(line, "git") {
 		return nil
 	}
 	script, err := syntax.NewParser().Parse(strings.NewReader(line), "")

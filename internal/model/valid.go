@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"io/fs"
 	"strings"
 	"unicode"
@@ -32,8 +33,28 @@ func (s Session) Valid() bool { return ValidRef(s.Ref) && s.Ref == Ref(s.Agent, 
 // Valid reports whether the message names its parties properly.
 func (m Message) Valid() bool { return ValidRef(m.From) && ValidRef(m.To) && ValidRef(":"+m.ID) }
 
-// Valid reports whether the claim names its holder properly.
-func (c Claim) Valid() bool { return ValidRef(c.Holder) && c.Seconds >= 0 }
+// Valid reports whether the claim names its holder properly, and is within the limits.
+func (c Claim) Valid() bool {
+	return ValidRef(c.Holder) && c.Seconds >= 0 && CheckPatterns(c.Patterns) == nil
+}
+
+// CheckPatterns refuses a claim that every node would take too long to match.
+func CheckPatterns(patterns []string) error {
+	const most, longest, mostAlternatives = 200, 4096, 256
+	if len(patterns) > most {
+		return fmt.Errorf("a claim takes at most %d patterns; a folder or a glob covers more", most)
+	}
+	for _, pattern := range patterns {
+		alternatives := 1
+		for _, group := range strings.Split(pattern, "{")[1:] {
+			alternatives = min(alternatives*(strings.Count(group, ",")+1), mostAlternatives+1)
+		}
+		if len(pattern) > longest || alternatives > mostAlternatives {
+			return fmt.Errorf("a pattern has at most %d bytes, and its braces at most %d combinations", longest, mostAlternatives)
+		}
+	}
+	return nil
+}
 
 // Valid reports whether the change's paths stay inside a project.
 func (c Change) Valid() bool {

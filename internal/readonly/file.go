@@ -3,7 +3,9 @@
 package readonly
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -37,6 +39,9 @@ func Open(path string) (File, error) {
 	return file{f}, nil
 }
 
+// maxWhole bounds a file that is read into memory.
+const maxWhole = 512 << 20
+
 // ReadFile returns the content of a regular file.
 func ReadFile(path string) ([]byte, error) {
 	f, err := Open(path)
@@ -44,7 +49,15 @@ func ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(f)
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	} else if info.Size() > maxWhole {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("larger than the limit of %d MiB", maxWhole>>20)}
+	}
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = content.ReadFrom(f)
+	return content.Bytes(), err
 }
 
 // Stat describes a file, following symbolic links.

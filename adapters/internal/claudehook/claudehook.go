@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 )
 
@@ -31,7 +32,7 @@ const (
 func Parse(call adapters.HookCall) (adapters.HookEvent, gjson.Result, error) {
 	text := strings.TrimPrefix(string(call.Payload), "\xef\xbb\xbf")
 	payload := gjson.Parse(text)
-	if !payload.IsObject() || !gjson.Valid(text) {
+	if !payload.IsObject() || !recorded.Valid(text) {
 		return adapters.HookEvent{}, payload, errors.New("the hook's payload is not a JSON object")
 	}
 	event := adapters.HookEvent{

@@ -11,6 +11,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/ledger"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )
@@ -23,7 +24,7 @@ func Read(path string) (gjson.Result, error) {
 		return gjson.Result{}, err
 	}
 	text := strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
-	if !gjson.Valid(text) {
+	if !recorded.Valid(text) {
 		return gjson.Result{}, fmt.Errorf("%s is not valid JSON: it is damaged, or still being written", filepath.Base(path))
 	}
 	return gjson.Parse(text), nil

@@ -170,7 +170,7 @@ func (s *state) move(context gjson.Result) {
 
 // Arguments unwraps arguments that were recorded as a string of JSON.
 func Arguments(args gjson.Result) gjson.Result {
-	if strings.HasPrefix(args.Str, "{") && gjson.Valid(args.Str) {
+	if strings.HasPrefix(args.Str, "{") && recorded.Valid(args.Str) {
 		return gjson.Parse(args.Str)
 	}
 	return args

@@ -113,11 +113,10 @@ func (r *reader[S]) readBatch(ctx context.Context, src source) error {
 			return nil
 		}
 		line, err := lines.next()
-		if err != nil && !errors.Is(err, io.EOF) {
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
-		r.takeLine(line, err == nil)
-		if err != nil {
+		if r.takeLine(line, err == nil); errors.Is(err, io.EOF) {
 			return nil
 		}
 	}

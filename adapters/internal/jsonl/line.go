@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"agentsync/adapters/internal/recorded"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -19,9 +21,11 @@ const (
 	padding = " \t\r\n\x00"
 	// maxProblems keeps a file of the wrong kind from filling the index.
 	maxProblems = 20
+	maxLine     = 128 << 20
 )
 
-// lineReader returns lines of any length, each valid until the next call.
+// lineReader returns lines, each valid until the next call. One beyond maxLine
+// comes in pieces, all but the last with bufio.ErrBufferFull.
 type lineReader struct {
 	buffered *bufio.Reader
 	long     []byte
@@ -33,7 +37,7 @@ func (l *lineReader) next() ([]byte, error) {
 		return line, err
 	}
 	l.long = append(l.long[:0], line...)
-	for errors.Is(err, bufio.ErrBufferFull) {
+	for errors.Is(err, bufio.ErrBufferFull) && len(l.long) <= maxLine {
 		line, err = l.buffered.ReadSlice('\n')
 		l.long = append(l.long, line...)
 	}
@@ -46,6 +50,9 @@ func (r *reader[S]) takeLine(line []byte, terminated bool) {
 	used := len(line)
 	switch {
 	case r.at.BadLine:
+	case len(line) > maxLine:
+		r.report(fmt.Sprintf("longer than the limit of %d MiB", maxLine>>20))
+		r.at.BadLine = true
 	case !terminated && r.at.Offset == 0 && len(line) < len(byteOrderMark):
 		return
 	case r.at.Offset == 0 && isUTF16(line):
@@ -76,7 +83,7 @@ func (r *reader[S]) takeRecords(line []byte, terminated bool) (waiting int) {
 	if len(line) == 0 || terminated && r.parser.Skip != nil && r.parser.Skip(line) {
 		return 0
 	}
-	if line[0] == '{' && valid(line) {
+	if line[0] == '{' && recorded.ValidBytes(line) {
 		r.deliver(line)
 		return 0
 	}
@@ -97,15 +104,6 @@ func (r *reader[S]) takeRecords(line []byte, terminated bool) (waiting int) {
 		}
 	}
 	return 0
-}
-
-// valid prefers gjson, which is faster, but recurses without a limit.
-func valid(line []byte) bool {
-	const safeDepth = 100_000
-	if len(line) > safeDepth && bytes.Count(line, []byte("["))+bytes.Count(line, []byte("{")) > safeDepth {
-		return json.Valid(line)
-	}
-	return gjson.ValidBytes(line)
 }
 
 func (r *reader[S]) deliver(record []byte) {

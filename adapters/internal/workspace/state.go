@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/readonly/sqlite"
 )
 
@@ -17,7 +18,7 @@ func Chats(ctx context.Context, database, key string) (gjson.Result, error) {
 		}
 		return db.Text("SELECT value FROM ItemTable WHERE key = ?", key)
 	})
-	if err == nil && value != "" && !gjson.Valid(value) {
+	if err == nil && value != "" && !recorded.Valid(value) {
 		err = errors.New("its list of chats is not valid JSON")
 	}
 	return gjson.Parse(value), err

@@ -1,0 +1,83 @@
+package bus
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"agentsync/internal/hub"
+	"agentsync/internal/model"
+	"agentsync/kv"
+)
+
+// BenchmarkCatchUp times 10,000 facts, written one by one while the hub was
+// away, from the writer's reconnecting until another node has them all.
+func BenchmarkCatchUp(b *testing.B) {
+	const count = 10_000
+	for range b.N {
+		b.StopTimer()
+		server := startHub(b, hub.Options{})
+		ann, bob := newPeer(b, "ann"), memberOf(b, server, "bob")
+		for i := range count {
+			id := fmt.Sprint(i)
+			draft := model.Draft{Kind: model.KindEdit, Data: model.EditEvent{Session: "claude:1", Path: "internal/cart/" + id + ".go", Symbols: []string{"Cart.Total"}}}
+			switch i % 10 {
+			case 0:
+				draft = kv.Changes.Put(model.Change{Checkout: "c", Path: id + ".go"})
+			case 1:
+				draft = kv.Notes.Put(model.Note{By: "person:ann", ID: id, Text: "keep cents as integers"})
+			case 2, 3:
+				draft = kv.Messages.Put(model.Message{ID: id, From: "person:ann", To: "claude:2", Text: "I am changing Cart.Total"})
+			}
+			check(b, ann.Publish(project, draft))
+		}
+		membership := invite(b, server, "ann")
+		b.StartTimer()
+		ann.join(membership)
+		eventually(b, "every fact", func() bool { bob.mu.Lock(); defer bob.mu.Unlock(); return len(bob.arrived) == count })
+	}
+}
+
+// BenchmarkRelayMessages has 32 senders publish on one node, and times each
+// message through a hub until another node has it. All three sync each write.
+func BenchmarkRelayMessages(b *testing.B) {
+	const senders, each = 32, 1000
+	server := startHub(b, hub.Options{})
+	ann, bob := memberOf(b, server, "ann"), memberOf(b, server, "bob")
+	ann.settle()
+	bob.settle()
+	var delays []time.Duration
+	done := make(chan struct{})
+	bob.writeMu.Lock()
+	apply := bob.apply
+	bob.apply = func(facts []model.Fact) {
+		apply(facts)
+		for _, fact := range facts {
+			if delays = append(delays, time.Since(fact.Time)); len(delays) == senders*each {
+				close(done)
+			}
+		}
+	}
+	bob.writeMu.Unlock()
+	began := time.Now()
+	var sending sync.WaitGroup
+	for sender := range senders {
+		sending.Go(func() {
+			for i := range each {
+				message := model.Message{ID: fmt.Sprint(sender, "-", i), From: "person:ann", To: "claude:2", Text: "I am changing Cart.Total"}
+				if err := ann.Publish(project, kv.Messages.Put(message)); err != nil {
+					b.Error(err)
+				}
+			}
+		})
+	}
+	if sending.Wait(); b.Failed() {
+		return
+	}
+	<-done
+	b.ReportMetric(float64(len(delays))/time.Since(began).Seconds(), "messages/s")
+	slices.Sort(delays)
+	b.ReportMetric(delays[len(delays)*99/100].Seconds()*1000, "p99-ms")
+}
