@@ -91,6 +91,11 @@ func TestDependencies(t *testing.T) {
 		{"a removed function", "func Discount(", "func Rebate(", "sale.go", caller, "dependency cart.go Discount"},
 		{"from another package", signature, "func Discount(price int) int", "web/sale.go", "package web\n\nimport \"example.com/shop\"\n\nvar x = shop.Discount(1, 2)\n", "dependency cart.go Discount"},
 		{"one name twice", signature, "func Sale() {}\n\n" + signature, "sale.go", caller, "dependency cart.go Sale"},
+		{"a method of a known type", "Total() int", "Total(tax int) int", "sale.go", "package shop\n\nfunc Sale(c *Cart) int { return c.Total() }\n", "dependency cart.go Cart.Total"},
+		{"a method of an unknown type", "Total() int", "Total(tax int) int", "sale.go", "package shop\n\nvar x = load().Total()\n", "dependency cart.go Cart.Total"},
+		{"a method from another package", "Total() int", "Total(tax int) int", "web/sale.go", "package web\n\nimport \"example.com/shop\"\n\nfunc f() int {\n\tc := shop.New()\n\treturn c.Total()\n}\n", "dependency cart.go Cart.Total"},
+		{"another type's method", "Total() int", "Total(tax int) int", "sale.go", "package shop\n\nfunc Sale(o *Order) int { return o.Total() }\n", ""},
+		{"a field named like the method", "Total() int", "Total(tax int) int", "sale.go", "package shop\n\nvar x = load().Total\n", ""},
 		{"a body alone", discountLine, "return price", "sale.go", caller, ""},
 		{"a parameter's name", "price, percent int", "price, share int", "sale.go", caller, ""},
 		{"the same name elsewhere", signature, "func Discount(price int) int", "web/sale.go", "package web\n\nvar x = Discount(1, 2)\n", ""},
@@ -104,6 +109,15 @@ func TestDependencies(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRenamingATypeBreaksOnlyThoseWhoNameIt(t *testing.T) {
+	ann := solo(t)
+	ann.Session("claude", "One.").Write("cart.go", strings.ReplaceAll(ann.Read("cart.go"), "Cart", "Basket"))
+	other := ann.Worktree("other").Session("codex", "Two.")
+	wantSilence(t, other.Write("sale.go", "package shop\n\nvar x = load().Total()\n"))
+	other.Write("empty.go", "package shop\n\nvar empty Cart\n")
+	wantConflicts(t, ann, "dependency cart.go Cart")
 }
 
 func TestASignatureThatWasReadIsADependencyUntilReadAgain(t *testing.T) {

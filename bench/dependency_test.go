@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -64,7 +65,7 @@ func BenchmarkDependencyPrecision(b *testing.B) {
 			}
 			alerts++
 			if apply(ann, slices.Concat(rename.insertions, duplicate.insertions)); compiles(ann) {
-				fmt.Println("false alert on", rename.objects[0], "in", duplicate.insertions[0].file)
+				fmt.Println("false alert on", rename.objects[0].Name(), "in", filepath.Base(duplicate.insertions[0].file), found[0].Symbols)
 			} else {
 				broken++
 			}
@@ -157,7 +158,7 @@ func apply(h *testbed.Host, insertions []insertion) {
 }
 
 func compiles(h *testbed.Host) bool {
-	build := exec.Command("go", "build", "./...")
+	build := exec.Command("go", "build", "-trimpath", "./...")
 	build.Dir = h.Dir
 	return build.Run() == nil
 }

@@ -117,7 +117,8 @@ func (f *finder) inPlay(changes []placed, key string) []placed {
 }
 
 // breaks returns the signatures that a stake broke for other. It leaves out
-// those that other changed alike, and those that only moved within a package.
+// those that other changed alike, those that only moved within a package, and
+// those that only follow the renaming of a type.
 func breaks(s stake, other *tree) []model.Declaration {
 	if other != s.tree {
 		for _, theirs := range other.byPath[s.change.Path] {
@@ -127,6 +128,9 @@ func breaks(s stake, other *tree) []model.Declaration {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(s.Breaks), func(broken model.Declaration) (moved bool) {
+		if slices.ContainsFunc(broken.Follows, s.tree.renamed) {
+			return true
+		}
 		for file, changes := range s.tree.byPath {
 			if file != s.change.Path && path.Dir(file) == path.Dir(s.change.Path) {
 				for _, part := range changes[0].Parts() {

@@ -50,9 +50,10 @@ type Objects interface {
 // tree is one work tree, however many nodes see it.
 type tree struct {
 	Checkout
-	ids     []string
-	history map[string]bool
-	byPath  map[string][]*model.Change
+	ids       []string
+	history   map[string]bool
+	renamings map[string]bool
+	byPath    map[string][]*model.Change
 }
 
 func (w *World) trees() []*tree {
@@ -107,6 +108,23 @@ func (t *tree) contains(commit string) bool {
 		}
 	}
 	return t.history[commit]
+}
+
+// renamed reports whether the tree's work holds one of model.Declaration.Renamed.
+func (t *tree) renamed(swap string) bool {
+	if t.renamings == nil {
+		t.renamings = map[string]bool{}
+		for _, changes := range t.byPath {
+			for _, part := range changes[0].Parts() {
+				for _, broken := range part.Breaks {
+					for _, renaming := range broken.Renamed {
+						t.renamings[renaming] = true
+					}
+				}
+			}
+		}
+	}
+	return t.renamings[swap]
 }
 
 // Heir follows takeovers to the session that now carries on ref's work.

@@ -177,36 +177,3 @@ func goTypeParams(fields *ast.FieldList) string {
 	}
 	return "[" + strings.Join(list, ", ") + "]"
 }
-
-func (f *goFile) uses() []Use {
-	var found []Use
-	qualifiers := map[*ast.Ident]string{}
-	ast.Inspect(f.tree, func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.SelectorExpr:
-			qualifiers[node.Sel] = goQualifier(node.X)
-		case *ast.Ident:
-			if node != f.tree.Name && node.Name != "_" && node.Name != "." && !f.isLocal(node) {
-				found = append(found, Use{f.line(node.Pos()), node.Name, qualifiers[node]})
-			}
-		}
-		return true
-	})
-	return found
-}
-
-// isLocal relies on the parser's own resolution, which is exact for locals
-// and needs neither the rest of the package nor a type check.
-func (f *goFile) isLocal(name *ast.Ident) bool {
-	return name.Obj != nil && f.tree.Scope.Lookup(name.Name) != name.Obj
-}
-
-func goQualifier(expr ast.Expr) string {
-	switch expr := expr.(type) {
-	case *ast.Ident:
-		return expr.Name
-	case *ast.SelectorExpr:
-		return expr.Sel.Name
-	}
-	return "?"
-}

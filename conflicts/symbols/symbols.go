@@ -24,6 +24,11 @@ type Use struct {
 	// Qualifier is the identifier before a ".", "::" or "->": "?" if another
 	// kind of expression stands there, and empty if nothing does.
 	Name, Qualifier string
+	// Owner is, in Go, the type whose member this is, as far as the file shows
+	// it: "T", "pkg.T", "pkg." for anything of that package, or "".
+	Owner string
+	// Called is set, in Go, for a member that is called.
+	Called bool
 }
 
 const (

@@ -11,7 +11,7 @@ func scanUses(lang *language, src string) []Use {
 		}
 		// After a dot, a keyword is a name like any other.
 		if by := qualifier(code[:i]); by != "" || !lang.keywords[t.text] {
-			found = append(found, Use{t.line, bareName(t.text), by})
+			found = append(found, Use{Line: t.line, Name: bareName(t.text), Qualifier: by})
 		}
 	}
 	return found

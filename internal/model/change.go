@@ -137,6 +137,10 @@ type Part struct {
 type Declaration struct {
 	Name string   `json:"name"`
 	Keys []string `json:"keys"`
+	// Renamed has, for a type, a hash of its old name with each that may be its new one.
+	Renamed []string `json:"renamed,omitempty"`
+	// Follows has such a hash if that renaming would be all that changed here.
+	Follows []string `json:"follows,omitempty"`
 }
 
 // Loss is lines that one session wrote and that are gone from the file.

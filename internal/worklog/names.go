@@ -15,6 +15,9 @@ const (
 	maxDeclarations = 100
 )
 
+// maxFresh bounds the new headers with which each broken one is compared.
+const maxFresh = 500
+
 // nameChanges is how two versions of a file differ in what they declare and
 // use, by line. Each finding is given out once.
 type nameChanges struct {
@@ -32,11 +35,18 @@ func compareNames(path string, older, newer *trace.Text) *nameChanges {
 	}
 	scope := scopeOf(path, newer)
 	before, after := byName(older.Outline()), byName(newer.Outline())
+	var fresh []header
+	for _, symbol := range newer.Outline() {
+		if len(fresh) < maxFresh && !slices.ContainsFunc(before[symbol.Name], sameSignature(symbol)) {
+			fresh = append(fresh, headerOf(symbol))
+		}
+	}
 	for _, symbol := range older.Outline() {
 		if symbol.Kind == "import" || slices.ContainsFunc(after[symbol.Name], sameSignature(symbol)) {
 			continue
 		}
 		broken := model.Declaration{Name: symbol.Name, Keys: scope.keysOf(symbol)}
+		noteSwaps(&broken, symbol, fresh)
 		spread(names.breaks, symbol, broken)
 		for _, changed := range after[symbol.Name] {
 			spread(names.changes, changed, broken)

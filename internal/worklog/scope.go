@@ -72,15 +72,27 @@ func key(scope, name string) string { return text.Hash(scope, name)[:10] }
 // everydayMembers belong to so many types that a match means nothing.
 const everydayMembers = " add append apply build call clear clone close contains count create data delete equal equals err error filter find flush format get handle has id index init insert items join key keys kind len length list load lock map name new next open parse path pop print push put read remove reset run save send set size sort start status stop string text time tostring type unlock update value values wait write "
 
-func (s scope) keysOf(symbol symbols.Symbol) []string {
-	name := symbol.Name
-	if dot := strings.LastIndex(name, "."); dot >= 0 {
-		if name = name[dot:]; strings.Contains(everydayMembers, " "+strings.ToLower(name[1:])+" ") {
-			return nil
+func (s scope) keysOf(symbol symbols.Symbol) (keys []string) {
+	names := []string{symbol.Name}
+	if dot := strings.LastIndex(symbol.Name, "."); dot >= 0 {
+		member := symbol.Name[dot:]
+		if !s.isGo() {
+			names = nil // only Go's uses say whose member they mean
+		}
+		if !strings.Contains(everydayMembers, " "+strings.ToLower(member[1:])+" ") {
+			if s.isGo() && symbol.Kind == "method" {
+				member += "()"
+			}
+			names = append(names, member)
 		}
 	}
-	return []string{key(s.local, name), key("module "+s.module, name)}
+	for _, name := range names {
+		keys = append(keys, key(s.local, name), key("module "+s.module, name))
+	}
+	return keys
 }
+
+func (s scope) isGo() bool { return path.Ext(s.file) == ".go" }
 
 // slotOf is equal for two declarations that cannot both stand.
 func (s scope) slotOf(symbol symbols.Symbol) string {
@@ -93,24 +105,58 @@ func (s scope) slotOf(symbol symbols.Symbol) string {
 	return key(s.file, symbol.Name)
 }
 
-func (s scope) keysOfUse(use symbols.Use) []string {
-	var keys []string
-	through := func(name string, test func(imported) bool) {
-		for _, statement := range s.imports {
-			for i := 0; test(statement) && i < len(statement.modules); i++ {
-				keys = append(keys, key("module "+statement.modules[i], name))
-			}
+// through returns the keys of a name in the modules of the imports that pass a test.
+func (s scope) through(name string, test func(imported) bool) (keys []string) {
+	for _, statement := range s.imports {
+		for i := 0; test(statement) && i < len(statement.modules); i++ {
+			keys = append(keys, key("module "+statement.modules[i], name))
 		}
 	}
-	isGo := path.Ext(s.file) == ".go"
-	if use.Qualifier == "" {
-		through(use.Name, func(statement imported) bool { return !isGo && (statement.wildcard || statement.names[use.Name]) })
-		return append(keys, key(s.local, use.Name))
+	return keys
+}
+
+func naming(word string) func(imported) bool {
+	return func(statement imported) bool { return statement.names[word] }
+}
+
+// anywhere returns the keys of a member whose owner is unknown.
+func (s scope) anywhere(member string) []string {
+	return append(s.through(member, func(imported) bool { return true }), key(s.local, member))
+}
+
+func (s scope) keysOfUse(use symbols.Use) []string {
+	switch {
+	case use.Qualifier == "":
+		reaches := func(statement imported) bool { return !s.isGo() && (statement.wildcard || statement.names[use.Name]) }
+		return append(s.through(use.Name, reaches), key(s.local, use.Name))
+	case s.isGo():
+		return s.keysOfGoMember(use)
 	}
-	through(use.Name, func(statement imported) bool { return statement.names[use.Qualifier] })
-	if isGo && len(keys) > 0 {
-		return keys
+	return append(s.through(use.Name, naming(use.Qualifier)), s.anywhere("."+use.Name)...)
+}
+
+func (s scope) keysOfGoMember(use symbols.Use) (keys []string) {
+	pkg, foreign, isForeign := strings.Cut(use.Owner, ".")
+	switch {
+	case foreign != "":
+		return s.through(foreign+"."+use.Name, naming(pkg))
+	case use.Owner != "" && !isForeign:
+		return []string{key(s.local, use.Owner+"."+use.Name)}
+	case use.Owner == "" || use.Qualifier == pkg:
+		if keys = s.through(use.Name, naming(use.Qualifier)); len(keys) > 0 {
+			return keys
+		}
 	}
-	through("."+use.Name, func(imported) bool { return true })
-	return append(keys, key(s.local, "."+use.Name))
+	members := []string{"." + use.Name}
+	if use.Called {
+		members = append(members, "."+use.Name+"()")
+	}
+	for _, member := range members {
+		if isForeign {
+			keys = append(keys, s.through(member, naming(pkg))...)
+		} else {
+			keys = append(keys, s.anywhere(member)...)
+		}
+	}
+	return keys
 }
