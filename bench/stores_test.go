@@ -75,6 +75,7 @@ func BenchmarkFirstList(b *testing.B) {
 			pid := call(b, ann, api.Status, api.None{}).PID
 			b.ReportMetric(took.Seconds(), "list-all-s")
 			b.ReportMetric(procField(b, pid, "status", "VmHWM:")/1024, "peak-MB")
+			testbed.Eventually(b, "the search index", func() bool { return ann.Try("search", "cart").Stderr == "" })
 			b.ReportMetric(percentile(repeat(40, func() { ann.Run("list") }), 0.5), "warm-list-ms")
 			if ann.Run("node", "stop"); os.Getenv("AGENTSYNC_BENCH_RIVAL") != "" {
 				rival := timed(func() {

@@ -40,10 +40,10 @@ func BenchmarkCatchUp(b *testing.B) {
 	}
 }
 
-// BenchmarkRelayMessages has 32 senders publish on one node, and times each
-// message through a hub until another node has it. All three sync each write.
+// BenchmarkRelayMessages has 32 senders offer 2,200 messages a second to one node,
+// and times each through a hub until another node has it. All three sync each write.
 func BenchmarkRelayMessages(b *testing.B) {
-	const senders, each = 32, 1000
+	const senders, each, rate = 32, 700, 2200
 	server := startHub(b, hub.Options{})
 	ann, bob := memberOf(b, server, "ann"), memberOf(b, server, "bob")
 	ann.settle()
@@ -66,6 +66,7 @@ func BenchmarkRelayMessages(b *testing.B) {
 	for sender := range senders {
 		sending.Go(func() {
 			for i := range each {
+				time.Sleep(time.Until(began.Add(time.Duration(i*senders+sender) * time.Second / rate)))
 				message := model.Message{ID: fmt.Sprint(sender, "-", i), From: "person:ann", To: "claude:2", Text: "I am changing Cart.Total"}
 				if err := ann.Publish(project, kv.Messages.Put(message)); err != nil {
 					b.Error(err)

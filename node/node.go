@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/user"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentsync/bus"
@@ -46,18 +47,19 @@ type node struct {
 	log     *slog.Logger
 	started time.Time
 
-	config      config.Config
-	stamps      stamps
-	host, owner string
-	token       string // of the embedded server, when it has a listener
-	guard       *safewrite.Guard
-	index       *index.Index
-	retention   *retention.Policy
-	projects    *projects.Registry
-	bus         *bus.Local
-	view        *kv.View
-	stores      *ingest.Reader
-	setAside    []string // names of damaged files in the state folder
+	config       config.Config
+	stamps       stamps
+	host, owner  string
+	token        string // of the embedded server, when it has a listener
+	guard        *safewrite.Guard
+	index        *index.Index
+	retention    *retention.Policy
+	projects     *projects.Registry
+	bus          *bus.Local
+	view         *kv.View
+	stores       *ingest.Reader
+	indexChanged atomic.Bool // since tendIndex last looked
+	setAside     []string    // names of damaged files in the state folder
 
 	server     server
 	envs       environments

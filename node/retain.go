@@ -88,11 +88,14 @@ func (n *node) tendIndex() {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	var nextSweep time.Time
-	for {
+	for count := 0; ; count++ {
 		select {
 		case <-n.ctx.Done():
 			return
 		case <-ticker.C:
+		}
+		if !n.indexChanged.Swap(false) && count%10 != 0 { // the end of a task, or time, also makes work
+			continue
 		}
 		n.report(n.stores.Write(func() (index.Update, error) { return n.index.DropOrphans(n.ctx) }))
 		n.report(n.trimIndex())
@@ -100,11 +103,12 @@ func (n *node) tendIndex() {
 			n.report(n.index.Sweep(n.ctx))
 			nextSweep = time.Now().Add(100 * time.Since(began)) // it rewrites the whole search index
 		}
-		for began := time.Now(); n.stores.Progress() == "" && time.Since(began) < tick; {
-			if done, err := n.index.IndexWords(n.ctx); done || err != nil {
-				n.report(err)
-				break
-			}
+		done, err := false, error(nil)
+		for began := time.Now(); !done && err == nil && n.stores.Progress() == "" && time.Since(began) < tick; {
+			done, err = n.index.IndexWords(n.ctx)
+		}
+		if n.report(err); !done {
+			n.indexChanged.Store(true)
 		}
 	}
 }

@@ -18,6 +18,7 @@ const announceAge = 3 * 24 * time.Hour
 
 // takeUpdate carries what the stores gained into memory and onto the bus.
 func (n *node) takeUpdate(update index.Update) {
+	n.indexChanged.Store(true)
 	for _, stored := range update.Sessions {
 		n.projectsOf(stored.Roots) // asks git of a new root, which must not happen under the lock
 	}

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -21,7 +22,8 @@ import (
 // DefaultLifetime is how long a token is good for.
 const DefaultLifetime = 24 * time.Hour
 
-var ownerName = regexp.MustCompile(`^[\pL\pN_][\pL\pN._@$\\-]{0,63}$`)
+// ownerName is compiled on first use, which takes as long as a whole command.
+var ownerName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_][\pL\pN._@$\\-]{0,63}$`) })
 
 // asker is the sender of a request: a member, or the operator.
 type asker struct {
@@ -100,7 +102,7 @@ func (h *Hub) Invite(request protocol.InviteRequest) (protocol.Invitation, error
 func (h *Hub) invite(who asker, request protocol.InviteRequest) (protocol.Invitation, error) {
 	owner := cmp.Or(request.Owner, who.Owner)
 	switch {
-	case !ownerName.MatchString(owner):
+	case !ownerName().MatchString(owner):
 		return protocol.Invitation{}, fmt.Errorf("%q cannot name a person: use up to 64 letters, digits, dots and dashes", owner)
 	case who.Temporary:
 		return protocol.Invitation{}, errors.New("a host that joined by a reusable invite cannot invite others")

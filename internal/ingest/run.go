@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	lookInterval = 500 * time.Millisecond // for stores that do not exist yet
-	pollInterval = time.Second
-	scanInterval = time.Minute // for folders beyond the watcher's budget
+	lookInterval  = 500 * time.Millisecond // for stores that do not exist yet
+	pollInterval  = time.Second
+	scanInterval  = time.Minute      // for folders beyond the watcher's budget
+	auditInterval = 30 * time.Minute // in case a watcher that sees all has missed something
 )
 
 // Run follows the stores until the context ends, and passes failures of the
@@ -43,7 +44,8 @@ func (r *Reader) Run(ctx context.Context, report func(error)) {
 				due = true
 			case <-look.C:
 				idle := time.Since(ended)
-				due = idle > scanInterval || r.scanDue.Load() && idle > rest || r.Polling() != "" && idle > max(pollInterval, rest) || r.watcher.appeared()
+				due = idle > auditInterval || idle > scanInterval && !r.watcher.seesAll() ||
+					r.scanDue.Load() && idle > rest || r.Polling() != "" && idle > max(pollInterval, rest) || r.watcher.appeared()
 			}
 		}
 	}

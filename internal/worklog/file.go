@@ -30,13 +30,18 @@ func versionOf(object repo.Object) version {
 	return version{blob: object.ID, text: string(object.Content)}
 }
 
+// stamp is the state of a file on disk when it was read. The zero value is for one never read.
+type stamp struct{ size, nanos int64 }
+
+var stampMissing, stampRecent = stamp{size: -1}, stamp{size: -2}
+
 // file is what the tracker knows of one path.
 type file struct {
 	ignored   bool
 	suspect   bool // to be looked at once, though it was clean
 	headKnown bool
 	head      string // its blob in HEAD
-	stamp     string
+	stamp     stamp
 	modified  time.Time
 	now       version // without its text while that is HEAD's
 	// sightings are its changes as seen on disk, for those that no edit tool explains.
@@ -69,16 +74,16 @@ func (t *Tracker) readAttributes(ctx context.Context, files map[string]*file) {
 func (t *Tracker) read(path string, f *file) (unexplained *edit, changed bool) {
 	f.suspect = false
 	info, err := os.Lstat(t.place.Abs(path))
-	stamp, modified := "missing", time.Now()
+	onDisk, modified := stampMissing, time.Now()
 	if err == nil {
-		stamp, modified = fmt.Sprint(info.Size(), info.ModTime().UnixNano()), info.ModTime()
+		onDisk, modified = stamp{info.Size() + 1, info.ModTime().UnixNano()}, info.ModTime()
 	}
-	if stamp == f.stamp && f.headKnown {
+	if onDisk == f.stamp && f.headKnown {
 		return nil, false
 	}
 	head := versionOf(t.headObject(path))
-	before, followedHead := t.withText(f.now), !f.headKnown && f.stamp != "" && !f.dirty()
-	if f.stamp == "" {
+	before, followedHead := t.withText(f.now), !f.headKnown && f.stamp != stamp{} && !f.dirty()
+	if f.stamp == (stamp{}) {
 		before = head
 	}
 	now := version{}
@@ -87,8 +92,8 @@ func (t *Tracker) read(path string, f *file) (unexplained *edit, changed bool) {
 	}
 	changed = now.blob != f.now.blob || head.blob != f.head
 	// A second write within one tick of the file system's clock would not show.
-	if f.stamp = stamp; err == nil && time.Since(modified).Abs() < 20*time.Millisecond {
-		f.stamp = "recent"
+	if f.stamp = onDisk; err == nil && time.Since(modified).Abs() < 20*time.Millisecond {
+		f.stamp = stampRecent
 	}
 	if now.blob != f.now.blob || f.modified.IsZero() {
 		f.modified = modified

@@ -41,11 +41,11 @@ func (h header) swapTo(other header) (from, to string) {
 // though their callers go on compiling.
 func noteSwaps(broken *model.Declaration, symbol symbols.Symbol, fresh []header) {
 	const most = 4
-	own, name := headerOf(symbol), symbol.Name[strings.LastIndex(symbol.Name, ".")+1:]
+	own, lastName := headerOf(symbol), 2*strings.Count(symbol.Name, ".") // words and separators alternate
 	for _, candidate := range fresh {
 		switch from, to := own.swapTo(candidate); {
 		case from == "" || len(broken.Renamed)+len(broken.Follows) == most:
-		case from != name:
+		case own[lastName] == candidate[lastName]:
 			broken.Follows = append(broken.Follows, key(from, to))
 		case slices.Contains([]string{"type", "class"}, symbol.Kind):
 			broken.Renamed = append(broken.Renamed, key(from, to))
