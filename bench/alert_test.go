@@ -111,6 +111,9 @@ func BenchmarkPreEditCheck(b *testing.B) {
 			ann.Run("conflicts")
 			pid := call(b, ann, api.Status, api.None{}).PID
 			b.ReportMetric(idleCPU(b, pid, 20*time.Second), "idle-%CPU")
+			for _, session := range sessions { // an edit comes within a turn
+				askHook(b, session, adapters.HookEvent{Phase: adapters.PhasePrompt, Prompt: "Go on."})
+			}
 			var samples []time.Duration
 			var answers []string
 			for i := range 1000 {

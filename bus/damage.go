@@ -2,9 +2,6 @@ package bus
 
 import (
 	"context"
-	"errors"
-
-	"github.com/nats-io/nats.go"
 
 	"agentsync/internal/embedded"
 	"agentsync/internal/model"
@@ -48,28 +45,3 @@ func (l *Local) findFormerEpoch(ctx context.Context) error {
 	l.info.Runs = max(l.info.Runs, newest.Seq/factsPerRun)
 	return l.countRun()
 }
-
-// write runs a write to the store. No caller can cancel it, since an abandoned
-// write may still land. Once one has failed, all are refused for the same cause.
-func (l *Local) write(attempt func(context.Context) error) error {
-	if l.writable.Err() == nil {
-		err := attempt(l.writable)
-		if err == nil || errors.Is(err, nats.ErrMaxPayload) {
-			return err
-		}
-		l.failWrites(err)
-	}
-	return context.Cause(l.writable)
-}
-
-func (l *Local) put(message *nats.Msg) error {
-	return l.write(func(ctx context.Context) error {
-		_, err := l.js.PublishMsg(ctx, message)
-		return err
-	})
-}
-
-// NeedsReopening reports whether a write has failed. After a full disk the
-// server refuses the stream for good, and a write that timed out may have
-// landed unseen; opening the store again mends both.
-func (l *Local) NeedsReopening() bool { return l.writable.Err() != nil }

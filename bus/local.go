@@ -53,6 +53,8 @@ type Local struct {
 	writable   context.Context
 	failWrites context.CancelCauseFunc
 
+	tails sync.Map // by subject
+
 	ordersMu sync.Mutex
 	orders   []*order // calls of Publish that wait for writeMu
 

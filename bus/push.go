@@ -24,7 +24,7 @@ func (e *exchange) startPushes(share model.Share) {
 	}
 	for _, lane := range protocol.Logs() {
 		subject := protocol.WriterSubjects(lane, share.Project, e.local.Writer())
-		e.startPush(share, lane, (&logPush{exchange: e, share: share, lane: lane, subject: subject}).send)
+		e.startPush(share, lane, (&logPush{exchange: e, share: share, lane: lane, subject: subject, tail: e.local.keepTail(e.ctx, subject)}).send)
 	}
 }
 
@@ -92,6 +92,7 @@ type logPush struct {
 	share   model.Share
 	lane    model.Lane
 	subject string
+	tail    *tail
 
 	located bool
 	hubLast uint64 // the position of the hub's last message on the subject
@@ -130,7 +131,7 @@ func (p *logPush) send() error {
 		}
 	}
 	for {
-		facts, positions, err := p.gather(p.ctx, p.share, p.lane, &p.cursor)
+		facts, positions, err := p.gather(p.ctx, p.share, p.lane, p.tail, &p.cursor)
 		if err != nil {
 			return err
 		} else if len(facts) == 0 {
@@ -147,9 +148,12 @@ func (p *logPush) send() error {
 }
 
 // gather reads on from a cursor, and returns the facts that may leave with the position of each.
-func (r *Relay) gather(ctx context.Context, share model.Share, lane model.Lane, cursor *pushCursor) (facts []model.Fact, positions []uint64, err error) {
+func (r *Relay) gather(ctx context.Context, share model.Share, lane model.Lane, recent *tail, cursor *pushCursor) (facts []model.Fact, positions []uint64, err error) {
 	for subject := protocol.WriterSubjects(lane, share.Project, r.local.Writer()); len(facts) < pushAtOnce; {
-		message, err := protocol.Next(ctx, r.local.streams[lane], subject, cursor.Position)
+		message, known := recent.next(cursor.Position)
+		if !known {
+			message, err = protocol.Next(ctx, r.local.streams[lane], subject, cursor.Position)
+		}
 		if err != nil || message.Position == 0 {
 			return facts, positions, err
 		}
@@ -192,7 +196,7 @@ func (r *Relay) Waiting(ctx context.Context) (waiting int, err error) {
 			var cursor pushCursor
 			r.local.memo.Get("push "+protocol.WriterSubjects(lane, share.Project, r.local.Writer()), &cursor)
 			for more := true; more; {
-				facts, _, err := r.gather(ctx, share, lane, &cursor)
+				facts, _, err := r.gather(ctx, share, lane, &tail{}, &cursor)
 				if err != nil {
 					return 0, err
 				}
