@@ -83,3 +83,22 @@ func TestFullDisk(t *testing.T) {
 	written.settle(ann, bob)
 	t.Log(written)
 }
+
+func TestFullDiskOnTheHub(t *testing.T) {
+	if t.Parallel(); !inOwnMounts(t) {
+		return
+	}
+	bed := testbed.New(t)
+	disk := bed.Dir + "/hub/agentsync"
+	fill := smallDisk(t, disk)
+	t.Cleanup(func() { check(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	hub, ann, bob := newTeam(bed)
+	written, free := newLedger(t), fill()
+	testbed.Eventually(t, "the hub to fail a write", func() bool {
+		written.write(ann)
+		return strings.Contains(hub.Log(), "no space left")
+	})
+	written.write(bob)
+	free()
+	written.settle(ann, bob)
+}

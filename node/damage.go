@@ -1,10 +1,11 @@
 package node
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"time"
+
+	"agentsync/internal/embedded"
 )
 
 // damageTold is how long commands mention what was set aside. Telling once
@@ -27,12 +28,7 @@ func (n *node) tellDamage(c *call) {
 // reopenAfterFailure starts the run over once the disk has room again. Until
 // then this run goes on answering, since another could not start.
 func (n *node) reopenAfterFailure() {
-	if !n.bus.NeedsReopening() {
-		return
-	}
-	const room = 1 << 20
-	probe := n.Home.File("node.probe")
-	if errors.Join(n.guard.WriteFile(probe, make([]byte, room), 0o600), n.guard.Remove(probe)) == nil {
+	if n.bus.NeedsReopening() && embedded.HasRoom(n.Home.File("node.probe"), n.guard) {
 		n.stop(errReopen)
 	}
 }

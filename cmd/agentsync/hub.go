@@ -41,17 +41,12 @@ func newHub(a *app) *cobra.Command {
 				return api.Usagef("--max-megabytes must be %d or more", leastMegabytes)
 			}
 			options.Dir, options.Log = a.hubDir(), slog.New(slog.NewTextHandler(a.stderr, nil))
-			running, err := hub.Start(cmd.Context(), options)
-			if err != nil {
-				return err
-			}
-			defer running.Close()
-			err = show(a, map[string]string{"address": running.Address(), "dir": options.Dir}, func(map[string]string) {
-				a.page.Printf("The hub is running, with its files in %s.\nHosts will reach it at %s; --advertise changes that.", options.Dir, running.Address())
-				a.page.Printf("Next, on this machine: agentsync invite NAME")
+			return hub.Serve(cmd.Context(), options, func(address string) error {
+				return show(a, map[string]string{"address": address, "dir": options.Dir}, func(map[string]string) {
+					a.page.Printf("The hub is running, with its files in %s.\nHosts will reach it at %s; --advertise changes that.", options.Dir, address)
+					a.page.Printf("Next, on this machine: agentsync invite NAME")
+				})
 			})
-			<-cmd.Context().Done()
-			return err
 		},
 	}
 	cmd.Flags().StringVar(&options.Listen, "listen", ":7422", "listen on this `ADDR`")

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"agentsync/internal/safewrite"
+
 	"github.com/nats-io/nats-server/v2/server"
 )
 
@@ -30,6 +32,12 @@ func Start(options *server.Options, log *slog.Logger, writeFailed func(error)) (
 		}
 	}
 	return running, nil
+}
+
+// HasRoom reports whether a store could be opened again, by writing and removing a file.
+func HasRoom(probe string, guard *safewrite.Guard) bool {
+	const room = 1 << 20
+	return errors.Join(guard.WriteFile(probe, make([]byte, room), 0o600), guard.Remove(probe)) == nil
 }
 
 // serverLog passes on the server's warnings and errors.

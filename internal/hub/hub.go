@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -75,6 +76,8 @@ type Hub struct {
 	streams map[model.Lane]jetstream.Stream
 	door    door
 
+	writeFailed atomic.Bool
+
 	ctx     context.Context
 	stop    context.CancelFunc
 	workers sync.WaitGroup
@@ -135,7 +138,7 @@ func (h *Hub) startServer() (err error) {
 			return err
 		}
 	}
-	if h.server, err = embedded.Start(options, h.options.Log, func(error) {}); err != nil {
+	if h.server, err = embedded.Start(options, h.options.Log, func(error) { h.writeFailed.Store(true) }); err != nil {
 		return err
 	}
 	return h.openStore()
