@@ -5,10 +5,12 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -143,6 +145,7 @@ func closedError(conn *nats.Conn) error {
 func (h *hubLink) explain(err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	unauthorised := errors.Is(err, nats.ErrAuthorization) || strings.Contains(strings.ToLower(err.Error()), "authorization violation")
+	hungUp := errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)
 	switch {
 	case h.refusal.Load() != nil:
 		return fmt.Errorf("the server refused a permission: %w", *h.refusal.Load())
@@ -158,6 +161,9 @@ func (h *hubLink) explain(err error) error {
 		return fmt.Errorf("%w; --ca names the authority of a stock server, and an `agentsync hub` takes a token", err)
 	case strings.Contains(err.Error(), "certificate required"):
 		return fmt.Errorf("%w; give a client certificate with --cert and --key", err)
+	case h.isStock() && h.Cert == "" && (hungUp && strings.HasPrefix(h.URL, "tls://") || strings.Contains(err.Error(), "after TLS handshake")):
+		// TLS 1.3 refuses a client only after the handshake, and the reason can be lost in the closing.
+		return fmt.Errorf("%w; if the server wants a client certificate, give one with --cert and --key", err)
 	case h.isStock() && (errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)):
 		return errors.New("the server has no JetStream for this user: start it with -js, or enable JetStream for the account")
 	}
