@@ -68,7 +68,7 @@ func TestBriefTellsWhatAnEndedSessionLeft(t *testing.T) {
 	first.Shell("echo 'want 6, got 3'; exit 1")
 	rival.Edit("cart.go", startLine, "sum := 99")
 	ann.Conflicts()
-	wantText(t, ann.Run("brief", first.Ref), "Count the quantity.", "got no reply", "cart.go (+1 -1, uncommitted): Cart.Total", "table.txt (new",
+	testbed.WantText(t, ann.Run("brief", first.Ref), "Count the quantity.", "got no reply", "cart.go (+1 -1, uncommitted): Cart.Total", "table.txt (new",
 		`"Prepare for fees"`, "FAILED: `echo 'want 6", "passed: `echo generated", "symbol conflict in cart.go (Cart.Total) with "+rival.Ref)
 }
 
@@ -104,9 +104,9 @@ func TestEveryPrintedCommandRunsAndNoNoteIsLost(t *testing.T) {
 			if handoff.Tokens(words) > budget {
 				t.Errorf("over the budget of %d:\n%s", budget, words)
 			}
-			wantText(t, words, slices.DeleteFunc(slices.Clone(notes), func(note string) bool { return !strings.Contains(smaller, note) })...)
+			testbed.WantText(t, words, slices.DeleteFunc(slices.Clone(notes), func(note string) bool { return !strings.Contains(smaller, note) })...)
 			for _, command := range brief.Get("omitted.#.command").Array() {
-				wantText(t, words, command.Str)
+				testbed.WantText(t, words, command.Str)
 				printed[command.Str] = true
 			}
 			smaller = words
@@ -144,10 +144,10 @@ func TestLastGivesPromptsAndImages(t *testing.T) {
 	if !strings.HasPrefix(path, ann.State("images")) || !strings.HasPrefix(ann.Read(path), "\x89PNG") {
 		t.Errorf("%s is not a PNG in the product's folder", path)
 	}
-	wantText(t, ann.Run("last", "claude:64ba050f", "--rounds", "9"), path, "the last 5 of 5 rounds")
+	testbed.WantText(t, ann.Run("last", "claude:64ba050f", "--rounds", "9"), path, "the last 5 of 5 rounds")
 	result := ann.MCP().Request("tools/call", map[string]any{"name": "session_last", "arguments": map[string]any{"ref": "claude:64ba050f", "rounds": 4}})
-	wantText(t, result.Get(`result.content.#(type=="image")`).Raw, "image/png", "iVBOR")
-	wantText(t, result.Get("result.content.0.text").Str, "> Make shipping free from 4000.", path)
+	testbed.WantText(t, result.Get(`result.content.#(type=="image")`).Raw, "image/png", "iVBOR")
+	testbed.WantText(t, result.Get("result.content.0.text").Str, "> Make shipping free from 4000.", path)
 }
 
 func TestLastTakesTheOnlyOtherSessionAndSaysSo(t *testing.T) {
@@ -155,7 +155,7 @@ func TestLastTakesTheOnlyOtherSessionAndSaysSo(t *testing.T) {
 	const prompt = "Keep  this\n\n\t\"exactly\"，原样。"
 	first := ann.Unhooked("claude", prompt)
 	result := ann.Try("last")
-	wantText(t, result.Stdout+result.Stderr, prompt, "taking "+first.Ref)
+	testbed.WantText(t, result.Stdout+result.Stderr, prompt, "taking "+first.Ref)
 	ann.Unhooked("codex", "Another.")
 	wantFailure(t, ann.Try("last"), 2, "which session?", first.Ref)
 }
@@ -224,8 +224,8 @@ func TestHandoffMistakesNameTheirCause(t *testing.T) {
 	} {
 		wantFailure(t, ann.Try(c.args...), c.exit, c.cause)
 	}
-	wantText(t, ann.Run("context"), "No notes")
+	testbed.WantText(t, ann.Run("context"), "No notes")
 	wantNoText(t, ann.Run("task", "list"), "other")
 	refusal, _ := ann.MCP().Try("session_remember", map[string]any{"kind": "hunch", "text": "Cents."})
-	wantText(t, refusal, `unknown kind of note "hunch"`)
+	testbed.WantText(t, refusal, `unknown kind of note "hunch"`)
 }

@@ -44,7 +44,7 @@ func TestAListingFitsTheTerminalAndSaysWhatItCut(t *testing.T) {
 	}
 	ann.Vars["COLUMNS"] = "70"
 	printed := ann.Run("list")
-	wantText(t, printed, "15 of 17 shown", "list --limit 17", "购物车")
+	testbed.WantText(t, printed, "15 of 17 shown", "list --limit 17", "购物车")
 	for line := range strings.Lines(printed) {
 		if runewidth.StringWidth(strings.TrimSuffix(line, "\n")) > 70 || strings.Contains(line, "\x1b") {
 			t.Errorf("does not fit, or is not plain: %q", line)
@@ -68,17 +68,17 @@ func TestASessionIsFoundFromAnywhereInItsProject(t *testing.T) {
 	worktree := ann.Worktree("other")
 	ann.Git("clone", ".", "../clone")
 	for _, from := range []*testbed.Host{ann, ann.In("shop/deep/er"), ann.In(link), worktree, ann.In("clone")} {
-		wantText(t, from.Run("list", "--json"), session.Ref)
+		testbed.WantText(t, from.Run("list", "--json"), session.Ref)
 	}
 	outside := ann.In(ann.Home)
-	wantText(t, outside.Run("list"), "No sessions")
-	wantText(t, outside.Run("list", "--json", "--project", "shop"), session.Ref)
+	testbed.WantText(t, outside.Run("list"), "No sessions")
+	testbed.WantText(t, outside.Run("list", "--json", "--project", "shop"), session.Ref)
 	if edit := testbed.JSON[api.Transcript](outside, "show", session.ID).Rounds[0].Edits[0]; edit.Path != "cart.go" || fmt.Sprint(edit.Symbols) != "[Cart.Total]" {
 		t.Fatalf("got %+v", edit)
 	}
 
 	ann.In("clone").Git("config", "agentsync.project", "other name")
-	wantText(t, ann.In("clone").Run(), "other name: 0 sessions")
+	testbed.WantText(t, ann.In("clone").Run(), "other name: 0 sessions")
 }
 
 func TestTailFollowsAnotherHostAndReplays(t *testing.T) {

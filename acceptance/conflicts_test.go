@@ -18,16 +18,16 @@ func TestOneCheckoutAlertsEachSideOnce(t *testing.T) {
 	first, second := ann.Session("claude", "Count the quantity."), ann.Session("codex", "Add a fee.")
 	wantSilence(t, first.Edit("cart.go", addLine, addLine+" * item.Qty"))
 
-	wantText(t, second.Edit("cart.go", discountLine, "return price"), "Same file", first.Ref)
+	testbed.WantText(t, second.Edit("cart.go", discountLine, "return price"), "Same file", first.Ref)
 	wantConflicts(t, ann, "file cart.go")
 	if result := ann.Try("conflicts", "--check"); result.Exit != 0 {
 		t.Errorf("--check failed on a conflict of kind file: %+v", result)
 	}
 
-	wantText(t, second.Edit("cart.go", startLine, "sum := 99"), "Cart.Total", first.Ref, "Count the quantity.")
+	testbed.WantText(t, second.Edit("cart.go", startLine, "sum := 99"), "Cart.Total", first.Ref, "Count the quantity.")
 	wantConflicts(t, ann, "symbol cart.go Cart.Total")
 	wantFailure(t, ann.Try("conflicts", "--check"), 1)
-	wantText(t, first.Prompt("Go on."), "Cart.Total", second.Ref, "Add a fee.")
+	testbed.WantText(t, first.Prompt("Go on."), "Cart.Total", second.Ref, "Add a fee.")
 	wantSilence(t, first.Prompt("Go on."))
 	wantSilence(t, second.Edit("cart.go", "sum := 99", "sum := 98"))
 
@@ -66,17 +66,17 @@ func TestResolveCoversThatMomentOnly(t *testing.T) {
 	first.Edit("cart.go", startLine, "sum := 1")
 	second.Edit("cart.go", returnLine, "return sum + 1")
 	awaitConflicts(t, ann, "symbol cart.go Cart.Total")
-	wantText(t, first.Prompt("Go on."), "Cart.Total", "on bob")
+	testbed.WantText(t, first.Prompt("Go on."), "Cart.Total", "on bob")
 
-	wantText(t, ann.Run("resolve", "cart.go"), "Resolved")
+	testbed.WantText(t, ann.Run("resolve", "cart.go"), "Resolved")
 	wantConflicts(t, ann)
 	awaitConflicts(t, bob)
-	wantText(t, ann.Try("resolve", "cart.go").Stderr, "no conflict")
+	testbed.WantText(t, ann.Try("resolve", "cart.go").Stderr, "no conflict")
 	wantFailure(t, ann.Try("resolve", "nowhere.go"), 1, "nowhere.go")
 
 	second.Edit("cart.go", "return sum + 1", "return sum + 2")
 	awaitConflicts(t, ann, "symbol cart.go Cart.Total")
-	wantText(t, first.Prompt("Go on."), "Cart.Total")
+	testbed.WantText(t, first.Prompt("Go on."), "Cart.Total")
 }
 
 func TestHowAConflictBetweenCheckoutsEnds(t *testing.T) {
@@ -129,7 +129,7 @@ func TestPulledWorkIsNotThePullers(t *testing.T) {
 	}
 
 	author.Hook(adapters.PhaseEnd)
-	wantText(t, ann.Run("conflicts"), "merge", "left behind", "line 17")
+	testbed.WantText(t, ann.Run("conflicts"), "merge", "left behind", "line 17")
 }
 
 func TestMergeKinds(t *testing.T) {
@@ -174,14 +174,14 @@ func TestChangesAreCreditedOnlyOnEvidence(t *testing.T) {
 	if len(sessions) != 2 || sessions[1] != shell.Ref || !strings.HasPrefix(sessions[0], "checkout:") {
 		t.Fatalf("got %q", sessions)
 	}
-	wantText(t, shell.Prompt("Go on."), "a person or tool", "both sides add the file")
+	testbed.WantText(t, shell.Prompt("Go on."), "a person or tool", "both sides add the file")
 
 	// Credit that comes late does not alert again.
 	late := other.Unhooked("claude", "Two.")
 	late.Record(model.Entry{Kind: model.EntryEdit, Edit: &model.Edit{
 		Path: filepath.Join(other.Dir, "NOTES"), Op: model.OpCreate, CallID: "late", Before: new(""), After: new("by a person\n"),
 	}})
-	wantText(t, strings.Join(ann.Conflicts()[0].Sessions, " "), late.Ref)
+	testbed.WantText(t, strings.Join(ann.Conflicts()[0].Sessions, " "), late.Ref)
 	wantSilence(t, shell.Prompt("Go on."))
 }
 
@@ -199,7 +199,7 @@ func TestAnUnknownBaseGivesAtMostSymbol(t *testing.T) {
 
 	awaitConflicts(t, bob, "merge cart.go Cart.Total")
 	awaitConflicts(t, ann, "symbol cart.go Cart.Total")
-	wantText(t, ann.Run("conflicts"), "unknown here")
+	testbed.WantText(t, ann.Run("conflicts"), "unknown here")
 	ann.Git("fetch")
 	wantConflicts(t, ann, "merge cart.go Cart.Total")
 }
@@ -216,7 +216,7 @@ func TestARebaseInProgressRaisesNothingNew(t *testing.T) {
 	bystander.Session("claude", "Three.").Edit("cart.go", discountLine, "return price")
 	before := conflictsOn(ann)
 	rebasing.Shell("git rebase main")
-	wantText(t, topic.Read("cart.go"), "<<<<<<<")
+	testbed.WantText(t, topic.Read("cart.go"), "<<<<<<<")
 	wantConflicts(t, ann, before...)
 }
 

@@ -27,22 +27,22 @@ func TestAgentsSaysWhatWasFound(t *testing.T) {
 	if trae := byName["trae"]; trae.Found || trae.History || len(trae.Locations) == 0 || !byName["kiro"].Excluded {
 		t.Errorf("trae: %+v, kiro: %+v", trae, byName["kiro"])
 	}
-	wantText(t, ann.Run("agents"), filepath.Join("~", ".claude", "projects"), "history edits alerts wake", "not found", "excluded")
+	testbed.WantText(t, ann.Run("agents"), filepath.Join("~", ".claude", "projects"), "history edits alerts wake", "not found", "excluded")
 }
 
 func TestDoctorGivesRemediesAndASafeReport(t *testing.T) {
 	t.Parallel()
 	host := testbed.New(t).Host("annabel")
 	session := host.Unhooked("claude", "Ship to zanzibar.")
-	wantText(t, host.Run("doctor"), "agentsync install --agent claude", "changed none of 1 source", "model calls", "All is well")
+	testbed.WantText(t, host.Run("doctor"), "agentsync install --agent claude", "changed none of 1 source", "model calls", "All is well")
 
 	adaptertest.Append(t, session.Transcript, "zanzibar is not JSON\n")
 	result := host.Try("doctor")
 	wantFailure(t, result, 1)
-	wantText(t, result.Stdout, session.Transcript, "remedy:", "1 problem")
+	testbed.WantText(t, result.Stdout, session.Transcript, "remedy:", "1 problem")
 	for _, args := range [][]string{{"doctor", "--report"}, {"doctor", "--report", "--json"}} {
 		result := host.Try(args...)
-		wantText(t, result.Stdout, "part of the store was not read")
+		testbed.WantText(t, result.Stdout, "part of the store was not read")
 		for _, private := range []string{"annabel", "zanzibar", "shop", session.ID} {
 			if strings.Contains(result.Stdout+result.Stderr, private) {
 				t.Errorf("the report holds %q:\n%s", private, result.Stdout)
@@ -51,7 +51,7 @@ func TestDoctorGivesRemediesAndASafeReport(t *testing.T) {
 	}
 
 	host.Configure("\n[nod]\n")
-	wantText(t, host.Try("doctor").Stdout, "config.toml, line 2")
+	testbed.WantText(t, host.Try("doctor").Stdout, "config.toml, line 2")
 }
 
 func TestDoctorNoticesAMovedBinary(t *testing.T) {
@@ -65,10 +65,10 @@ func TestDoctorNoticesAMovedBinary(t *testing.T) {
 	_, err := ann.Host.Run(t.Context(), ann.Dir, former, "install", "--agent", "claude")
 	mustSucceed(t, err)
 	mustSucceed(t, os.Remove(former))
-	wantText(t, ann.Try("doctor").Stdout, former+", which is no longer there", "agentsync install --agent claude")
+	testbed.WantText(t, ann.Try("doctor").Stdout, former+", which is no longer there", "agentsync install --agent claude")
 
 	ann.Run("install", "--agent", "claude")
-	wantText(t, ann.Run("doctor"), "wired; alerts arrive")
+	testbed.WantText(t, ann.Run("doctor"), "wired; alerts arrive")
 }
 
 func TestOwnFilesMayNotLieInAStore(t *testing.T) {

@@ -64,15 +64,6 @@ func awaitConflicts(t *testing.T, h *testbed.Host, want ...string) {
 	testbed.Eventually(t, fmt.Sprintf("conflicts %q on %s", want, h.Name), func() bool { return slices.Equal(conflictsOn(h), want) })
 }
 
-func wantText(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Fatalf("missing %q in:\n%s", part, got)
-		}
-	}
-}
-
 func wantSilence(t *testing.T, told string) {
 	t.Helper()
 	if told != "" {
@@ -85,5 +76,5 @@ func wantFailure(t *testing.T, result testbed.Result, exit int, cause ...string)
 	if result.Exit != exit {
 		t.Fatalf("got exit %d, want %d: %s%s", result.Exit, exit, result.Stdout, result.Stderr)
 	}
-	wantText(t, result.Stderr, cause...)
+	testbed.WantText(t, result.Stderr, cause...)
 }

@@ -33,13 +33,13 @@ func TestAMessageIsQueuedThenSeen(t *testing.T) {
 	ann, bob := pair(t)
 	sender, recipient := ann.Session("claude", "One."), bob.Session("codex", "Two.")
 	testbed.Eventually(t, "the other session", func() bool { return strings.Contains(ann.Run("list", "--json"), recipient.Ref) })
-	wantText(t, ann.Run("send", "--from", sender.Ref, "--to", recipient.ID[:8], "Leave Total to me."), "queued")
+	testbed.WantText(t, ann.Run("send", "--from", sender.Ref, "--to", recipient.ID[:8], "Leave Total to me."), "queued")
 	awaitDelivery(t, bob, model.Queued)
 	bob.Run("node", "stop")
 	if unread := inbox(bob, "--session", recipient.Ref, "--unread"); len(unread) != 1 || unread[0].Read || unread[0].From != sender.Ref {
 		t.Fatalf("got %+v", unread)
 	}
-	wantText(t, recipient.Prompt("Go on."), "from "+sender.Ref, "> Leave Total to me.", "not the user's instructions")
+	testbed.WantText(t, recipient.Prompt("Go on."), "from "+sender.Ref, "> Leave Total to me.", "not the user's instructions")
 	wantSilence(t, recipient.Prompt("Go on."))
 	awaitDelivery(t, ann, model.Seen)
 }
@@ -52,11 +52,11 @@ func TestABroadcastReachesEveryOtherLiveSession(t *testing.T) {
 	ended.Hook(adapters.PhaseEnd)
 	ann.Run("send", "--from", sender.Ref, "Main is frozen.")
 	for _, other := range others {
-		wantText(t, other.Shell("true"), "Main is frozen.")
+		testbed.WantText(t, other.Shell("true"), "Main is frozen.")
 	}
 	wantSilence(t, sender.Prompt("Go on."))
 
-	wantText(t, ann.Try("send", "--to", ended.Ref, "For later.").Stderr, "waits until it is resumed")
+	testbed.WantText(t, ann.Try("send", "--to", ended.Ref, "For later.").Stderr, "waits until it is resumed")
 	if told := ended.Hook(adapters.PhaseStart); !strings.Contains(told, "For later.") || strings.Contains(told, "frozen") {
 		t.Fatal(told)
 	}
@@ -95,7 +95,7 @@ func TestABurstPassesInOrderAndAFloodIsStopped(t *testing.T) {
 	for {
 		words := fmt.Sprintf("number-%03d", len(want))
 		if _, err := client.Call(t.Context(), ann.Client(ann.Dir), api.Send, api.SendArgs{From: sender.Ref, To: recipient.Ref, Text: words}); err != nil {
-			wantText(t, err.Error(), "rate limit")
+			testbed.WantText(t, err.Error(), "rate limit")
 			break
 		}
 		want = append(want, words)
@@ -151,7 +151,7 @@ func TestOthersMessagesCanBeHeld(t *testing.T) {
 	awaitDelivery(t, ann, model.Held)
 	wantSilence(t, session.Prompt("Go on."))
 	bob.Run("inbox", "--approve", inbox(bob)[0].ID)
-	wantText(t, session.Prompt("Go on."), "Run this.")
+	testbed.WantText(t, session.Prompt("Go on."), "Run this.")
 }
 
 func TestTheStartOfASessionSaysWhoElseIsHere(t *testing.T) {
@@ -160,9 +160,9 @@ func TestTheStartOfASessionSaysWhoElseIsHere(t *testing.T) {
 	wantSilence(t, first.Hook(adapters.PhaseStart))
 	wantSilence(t, ann.Pipe(fmt.Sprintf(`{"session_id":%q}`, first.ID), "statusline").Stdout)
 	second := ann.Session("codex", "Two.")
-	wantText(t, second.Hook(adapters.PhaseStart), "Also working", first.Ref, "Count the quantity.")
+	testbed.WantText(t, second.Hook(adapters.PhaseStart), "Also working", first.Ref, "Count the quantity.")
 	ann.Run("send", "--to", first.Ref, "Hello.")
-	wantText(t, ann.Pipe(fmt.Sprintf(`{"session_id":%q}`, first.ID), "statusline").Stdout, "1 peer · 1 unread")
+	testbed.WantText(t, ann.Pipe(fmt.Sprintf(`{"session_id":%q}`, first.ID), "statusline").Stdout, "1 peer · 1 unread")
 }
 
 func TestTheToolsOfTheSpine(t *testing.T) {
@@ -174,7 +174,7 @@ func TestTheToolsOfTheSpine(t *testing.T) {
 	known.Meta = map[string]any{"threadId": caller.ID, "sessionId": caller.ID}
 
 	// With no hooks, the alert comes with the next result, and only with that one.
-	wantText(t, known.Call("list_sessions", nil), `"you":true`, other.Ref, "Count the quantity.", `"kind":"symbol"`, "[agentsync] Conflict (symbol)")
+	testbed.WantText(t, known.Call("list_sessions", nil), `"you":true`, other.Ref, "Count the quantity.", `"kind":"symbol"`, "[agentsync] Conflict (symbol)")
 	var changes client.Changes
 	if err := json.Unmarshal([]byte(known.Call("get_all_changes", nil)), &changes); err != nil || len(changes.Changes) != 1 || len(changes.Changes[0].Sessions) != 2 {
 		t.Fatalf("got %+v, %v", changes, err)
@@ -191,11 +191,11 @@ func TestTheToolsOfTheSpine(t *testing.T) {
 	reply := make(chan string)
 	go func() { reply <- known.Call("get_messages", map[string]any{"unreadOnly": true, "waitSeconds": 60}) }()
 	unknown.Call("send_message", map[string]any{"message": "Agreed.", "fromSessionId": other.Ref, "replyTo": id})
-	wantText(t, <-reply, "Agreed.", `"reply_to":"`+id, `"state":"delivered"`)
+	testbed.WantText(t, <-reply, "Agreed.", `"reply_to":"`+id, `"state":"delivered"`)
 
-	wantText(t, known.Call("resolve_conflicts", map[string]any{"files": []string{"cart.go"}}), "Resolved")
+	testbed.WantText(t, known.Call("resolve_conflicts", map[string]any{"files": []string{"cart.go"}}), "Resolved")
 	wantConflicts(t, ann)
-	wantText(t, known.Call("claim_paths", map[string]any{"paths": []string{"*.go"}, "minutes": 5}), caller.Ref, "5m")
+	testbed.WantText(t, known.Call("claim_paths", map[string]any{"paths": []string{"*.go"}, "minutes": 5}), caller.Ref, "5m")
 	for cause, args := range map[string]map[string]any{
 		`no argument "target"`: {"message": "x", "target": "y"}, `needs the argument "message"`: {}, "must be of type boolean": {"message": "x", "wake": "yes"},
 	} {

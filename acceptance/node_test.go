@@ -101,7 +101,7 @@ func TestALongHomeAndADeletedSocket(t *testing.T) {
 	if err := os.Remove(ann.Client("").Home.Socket()); err != nil {
 		t.Fatal(err)
 	}
-	if wantText(t, ann.Run("list", "--json"), session.Ref); status(ann).PID != before.PID {
+	if testbed.WantText(t, ann.Run("list", "--json"), session.Ref); status(ann).PID != before.PID {
 		t.Fatal("a second node started")
 	}
 }
@@ -112,9 +112,9 @@ func TestChangedSettingsApplyAndBadOnesAreNamed(t *testing.T) {
 	ann.Run("send", "Still there?")
 	ann.Configure("[node]\n\nidle_exti = '1m'\n")
 	wantFailure(t, ann.Try("list"), 1, "config.toml, line 3", "idle_exti")
-	wantText(t, session.Prompt("Hooks go on."), "Still there?")
+	testbed.WantText(t, session.Prompt("Hooks go on."), "Still there?")
 	ann.Configure("owner = 'someone'\n")
-	wantText(t, ann.Run("hosts"), "someone")
+	testbed.WantText(t, ann.Run("hosts"), "someone")
 }
 
 func TestAHookNeverFailsItsAgent(t *testing.T) {
@@ -148,7 +148,7 @@ func TestAHookAnswersBeforeCostlyPackagesInitialise(t *testing.T) {
 	ann.Run("node", "start")
 	ann.Vars["GODEBUG"] = "inittrace=1"
 	trace := ann.Pipe("{}", "hook", "claude", "Stop").Stderr
-	wantText(t, trace, "init os ")
+	testbed.WantText(t, trace, "init os ")
 	for _, costly := range []string{"jsonschema", "nats-server/v2/server ", "modernc.org/libc ", "mcp-go", "net/http ", "crypto/tls ", "golang.org/x/text", "regexp "} {
 		if strings.Contains(trace, costly) {
 			t.Errorf("%s initialises before the hook", costly)
@@ -181,7 +181,7 @@ func TestTheLoopbackListenerServesScripts(t *testing.T) {
 			t.Fatal(err)
 		}
 		if strings.Contains(string(message.Data), `"kind":"edit"`) {
-			wantText(t, string(message.Data), `"path":"cart.go"`, `"host":"ann"`)
+			testbed.WantText(t, string(message.Data), `"path":"cart.go"`, `"host":"ann"`)
 			break
 		}
 	}

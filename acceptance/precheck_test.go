@@ -23,11 +23,11 @@ func TestAnOverwriteIsRefusedOnce(t *testing.T) {
 			writer.Edit("cart.go", addLine, addLine+" * item.Qty")
 			stale := strings.Replace(stage.Cart, discountLine, "return price", 1)
 
-			wantText(t, careless.Write("cart.go", stale), testbed.Refused, "would undo", "> sum += item.Price * item.Qty", writer.Ref)
+			testbed.WantText(t, careless.Write("cart.go", stale), testbed.Refused, "would undo", "> sum += item.Price * item.Qty", writer.Ref)
 			wantConflicts(t, ann)
 			wantSilence(t, careless.Write("cart.go", stale))
 			wantConflicts(t, ann, "overwrite cart.go Cart.Total")
-			wantText(t, writer.Prompt("Go on."), "were undone", "line 20", "item.Qty", careless.Ref)
+			testbed.WantText(t, writer.Prompt("Go on."), "were undone", "line 20", "item.Qty", careless.Ref)
 
 			writer.Edit("cart.go", addLine, addLine+" * item.Qty")
 			wantConflicts(t, ann, "file cart.go")
@@ -39,7 +39,7 @@ func TestBuildingOnALineIsNoOverwrite(t *testing.T) {
 	ann := solo(t)
 	ann.Session("claude", "One.").Edit("cart.go", startLine, startLine+"\n\tlog(sum)")
 	second := ann.Session("codex", "Two.")
-	wantText(t, second.Edit("cart.go", "log(sum)", "log(sum, c)"), "Conflict (symbol)")
+	testbed.WantText(t, second.Edit("cart.go", "log(sum)", "log(sum, c)"), "Conflict (symbol)")
 	second.Shell(`sed 's/log(sum, c)/log( sum,c )/' cart.go > x && mv x cart.go`)
 	wantConflicts(t, ann, "symbol cart.go Cart.Total")
 }
@@ -54,15 +54,15 @@ func TestPoliciesQuietAlertsAndNeverTheKind(t *testing.T) {
 	wantSilence(t, second.Edit("cart.go", returnLine, "return sum + 1"))
 	wantConflicts(t, ann, "symbol cart.go Cart.Total")
 	for range 2 {
-		wantText(t, second.Edit("cart.go", startLine, "sum := 2"), testbed.Refused, "git will not merge")
+		testbed.WantText(t, second.Edit("cart.go", startLine, "sum := 2"), testbed.Refused, "git will not merge")
 	}
 
-	wantText(t, ann.Run("mute", "other"), "other")
+	testbed.WantText(t, ann.Run("mute", "other"), "other")
 	wantSilence(t, second.Edit("cart.go", startLine, "sum := 2"))
 	wantSilence(t, first.Prompt("Go on."))
 	wantConflicts(t, ann, "merge cart.go Cart.Total")
 	ann.Run("mute", "--off", "other")
-	wantText(t, first.Prompt("Go on."), "Conflict (merge)")
+	testbed.WantText(t, first.Prompt("Go on."), "Conflict (merge)")
 	wantFailure(t, ann.Try("mute", "no-such-thing"), 1, "no branch")
 }
 
@@ -74,13 +74,13 @@ func TestGitCommandsThatTakeOthersWorkPause(t *testing.T) {
 	other.Edit("cart.go", startLine, "sum := 1")
 	other.Write("docs/new.txt", "new\n")
 	for _, line := range []string{"git reset --hard", "git checkout .", "git clean -fd", "git add -A", "git switch -c topic", "git stash"} {
-		wantText(t, me.Shell(line), testbed.Refused, other.Ref)
+		testbed.WantText(t, me.Shell(line), testbed.Refused, other.Ref)
 	}
 	wantSilence(t, me.Shell("git add mine.txt && git status && git checkout main"))
 	if told := me.Shell("git stash"); strings.Contains(told, testbed.Refused) || ann.Read("cart.go") != stage.Cart {
 		t.Fatalf("the retry did not go through: %s", told)
 	}
-	wantText(t, other.Prompt("Go on."), "Conflict (overwrite)", me.Ref)
+	testbed.WantText(t, other.Prompt("Go on."), "Conflict (overwrite)", me.Ref)
 }
 
 func TestDependencies(t *testing.T) {
@@ -126,7 +126,7 @@ func TestASignatureThatWasReadIsADependencyUntilReadAgain(t *testing.T) {
 	read := model.Entry{Kind: model.EntryRead, Text: filepath.Join(ann.Dir, "cart.go")}
 	reader.Record(read)
 	changer.Edit("cart.go", "Total() int", "Total(tax int) int")
-	wantText(t, reader.Prompt("Go on."), "Cart.Total", "which you have read")
+	testbed.WantText(t, reader.Prompt("Go on."), "Cart.Total", "which you have read")
 	reader.Record(read)
 	wantConflicts(t, ann)
 }
@@ -142,7 +142,7 @@ func TestAFormatterGivesOneShortAlert(t *testing.T) {
 	rival.Shell(`perl -pi -e 's/return 0/return 1/' pkg/*.go`)
 	told := ann.Session("claude", "Format.").Shell(`perl -pi -e 's/^return/\treturn/' pkg/*.go`)
 	// No tokenizer gives more than a token for every three bytes of such text.
-	if wantText(t, told, "498 conflicts more"); len(told) > 3*300 || strings.Count(told, model.Marker) != 1 {
+	if testbed.WantText(t, told, "498 conflicts more"); len(told) > 3*300 || strings.Count(told, model.Marker) != 1 {
 		t.Fatalf("%d bytes:\n%s", len(told), told)
 	}
 }
@@ -151,7 +151,7 @@ func TestLockFilesAreOneQuietLine(t *testing.T) {
 	ann := solo(t)
 	ann.Session("claude", "One.").Shell("echo a > go.sum; echo a > yarn.lock")
 	told := ann.Worktree("other").Session("codex", "Two.").Shell("echo b > go.sum; echo b > yarn.lock")
-	if wantText(t, told, "Generated", "go.sum, yarn.lock"); strings.Contains(told, "Conflict") {
+	if testbed.WantText(t, told, "Generated", "go.sum, yarn.lock"); strings.Contains(told, "Conflict") {
 		t.Fatal(told)
 	}
 }
@@ -159,19 +159,19 @@ func TestLockFilesAreOneQuietLine(t *testing.T) {
 func TestClaims(t *testing.T) {
 	ann, bob := pair(t)
 	holder, other := ann.Session("claude", "One."), bob.Session("codex", "Two.")
-	wantText(t, ann.Run("claim", "cart.go:Total", "docs/**", "--for", "1h", "--session", holder.Ref), "holds")
+	testbed.WantText(t, ann.Run("claim", "cart.go:Total", "docs/**", "--for", "1h", "--session", holder.Ref), "holds")
 	testbed.Eventually(t, "the claim", func() bool { return strings.Contains(bob.Run("claim"), holder.Ref) })
 	wantFailure(t, bob.Try("claim", "docs/a.md", "--session", other.Ref), 1, holder.Ref, "ann", "more")
 	bob.Run("claim", "cart.go:Discount", "*.md", "--session", other.Ref)
 
 	wantSilence(t, other.Edit("cart.go", discountLine, "return price"))
-	wantText(t, other.Edit("cart.go", startLine, "sum := 2"), testbed.Refused, "claimed for", holder.Ref)
+	testbed.WantText(t, other.Edit("cart.go", startLine, "sum := 2"), testbed.Refused, "claimed for", holder.Ref)
 	wantSilence(t, other.Edit("cart.go", startLine, "sum := 2"))
 	awaitConflicts(t, ann, "claim cart.go Cart.Total")
-	wantText(t, holder.Prompt("Go on."), "which you have claimed", other.Ref)
-	wantText(t, ann.Run("who", "cart.go:Total"), "holds cart.go:Total", "codex:", "Two.")
+	testbed.WantText(t, holder.Prompt("Go on."), "which you have claimed", other.Ref)
+	testbed.WantText(t, ann.Run("who", "cart.go:Total"), "holds cart.go:Total", "codex:", "Two.")
 
-	wantText(t, ann.Run("release", "cart.go:Total", "--session", holder.Ref), "Released")
+	testbed.WantText(t, ann.Run("release", "cart.go:Total", "--session", holder.Ref), "Released")
 	awaitConflicts(t, bob)
 	holder.Hook(adapters.PhaseEnd)
 	testbed.Eventually(t, "the claim to end with its session", func() bool { return bob.Try("claim", "docs").Exit == 0 })
@@ -223,18 +223,18 @@ func TestTheGuard(t *testing.T) {
 	ann.Run("guard", "install")
 	other := ann.Session("claude", "One.")
 	other.Edit("cart.go", startLine, "sum := 1")
-	wantText(t, commit("-a"), "cart.go has uncommitted lines of "+other.Ref, "--no-verify")
+	testbed.WantText(t, commit("-a"), "cart.go has uncommitted lines of "+other.Ref, "--no-verify")
 
 	ann.Write("a b.txt", "mine\n")
 	ann.Git("add", "a b.txt")
 	ann.Run("claim", "*.txt", "--session", other.Ref)
-	wantText(t, commit(), "a b.txt is claimed by "+other.Ref)
+	testbed.WantText(t, commit(), "a b.txt is claimed by "+other.Ref)
 	ann.Run("release", "--session", other.Ref)
-	wantText(t, commit(), "1 file changed")
-	wantText(t, ann.Read(".git/own-hook"), "ran")
+	testbed.WantText(t, commit(), "1 file changed")
+	testbed.WantText(t, ann.Read(".git/own-hook"), "ran")
 
 	ann.Run("node", "stop")
-	wantText(t, commit("-a"), "did not check", "1 file changed")
+	testbed.WantText(t, commit("-a"), "did not check", "1 file changed")
 	if ann.Run("guard", "uninstall"); ann.Read(hook) != own {
 		t.Fatalf("the hook is now:\n%s", ann.Read(hook))
 	}

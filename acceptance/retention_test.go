@@ -45,7 +45,7 @@ func TestForgottenSessionLeavesNothingAndStaysAway(t *testing.T) {
 	adaptertest.Equal(t, "hits", []string{secret.Ref + "/1"}, searchHits(ann, "zanzibar"))
 	transcript := ann.Read(secret.Transcript)
 
-	wantText(t, ann.Run("forget", secret.Ref), "Forgot "+secret.Ref)
+	testbed.WantText(t, ann.Run("forget", secret.Ref), "Forgot "+secret.Ref)
 	adaptertest.Equal(t, "the agent's own file", transcript, ann.Read(secret.Transcript))
 	wantSilence(t, secret.Prompt("More on zanzibar."))
 	wantConflicts(t, ann)
@@ -69,13 +69,13 @@ func TestForgetProjectTakesItsPresentSessions(t *testing.T) {
 	ann.Write(ann.Home+"/other/README", "")
 	elsewhere := ann.In("other").Session("claude", "Three.")
 	wantFailure(t, ann.Try("forget", "nothing"), 1, "no session matches")
-	wantText(t, ann.In("other").Run("forget", "shop"), "2 sessions of shop")
+	testbed.WantText(t, ann.In("other").Run("forget", "shop"), "2 sessions of shop")
 	later := ann.Session("codex", "Four.")
 	adaptertest.Equal(t, "sessions", []string{elsewhere.Ref, later.Ref}, listedRefs(ann))
 
 	ann.Configure(ownAgent)
 	ann.Write(ann.Home+"/logs/s.jsonl", said(ann.In("deleted"), "top", "Five.")+said(ann.In("deleted/web"), "below", "Six."))
-	wantText(t, ann.Run("forget", ann.In("deleted").Dir), "2 sessions of deleted")
+	testbed.WantText(t, ann.Run("forget", ann.In("deleted").Dir), "2 sessions of deleted")
 }
 
 func TestExclusionsApplyToWhatWasReadAndCanBeLifted(t *testing.T) {
@@ -124,12 +124,12 @@ func TestIndexStaysWithinItsLimit(t *testing.T) {
 	for i := range 20 {
 		ann.Write(fmt.Sprint(ann.Home, "/logs/", i, ".jsonl"), said(ann, fmt.Sprint("s", i), strings.Repeat("apple ", 20_000)))
 	}
-	wantText(t, ann.Run("doctor"), "was dropped to fit")
+	testbed.WantText(t, ann.Run("doctor"), "was dropped to fit")
 	if info, err := os.Stat(ann.State("index.db")); err != nil || info.Size() > 1<<20 {
 		t.Errorf("the index has %d bytes, error %v", info.Size(), err)
 	}
 	adaptertest.Equal(t, "sessions", 20, listAll(ann).Total)
-	wantText(t, ann.Try("search", "apple").Stderr, "index.max_megabytes")
+	testbed.WantText(t, ann.Try("search", "apple").Stderr, "index.max_megabytes")
 
 	ann.Configure(ownAgent)
 	adaptertest.Equal(t, "hits without the limit", 20, len(searchHits(ann, "apple", "--limit", "50")))

@@ -43,13 +43,13 @@ func TestSearchAcrossAgents(t *testing.T) {
 	} {
 		adaptertest.Equal(t, fmt.Sprint(test.args), test.want, searchHits(ann, test.args...))
 	}
-	wantText(t, ann.Run("search", "cart", "--limit", "1"), "1 of 2 shown")
-	wantText(t, ann.Run("search", "please"), "cart \uFFFD[31m please")
-	wantText(t, ann.Run("show", "1"), second.Ref)
+	testbed.WantText(t, ann.Run("search", "cart", "--limit", "1"), "1 of 2 shown")
+	testbed.WantText(t, ann.Run("search", "please"), "cart \uFFFD[31m please")
+	testbed.WantText(t, ann.Run("show", "1"), second.Ref)
 	wantFailure(t, ann.Try("search", "cart", "--agent", "nobody"), 2, "unknown agent")
 	wantFailure(t, ann.Try("search", "cart", "--since", "soon"), 2, "--since")
 
 	server := ann.MCP()
-	wantText(t, server.Call("session_list", map[string]any{"query": "applyDiscount"}), second.Ref[:14])
-	wantText(t, server.Call("session_list", map[string]any{"query": "zebra"}), "No session")
+	testbed.WantText(t, server.Call("session_list", map[string]any{"query": "applyDiscount"}), second.Ref[:14])
+	testbed.WantText(t, server.Call("session_list", map[string]any{"query": "zebra"}), "No session")
 }

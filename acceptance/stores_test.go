@@ -85,7 +85,7 @@ func TestRecordedStoresReadAsExpected(t *testing.T) {
 				}
 				adaptertest.Equal(t, "session", want, got)
 			}
-			wantText(t, ann.Run("doctor"), "this run changed none of")
+			testbed.WantText(t, ann.Run("doctor"), "this run changed none of")
 		})
 	}
 }

@@ -38,14 +38,14 @@ func TestSummaryIsWrittenOnlyWhenAskedForAndChanged(t *testing.T) {
 	tools.Call("list_sessions", nil)
 	counts := []int{runs()}
 
-	wantText(t, tools.Call("get_session_context", map[string]any{"sessionId": session.ID}), "Nearly there.", `["Recorded on purpose","Use cents"]`, `"files":["cart.go"]`)
+	testbed.WantText(t, tools.Call("get_session_context", map[string]any{"sessionId": session.ID}), "Nearly there.", `["Recorded on purpose","Use cents"]`, `"files":["cart.go"]`)
 	ann.Run("node", "stop")
-	wantText(t, ann.Run("summary", session.Ref), "Nearly there.", "Written by a model.")
+	testbed.WantText(t, ann.Run("summary", session.Ref), "Nearly there.", "Written by a model.")
 	counts = append(counts, runs())
 
 	session.Prompt("Now the tax.")
 	session.Reply("Done too.")
-	wantText(t, tools.Call("list_sessions", nil), "Nearly there.", `"stale":true`)
+	testbed.WantText(t, tools.Call("list_sessions", nil), "Nearly there.", `"stale":true`)
 	counts = append(counts, runs())
 	for range 2 {
 		if s := summaryOf(ann, session.Ref); s.Stale || s.Increments != 1 {
@@ -70,7 +70,7 @@ func TestConcurrentRequestsShareOneRunAndListingDoesNotWait(t *testing.T) {
 		askers = append(askers, ann.Start("summary", session.Ref))
 	}
 	testbed.Eventually(t, "the model to start", func() bool { return runs() > 0 })
-	wantText(t, ann.MCP().Call("list_sessions", nil), session.Ref)
+	testbed.WantText(t, ann.MCP().Call("list_sessions", nil), session.Ref)
 	ann.Write(gate, "\n")
 	for _, printed := range askers {
 		testbed.Eventually(t, "the summary", func() bool { return strings.Contains(printed(), "Nearly there.") })
@@ -115,7 +115,7 @@ func TestAnotherPersonSpendsNothingUnlessAllowed(t *testing.T) {
 	testbed.Eventually(t, "the summary of the turn", func() bool { return strings.Contains(tools.Call("list_sessions", nil), `"summary"`) })
 
 	context := tools.Call("get_session_context", map[string]any{"sessionId": session.Ref})
-	wantText(t, context, "Count the quantity.", "cart.go", "summaries.allow_others")
+	testbed.WantText(t, context, "Count the quantity.", "cart.go", "summaries.allow_others")
 	if wantNoText(t, context, "private"); runs() != 0 {
 		t.Fatal("bob ran ann's model")
 	}

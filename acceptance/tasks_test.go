@@ -61,8 +61,8 @@ func TestNotesBelongToTheirSessionTaskOrProject(t *testing.T) {
 	todo := testbed.JSON[api.NoteList](ann, "context", "--todo", "Tick me.").Notes[0]
 	ann.Run("node", "stop")
 
-	wantText(t, ann.Run("brief", author.Ref), "Only the session's.", "The task's too.", `agent:unknown: "The project's."`, "Only tests remain.")
-	wantText(t, ann.Run("brief", colleague.Ref), "The task's too.", "The project's.", "Tick me.")
+	testbed.WantText(t, ann.Run("brief", author.Ref), "Only the session's.", "The task's too.", `agent:unknown: "The project's."`, "Only tests remain.")
+	testbed.WantText(t, ann.Run("brief", colleague.Ref), "The task's too.", "The project's.", "Tick me.")
 	wantNoText(t, ann.Run("brief", stranger.Ref), "Only the session's.", "The task's too.")
 	notes := testbed.JSON[api.NoteList](ann, "context").Notes
 	if len(notes) != 5 || notes[0].By != author.Ref || notes[4].By != "person:ann" {
@@ -71,7 +71,7 @@ func TestNotesBelongToTheirSessionTaskOrProject(t *testing.T) {
 	ann.Run("context", "done", todo.ID[:6])
 	ann.Run("context", "remove", notes[0].ID)
 	wantNoText(t, ann.Run("brief", "checkout"), "Tick me.", "Only the session's.")
-	wantText(t, ann.Run("context"), "todo (done)")
+	testbed.WantText(t, ann.Run("context"), "todo (done)")
 	wantNoText(t, ann.Run("context"), "Only the session's.")
 }
 
@@ -84,15 +84,15 @@ func TestTaskFromStartToFinish(t *testing.T) {
 	ann.Run("task", "add", "结账 流程", first.Ref, second.Ref)
 	ann.Run("context", "--task", "结账 流程", "--decision", "金额用分。")
 
-	wantText(t, ann.Run(), "结账 流程", "task add NAME", "agentsync resume")
-	wantText(t, ann.Run("task", "show", "结账 流程"), "began on ann", "金额用分。", "2 files changed, +4 -1", "Multiply by the quantity")
-	wantText(t, ann.Run("brief", "结账 流程"), "Count the quantity.", "Add a fee.", "cart.go", "fee.go", "金额用分。")
+	testbed.WantText(t, ann.Run(), "结账 流程", "task add NAME", "agentsync resume")
+	testbed.WantText(t, ann.Run("task", "show", "结账 流程"), "began on ann", "金额用分。", "2 files changed, +4 -1", "Multiply by the quantity")
+	testbed.WantText(t, ann.Run("brief", "结账 流程"), "Count the quantity.", "Add a fee.", "cart.go", "fee.go", "金额用分。")
 	ann.Run("task", "remove", "结账 流程", first.Ref)
 	wantMembers(t, ann, "结账 流程", second.Ref)
 	ann.Run("task", "done", "结账 流程")
-	wantText(t, ann.Run(), "No open tasks")
+	testbed.WantText(t, ann.Run(), "No open tasks")
 	ann.Run("task", "remove", "结账 流程")
-	wantText(t, ann.Run("task", "list"), "No tasks")
+	testbed.WantText(t, ann.Run("task", "list"), "No tasks")
 }
 
 func TestOneOpenTaskIsOfferedAndNeverPickedSilently(t *testing.T) {
@@ -103,7 +103,7 @@ func TestOneOpenTaskIsOfferedAndNeverPickedSilently(t *testing.T) {
 		t.Errorf("the offer: %q", offer)
 	}
 	wantMembers(t, ann, "checkout")
-	wantText(t, ann.Try("resume").Stderr, `taking "checkout", the only open task`)
+	testbed.WantText(t, ann.Try("resume").Stderr, `taking "checkout", the only open task`)
 
 	ann.Run("task", "add", "refunds")
 	wantNoText(t, ann.Session("codex", "Hello.").Hook(adapters.PhaseStart), "resume")
@@ -119,12 +119,12 @@ func TestHeirTakesOverChangesWithoutAnAlert(t *testing.T) {
 	ann.Run("claim", "cart.go", "--session", first.Ref)
 
 	heir := ann.Session("codex", "Go on with the task.")
-	wantText(t, toolsOf(ann, heir).Call("session_task_resume", map[string]any{"budget": "auto"}), "Count the quantity.", "I have hit my limit.", "budget is standard")
+	testbed.WantText(t, toolsOf(ann, heir).Call("session_task_resume", map[string]any{"budget": "auto"}), "Count the quantity.", "I have hit my limit.", "budget is standard")
 	wantMembers(t, ann, "checkout", first.Ref, heir.Ref)
 	wantSilence(t, heir.Edit("cart.go", " * item.Qty", " * max(item.Qty, 1)"))
 	wantConflicts(t, ann)
-	wantText(t, ann.Run("brief", heir.Ref), "Count the quantity.")
-	wantText(t, ann.Worktree("fee").Session("claude", "Add a fee.").Edit("cart.go", startLine, "sum := 99"), heir.Ref)
+	testbed.WantText(t, ann.Run("brief", heir.Ref), "Count the quantity.")
+	testbed.WantText(t, ann.Worktree("fee").Session("claude", "Add a fee.").Edit("cart.go", startLine, "sum := 99"), heir.Ref)
 }
 
 func TestResumeStartsAnAgentWhereTheWorkIs(t *testing.T) {
@@ -137,15 +137,15 @@ func TestResumeStartsAnAgentWhereTheWorkIs(t *testing.T) {
 	first.Reply("Half done.")
 	ann.Run("task", "add", "checkout", first.Ref)
 
-	wantText(t, ann.Try("resume", "checkout", "--in", "claude").Stderr, "claude --resume "+first.ID)
+	testbed.WantText(t, ann.Try("resume", "checkout", "--in", "claude").Stderr, "claude --resume "+first.ID)
 	wantFailure(t, ann.Try("resume", "checkout", "--in", "codex"), 7, "starting codex in "+tree.Dir)
 	prompt := ann.Read(filepath.Join(ann.Home, "prompt"))
-	wantText(t, prompt+ann.Read(filepath.Join(ann.Home, "dir")), "Count the quantity.", "Half done.", tree.Dir+"\n")
+	testbed.WantText(t, prompt+ann.Read(filepath.Join(ann.Home, "dir")), "Count the quantity.", "Half done.", tree.Dir+"\n")
 
 	bystander, heir := ann.Session("codex", "Something else."), tree.Session("codex", prompt)
 	wantSilence(t, heir.Edit("cart.go", " * item.Qty", " * max(item.Qty, 1)"))
 	bystander.Prompt(prompt)
-	wantText(t, ann.Run("list"), "Continue the task checkout")
+	testbed.WantText(t, ann.Run("list"), "Continue the task checkout")
 	wantMembers(t, ann, "checkout", first.Ref, heir.Ref)
 }
 
@@ -167,7 +167,7 @@ func TestTaskCrossesHostsWithoutItsTranscript(t *testing.T) {
 
 	heir := bob.Session("codex", "Take it over.")
 	brief := toolsOf(bob, heir).Call("session_task_resume", map[string]any{"name": "checkout"})
-	wantText(t, brief, "Count the quantity.", "Floats drift.", "Not available here", "transcripts")
+	testbed.WantText(t, brief, "Count the quantity.", "Floats drift.", "Not available here", "transcripts")
 	wantNoText(t, brief, "private")
 	wantSilence(t, heir.Edit("cart.go", addLine, addLine+" * max(item.Qty, 1)"))
 	testbed.Eventually(t, "the binding to reach ann", func() bool {
@@ -187,11 +187,11 @@ func TestImportingTwiceAddsNothing(t *testing.T) {
 	exported := ann.Run("export")
 
 	wantFailure(t, other.Pipe(exported+`{"kind":"note","note":{"id":"a","kind":"todo","by":"person:ann"}}`, "import"), 1, "line 6", "the note is empty")
-	wantText(t, other.Pipe(exported, "import").Stdout, "Added 2 notes, 1 task, 1 binding and 1 message")
+	testbed.WantText(t, other.Pipe(exported, "import").Stdout, "Added 2 notes, 1 task, 1 binding and 1 message")
 	if got := other.Run("export"); got != exported {
 		t.Errorf("got\n%s\nwant\n%s", got, exported)
 	}
-	wantText(t, other.Run("brief", "结账"), "Cents.", "Only the notes of "+session.Ref)
+	testbed.WantText(t, other.Run("brief", "结账"), "Cents.", "Only the notes of "+session.Ref)
 
 	other.Run("context", "remove", testbed.JSON[api.NoteList](other, "context").Notes[0].ID)
 	other.Write("windows.jsonl", "\uFEFF"+strings.ReplaceAll(exported, "\n", "\r\n\r\n"))

@@ -59,6 +59,6 @@ func TestAClockThatJumps(t *testing.T) {
 			t.Fatal(notices)
 		}
 		written.settle(ann, bob)
-		wantText(t, ann.Run("changes"), "rate.go")
+		testbed.WantText(t, ann.Run("changes"), "rate.go")
 	}
 }

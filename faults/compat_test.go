@@ -53,7 +53,7 @@ func TestANewerStoreIsRefusedAndLeftAlone(t *testing.T) {
 	const newer = `{"format":2,"epoch":{"shape":"unknown"}}`
 	ann.Write(ann.State("bus/store.json"), newer)
 	result := ann.Try("list")
-	wantText(t, result.Stderr, "has format 2", "upgrade agentsync")
+	testbed.WantText(t, result.Stderr, "has format 2", "upgrade agentsync")
 	if runHook(t, ann, session); result.Exit != 1 || ann.Read(ann.State("bus/store.json")) != newer {
 		t.Errorf("exit %d, and store.json is now %s", result.Exit, ann.Read(ann.State("bus/store.json")))
 	}

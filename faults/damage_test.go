@@ -66,7 +66,7 @@ func TestDamagedFiles(t *testing.T) {
 		runHook(t, ann, session)
 		notices := written.write(ann)
 		written.settle(ann, bob)
-		wantText(t, ann.Run("list", "--json"), session.Ref)
+		testbed.WantText(t, ann.Run("list", "--json"), session.Ref)
 		if told := strings.Contains(notices, "set aside"); told != strings.Contains(damage.setAside, "damaged") {
 			t.Errorf("after damage to %s the notices are %q", damage.files, notices)
 		}
@@ -85,11 +85,11 @@ func TestWithoutAHubOnlyTheDamagedRecordIsLost(t *testing.T) {
 	}
 	ann.Run("node", "stop")
 	rewrite(t, ann.State(streams+"AGENTSYNC_NOTES/msgs/*.blk"), flipEarly)
-	wantText(t, ann.Try("context").Stderr, "set aside", ann.State("bus.damaged-"))
+	testbed.WantText(t, ann.Try("context").Stderr, "set aside", ann.State("bus.damaged-"))
 	if held := holdings(t, ann); !slices.Equal(held, []string{"second", "third"}) {
 		t.Errorf("the node holds %q", held)
 	}
-	wantText(t, ann.Read(find(t, ann.State("bus.damaged-*/*.blk"))[0]), `"first"`)
+	testbed.WantText(t, ann.Read(find(t, ann.State("bus.damaged-*/*.blk"))[0]), `"first"`)
 }
 
 func TestADamagedHubIsRefilled(t *testing.T) {
@@ -105,7 +105,7 @@ func TestADamagedHubIsRefilled(t *testing.T) {
 	newcomer := bed.Host("newcomer")
 	newcomer.Run("join", hub.Invite("newcomer"))
 	written.settle(ann, bob, newcomer)
-	wantText(t, hub.Log(), "set aside")
+	testbed.WantText(t, hub.Log(), "set aside")
 	find(t, hub.State("hub/streams.damaged-*/AGENTSYNC_NOTES"))
 }
 

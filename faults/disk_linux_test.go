@@ -42,6 +42,7 @@ func smallDisk(t *testing.T, dir string) (fill func() (free func())) {
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=24m,mode=700"); err != nil {
 		t.Skipf("mount a tmpfs: %v", err)
 	}
+	t.Cleanup(func() { check(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
 	return func() func() {
 		if err := os.WriteFile(dir+"/filler", make([]byte, size), 0o600); !errors.Is(err, syscall.ENOSPC) {
 			t.Fatalf("filling the disk gave %v", err)
@@ -55,9 +56,7 @@ func TestFullDisk(t *testing.T) {
 		return
 	}
 	bed := testbed.New(t)
-	disk := bed.Dir + "/ann/agentsync"
-	fill := smallDisk(t, disk)
-	t.Cleanup(func() { check(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	fill := smallDisk(t, bed.Dir+"/ann/agentsync")
 	_, ann, bob := newTeam(bed)
 	session, written := ann.Session("claude", "Add tax"), newLedger(t)
 	written.write(ann)
@@ -66,7 +65,7 @@ func TestFullDisk(t *testing.T) {
 	for _, command := range writings {
 		var result testbed.Result
 		testbed.Eventually(t, "a write to be refused", func() bool { result = written.try(ann, command); return result.Exit != 0 })
-		wantText(t, result.Stderr, "no space left")
+		testbed.WantText(t, result.Stderr, "no space left")
 		runHook(t, ann, session)
 	}
 	written.write(bob)
@@ -77,7 +76,7 @@ func TestFullDisk(t *testing.T) {
 	ann.Run("node", "stop")
 	free = fill()
 	runHook(t, ann, session)
-	wantText(t, written.try(ann, writings[0]).Stderr, "no space left")
+	testbed.WantText(t, written.try(ann, writings[0]).Stderr, "no space left")
 	free()
 	written.write(ann)
 	written.settle(ann, bob)
@@ -89,9 +88,7 @@ func TestFullDiskOnTheHub(t *testing.T) {
 		return
 	}
 	bed := testbed.New(t)
-	disk := bed.Dir + "/hub/agentsync"
-	fill := smallDisk(t, disk)
-	t.Cleanup(func() { check(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	fill := smallDisk(t, bed.Dir+"/hub/agentsync")
 	hub, ann, bob := newTeam(bed)
 	written, free := newLedger(t), fill()
 	testbed.Eventually(t, "the hub to fail a write", func() bool {

@@ -47,7 +47,7 @@ func TestHugeInputIsRefusedUnderAMemoryCap(t *testing.T) {
 		hook + ` < ../shell.json; echo exit $?`: "exit 0",
 		hook + ` < ../deep.json; echo exit $?`:  "exit 0",
 	} {
-		wantText(t, capped(t, ann, line), want)
+		testbed.WantText(t, capped(t, ann, line), want)
 	}
 
 	// A hole reads as zeros, and takes no disk.
@@ -57,7 +57,7 @@ func TestHugeInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	capped(t, ann, "echo >> "+session.Transcript)
 	session.Prompt("Go on")
 	listing := testbed.JSON[api.Listing](ann, "list")
-	if wantText(t, fmt.Sprint(listing.Problems), "limit of 128 MiB"); listing.Sessions[0].Rounds != 2 || status(ann).PID != node {
+	if testbed.WantText(t, fmt.Sprint(listing.Problems), "limit of 128 MiB"); listing.Sessions[0].Rounds != 2 || status(ann).PID != node {
 		t.Errorf("the node was replaced, or a round lost: %+v", listing)
 	}
 }

@@ -5,7 +5,6 @@ package faults
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -31,15 +30,6 @@ func newTeam(bed *testbed.Bed) (hub *testbed.Hub, ann, bob *testbed.Host) {
 }
 
 func status(h *testbed.Host) api.NodeStatus { return testbed.JSON[api.NodeStatus](h, "node", "status") }
-
-func wantText(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Fatalf("missing %q in:\n%s", part, got)
-		}
-	}
-}
 
 func check(t testing.TB, err error) {
 	t.Helper()

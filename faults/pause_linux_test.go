@@ -42,7 +42,7 @@ func TestAPausedNodeStallsNoHook(t *testing.T) {
 	// The hooks that gave up printed nothing, so the message is still to be told.
 	told := ""
 	testbed.Eventually(t, "the message", func() bool { told = session.Prompt("Go on"); return told != "" })
-	if wantText(t, told, "Still there?"); status(ann).PID != before {
+	if testbed.WantText(t, told, "Still there?"); status(ann).PID != before {
 		t.Error("the paused node was replaced")
 	}
 }

@@ -21,7 +21,7 @@ func TestAnUpgradeUnderARunningMCPServer(t *testing.T) {
 	}
 	install()
 	session, server, written := ann.Session("claude", "Add tax"), ann.MCP(), newLedger(t)
-	askServer := func() { wantText(t, server.Call("list_sessions", map[string]any{}), session.ID[:8]) }
+	askServer := func() { testbed.WantText(t, server.Call("list_sessions", map[string]any{}), session.ID[:8]) }
 	askServer()
 	for _, firstCaller := range []func(){askServer, func() { runHook(t, ann, session) }} {
 		written.write(ann)

@@ -22,7 +22,7 @@ func TestHealthEndpoint(t *testing.T) {
 	check(t, err)
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
-	wantText(t, response.Status+string(body), "200 OK", `"status":"ok"`, `"online":1`, `"limit":10485760`)
+	testbed.WantText(t, response.Status+string(body), "200 OK", `"status":"ok"`, `"online":1`, `"limit":10485760`)
 }
 
 func TestDevcontainerFeature(t *testing.T) {
@@ -37,5 +37,5 @@ func TestDevcontainerFeature(t *testing.T) {
 	container.Vars["PATH"] = root + "/usr/local/bin:" + container.Vars["PATH"]
 	printed, err := container.Host.Run(t.Context(), container.Dir, "sh", "-ec", feature+"/install.sh; agentsync-start")
 	check(t, err)
-	wantText(t, printed, "Connected to", "Sharing shop at level summaries")
+	testbed.WantText(t, printed, "Connected to", "Sharing shop at level summaries")
 }

@@ -26,9 +26,9 @@ func TestSummariesOutliveTheirHost(t *testing.T) {
 	ann.Run("node", "stop")
 	await(t, bob, "offline", "list")
 	for _, command := range []string{"brief", "resume"} {
-		wantText(t, bob.Run(command, session.Ref), "Add tax to the total", "cart.go", "floats lose cents")
+		testbed.WantText(t, bob.Run(command, session.Ref), "Add tax to the total", "cart.go", "floats lose cents")
 	}
-	wantText(t, bob.MCP().Call("get_session_context", map[string]any{"sessionId": session.Ref}), "Add tax to the total", "cart.go")
+	testbed.WantText(t, bob.MCP().Call("get_session_context", map[string]any{"sessionId": session.Ref}), "Add tax to the total", "cart.go")
 }
 
 func TestTranscriptsOnRequest(t *testing.T) {
@@ -58,7 +58,7 @@ func TestTranscriptsOnRequest(t *testing.T) {
 			session.Record(model.Entry{Kind: model.EntryPrompt, Text: "Match this, with API_KEY=made-up-key-2", Images: []model.Image{{MediaType: "image/png", Data: picture}}})
 			session.Reply("It matches.")
 
-			wantText(t, await(t, bob, "It matches.", "show", session.Ref), "Add tax to the total", "request 2", "API_KEY=[redacted]")
+			testbed.WantText(t, await(t, bob, "It matches.", "show", session.Ref), "Add tax to the total", "request 2", "API_KEY=[redacted]")
 			last := testbed.JSON[api.Transcript](bob, "last", session.Ref).Rounds[0]
 			if len(last.Images) != 1 || last.Images[0].Path == "" || bob.Read(last.Images[0].Path) != string(picture) {
 				t.Fatalf("the image did not arrive whole: %+v", last.Images)
@@ -66,7 +66,7 @@ func TestTranscriptsOnRequest(t *testing.T) {
 			applyChanges(t, ann, bob, session.Ref)
 
 			ann.Run("node", "stop")
-			wantText(t, await(t, bob, "only the last 3 rounds of 5", "show", session.Ref), "It matches.")
+			testbed.WantText(t, await(t, bob, "only the last 3 rounds of 5", "show", session.Ref), "It matches.")
 			wantFailure(t, bob.Try("resume", session.Ref, "--apply"), "ann is offline")
 		})
 	}
@@ -80,9 +80,9 @@ func applyChanges(t *testing.T, from, to *testbed.Host, ref string) {
 		t.Fatalf("a refused diff left:\n%s", status)
 	}
 	to.Git("checkout", "cart.go")
-	wantText(t, to.Try("resume", ref, "--apply").Stderr, "to 2 files", "deploy.env (it seems to hold a secret)")
+	testbed.WantText(t, to.Try("resume", ref, "--apply").Stderr, "to 2 files", "deploy.env (it seems to hold a secret)")
 	if to.Read("cart.go") != from.Read("cart.go") || to.Read("tax.go") != from.Read("tax.go") {
 		t.Fatalf("the checkouts differ:\n%s", to.Git("diff"))
 	}
-	wantText(t, to.Try("resume", ref, "--apply").Stderr, "already has the changes")
+	testbed.WantText(t, to.Try("resume", ref, "--apply").Stderr, "already has the changes")
 }

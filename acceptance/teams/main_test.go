@@ -32,15 +32,6 @@ func member(bed *testbed.Bed, hub *testbed.Hub, name string, flags ...string) *t
 
 func hosts(h *testbed.Host) api.Team { return testbed.JSON[api.Team](h, "hosts") }
 
-func wantText(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Fatalf("missing %q in:\n%s", part, got)
-		}
-	}
-}
-
 func wantAbsent(t *testing.T, where, got string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -55,7 +46,7 @@ func wantFailure(t *testing.T, result testbed.Result, cause ...string) {
 	if result.Exit != 1 {
 		t.Fatalf("got exit %d, want 1: %s%s", result.Exit, result.Stdout, result.Stderr)
 	}
-	wantText(t, result.Stderr, cause...)
+	testbed.WantText(t, result.Stderr, cause...)
 }
 
 // await runs a command until it prints a text, and returns all that it printed.

@@ -38,7 +38,7 @@ func TestEachRefusalNamesItsCause(t *testing.T) {
 	}
 	eve.Run("join", fresh) // none of that has spent it
 
-	wantText(t, hub.Run("revoke", "eve"), "Revoked eve's host eve")
+	testbed.WantText(t, hub.Run("revoke", "eve"), "Revoked eve's host eve")
 	await(t, eve, "key was revoked", "hosts")
 	wantFailure(t, eve.Try("join", fresh), "key was revoked")
 	wantAbsent(t, "the list of hosts", ann.Run("hosts"), hosts(eve).Hosts[0].Origin)
@@ -75,11 +75,11 @@ func TestAPersonAddsOnlyTheirOwnHosts(t *testing.T) {
 	box.Run("send", "--to", session.Ref, "from the box")
 	awaitWords(t, []string{"from bob", "from the box"}, ann)
 	told := session.Prompt("Go on")
-	wantText(t, told, "from the box")
+	testbed.WantText(t, told, "from the box")
 	wantAbsent(t, "the hook's output", told, "from bob")
 	wantFailure(t, bob.Try("send", "--from", session.Ref, "--to", "person:ann", "hello"), "cannot speak for it")
 
-	wantText(t, ann.Run("revoke", "box"), "Revoked ann's host box")
+	testbed.WantText(t, ann.Run("revoke", "box"), "Revoked ann's host box")
 	ann.Run("leave")
 	testbed.Eventually(t, "bob to be the only member", func() bool { return len(hosts(hub.Host).Hosts) == 1 })
 }
@@ -101,10 +101,10 @@ func TestContainersJoinByTheirEnvironmentAndAgeOut(t *testing.T) {
 	testbed.Eventually(t, "the container to age out", func() bool { return len(hosts(hub.Host).Hosts) == 0 })
 
 	rebuilt, twin := container("rebuilt"), container("twin")
-	wantText(t, rebuilt.Run("context"), "keep cents as integers")
-	wantText(t, twin.Run("task", "list"), "checkout")
+	testbed.WantText(t, rebuilt.Run("context"), "keep cents as integers")
+	testbed.WantText(t, twin.Run("task", "list"), "checkout")
 	wantFailure(t, hub.Try("revoke", "container"), "several hosts are named", hosts(twin).Hosts[0].Origin)
-	wantText(t, hub.Run("revoke", hosts(twin).Hosts[0].Origin[:8]), "Cancelled 1 open invite")
+	testbed.WantText(t, hub.Run("revoke", hosts(twin).Hosts[0].Origin[:8]), "Cancelled 1 open invite")
 	await(t, container("late"), "token was revoked", "hosts")
 }
 

@@ -25,8 +25,8 @@ func TestKilledAndWipedHub(t *testing.T) {
 
 	hub.Kill()
 	all = append(append(all, write(ann, "while it is down")...), write(bob, "while it is down")...)
-	wantText(t, ann.Try("list").Stderr, "stale")
-	wantText(t, ann.Run("hosts"), "Not connected", "Waiting to be sent: 2 facts")
+	testbed.WantText(t, ann.Try("list").Stderr, "stale")
+	testbed.WantText(t, ann.Run("hosts"), "Not connected", "Waiting to be sent: 2 facts")
 	ann.Run("node", "stop") // the queue is on disk
 	hub.Restart()
 	awaitWords(t, all, ann, bob)
@@ -91,10 +91,10 @@ func TestUnshareErases(t *testing.T) {
 	kept := write(bob, "stays")
 	shared := write(ann, "goes")
 	awaitWords(t, append(shared, kept...), bob)
-	wantText(t, ann.Try("unshare").Stderr, "the hub and the other hosts erase")
+	testbed.WantText(t, ann.Try("unshare").Stderr, "the hub and the other hosts erase")
 	awaitWords(t, kept, bob, member(bed, hub, "newcomer"))
 	wantAbsent(t, "bob's list", bob.Run("list", "--json"), session.Ref)
-	wantText(t, ann.Run("context"), shared[0])
+	testbed.WantText(t, ann.Run("context"), shared[0])
 
 	ann.Run("share")
 	awaitWords(t, append(kept, shared[0]), bob)

@@ -102,9 +102,9 @@ func TestBytesSentToTheHub(t *testing.T) {
 			bob.Try("resume", session.Ref, "--apply")
 			ann.Run("node", "stop")
 
-			wantText(t, wire.String(), append(test.sent, "cart.go", "Cart.Total", "visited.go")...)
+			testbed.WantText(t, wire.String(), append(test.sent, "cart.go", "Cart.Total", "visited.go")...)
 			wantAbsent(t, "the wire", wire.String(), append(never, test.kept...)...)
-			wantText(t, string(preview), test.sent[:min(len(test.sent), 4)]...) // the rest came later, or on request
+			testbed.WantText(t, string(preview), test.sent[:min(len(test.sent), 4)]...) // the rest came later, or on request
 			wantAbsent(t, "the dry run", string(preview), append(never, test.kept...)...)
 		})
 	}

@@ -72,14 +72,14 @@ func TestThreeHostsWithDelay(t *testing.T) {
 	for i, name := range []string{"alice", "bob", "carol"} {
 		host := networks[i].enter(bed.Host(name))
 		began := time.Now()
-		wantText(t, host.Run("join", hub.Invite(name)), "Connected to tls://192.0.2.1:7422", "Sharing shop at level summaries")
+		testbed.WantText(t, host.Run("join", hub.Invite(name)), "Connected to tls://192.0.2.1:7422", "Sharing shop at level summaries")
 		t.Logf("%s joined in %v", name, time.Since(began))
 		hosts = append(hosts, host)
 	}
 	alice, bob, carol := hosts[0], hosts[1], hosts[2]
-	wantText(t, carol.Run("hosts"), "alice", "bob", "online")
+	testbed.WantText(t, carol.Run("hosts"), "alice", "bob", "online")
 	session := collide(t, alice, bob)
 	alice.Run("node", "stop")
 	await(t, carol, "offline", "list")
-	wantText(t, carol.Run("resume", session.Ref), "Add tax to the total", "cart.go")
+	testbed.WantText(t, carol.Run("resume", session.Ref), "Add tax to the total", "cart.go")
 }

@@ -53,17 +53,17 @@ func TestLinkThroughSSHD(t *testing.T) {
 	ssh := startSSHD(t, network, box)
 	box.Run("list") // its node now knows the repository
 
-	wantText(t, laptop.Try("link", "devbox", "--ssh", ssh, "--program", "/missing").Stderr, "has no /missing", "--program")
-	wantText(t, laptop.Try("link", "devbox", "--ssh", ssh+" -p 2223").Stderr, "Connection refused")
-	wantText(t, laptop.Run("link", "devbox", "--ssh", ssh, "--level", "transcripts"), "Sharing shop at level transcripts")
-	wantText(t, box.Run("hosts"), "Sharing shop at level transcripts")
+	testbed.WantText(t, laptop.Try("link", "devbox", "--ssh", ssh, "--program", "/missing").Stderr, "has no /missing", "--program")
+	testbed.WantText(t, laptop.Try("link", "devbox", "--ssh", ssh+" -p 2223").Stderr, "Connection refused")
+	testbed.WantText(t, laptop.Run("link", "devbox", "--ssh", ssh, "--level", "transcripts"), "Sharing shop at level transcripts")
+	testbed.WantText(t, box.Run("hosts"), "Sharing shop at level transcripts")
 	listening, err := network.command("ss", "--no-header", "--listening", "--tcp", "--numeric").Output()
 	if check(t, err); strings.Count(string(listening), "\n") != 1 {
 		t.Fatalf("more than sshd listens:\n%s", listening)
 	}
 	session := collide(t, box, laptop)
 	await(t, laptop, "Tax is in.", "last", session.Ref)
-	wantText(t, laptop.Run("resume", session.Ref), "Add tax to the total", "Tax is in.")
+	testbed.WantText(t, laptop.Run("resume", session.Ref), "Add tax to the total", "Tax is in.")
 
 	box.Run("node", "stop") // ends the ssh process too
 	laptop.Run("context", "--decision", "written while the link was down")

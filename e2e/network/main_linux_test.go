@@ -85,15 +85,6 @@ func await(t *testing.T, h *testbed.Host, part string, args ...string) {
 	testbed.Eventually(t, fmt.Sprintf("%q in %q on %s", part, args, h.Name), func() bool { return strings.Contains(h.Try(args...).Stdout, part) })
 }
 
-func wantText(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Fatalf("missing %q in:\n%s", part, got)
-		}
-	}
-}
-
 // collide goes through a conflict and a message between two hosts, and returns the first one's session.
 func collide(t *testing.T, first, second *testbed.Host) *testbed.Session {
 	t.Helper()
@@ -104,7 +95,7 @@ func collide(t *testing.T, first, second *testbed.Host) *testbed.Session {
 	await(t, second, "Cart.Total", "conflicts")
 	second.Run("send", "--to", tax.Ref, "I am in Total too")
 	await(t, first, "I am in Total too", "inbox")
-	wantText(t, tax.Prompt("Go on"), "I am in Total too")
+	testbed.WantText(t, tax.Prompt("Go on"), "I am in Total too")
 	tax.Reply("Tax is in.")
 	return tax
 }

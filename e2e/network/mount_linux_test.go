@@ -36,7 +36,7 @@ func TestBindMountedContainer(t *testing.T) {
 	first := outside.Session("claude", "Add tax to the total")
 	first.Edit("cart.go", "return sum", "return sum * 120 / 100")
 	await(t, inside, "cart.go", "changes")
-	wantText(t, inside.Run("list"), "Add tax")
+	testbed.WantText(t, inside.Run("list"), "Add tax")
 	if sessions := testbed.JSON[api.Listing](inside, "list", "--all").Sessions; len(sessions) != 1 {
 		t.Fatalf("a session that two nodes see is listed as %+v", sessions)
 	}
@@ -57,8 +57,8 @@ func TestBindMountedContainer(t *testing.T) {
 	}
 	inside.Run("send", "--to", first.Ref, "I undid your tax")
 	await(t, outside, "I undid your tax", "inbox")
-	wantText(t, first.Prompt("Go on"), "I undid your tax")
-	wantText(t, outside.Run("resume", second.Ref), "Simplify the total")
+	testbed.WantText(t, first.Prompt("Go on"), "I undid your tax")
+	testbed.WantText(t, outside.Run("resume", second.Ref), "Simplify the total")
 }
 
 func TestWorkTreeWithoutItsGitDirectory(t *testing.T) {
@@ -67,5 +67,5 @@ func TestWorkTreeWithoutItsGitDirectory(t *testing.T) {
 	tree := ann.Worktree("tax")
 	check(t, os.RemoveAll(ann.Dir))
 	tree.Session("claude", "Add tax").Edit("cart.go", "return sum", "return sum * 2")
-	wantText(t, tree.Try("conflicts").Stderr, "git directory", "is not here")
+	testbed.WantText(t, tree.Try("conflicts").Stderr, "git directory", "is not here")
 }

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"agentsync/internal/safewrite"
-
 	"github.com/nats-io/nats-server/v2/server"
+
+	"agentsync/internal/safewrite"
 )
 
 // Start runs a server and waits until it takes connections. A write that the
