@@ -33,7 +33,7 @@ func (n *node) conflictLines(c *call, args api.LinesArgs) (api.ConflictLines, er
 	standing := n.conflictsOf(s.ID)
 	at := slices.IndexFunc(standing, func(conflict model.Conflict) bool { return conflict.ID == args.ID })
 	if at < 0 {
-		return result, fmt.Errorf("there is no conflict %q; `agentsync conflicts` lists them", args.ID)
+		return api.ConflictLines{Ended: true}, nil
 	}
 	sides := standing[at].Sides
 	if standing[at].Kind == model.ConflictOverwrite {

@@ -18,7 +18,8 @@ type LinesArgs struct {
 
 // ConflictLines is the text of a conflict's sides, in the order of its Sides.
 type ConflictLines struct {
-	Sides [2]SideLines `json:"sides"`
+	Sides [2]SideLines `json:"sides,omitzero"`
+	Ended bool         `json:"ended,omitempty"` // since the caller listed it, which is no failure
 }
 
 // SideLines is what one side's file now holds at and around its changes.

@@ -40,8 +40,11 @@ func findChromium(t testing.TB) string {
 // newPage starts a browser that can resolve no name, so that it reaches only 127.0.0.1.
 func newPage(t testing.TB) *page {
 	t.Helper()
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.NoSandbox, chromedp.Env("HOME="+t.TempDir()),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.Env("HOME="+t.TempDir()),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox) // Chromium does not start as root with one
+	}
 	browser, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	t.Cleanup(closeBrowser)
 	ctx, closeTab := chromedp.NewContext(browser)

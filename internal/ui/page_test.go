@@ -92,6 +92,29 @@ func TestThePageFollowsWorkAndActsOnIt(t *testing.T) {
 	p.see(".event", "create tax.go")
 }
 
+func TestAConflictThatEndsWhileItIsDrawnIsNoFailure(t *testing.T) {
+	p := newPage(t)
+	ann := testbed.New(t).Host("ann")
+	ann.Session("codex", "Count quantities").Edit("cart.go", priceLine, withQuantity)
+	ann.Worktree("discount").Session("claude", "Take 10% off").Edit("cart.go", priceLine, withDiscount)
+	p.open(serve(t, ann).link)
+	p.see(".session", "Take 10% off")
+	evaluate[bool](p, `{
+		const ask = fetch, released = new Promise((release) => { window.release = release })
+		window.fetch = (url, init) => !url.includes("/lines") ? ask(url, init)
+			: (window.held = true, released.then(() => ask(url, init)).then((answer) => (window.answered = answer.status, answer)))
+	} true`)
+	p.press("4")
+	p.await("window.held")
+	ann.Run("resolve", "cart.go")
+	evaluate[bool](p, "release(), true")
+	p.await("window.answered")
+	p.see(".empty", "No conflicts")
+	if status := evaluate[int](p, "window.answered"); status != 200 || len(p.console()) > 0 {
+		t.Errorf("its lines gave status %d, and the console holds %q", status, p.console())
+	}
+}
+
 func TestThePageReconnects(t *testing.T) {
 	p := newPage(t)
 	ann := testbed.New(t).Host("ann")

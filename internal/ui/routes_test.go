@@ -54,7 +54,6 @@ func TestRoutesGiveWhatTheCommandsPrint(t *testing.T) {
 		{"GET", "timeline?since=ever", "", 400, "since"},
 		{"GET", "show?ref=nobody", "", 422, "nobody"},
 		{"GET", "live?project=nowhere", "", 422, "nowhere"},
-		{"GET", "lines?id=gone", "", 422, "no conflict"},
 		{"POST", "send", `{"txet": "hello"}`, 400, "txet"},
 		{"POST", "send", `{"text": " "}`, 400, "empty"},
 	} {

@@ -45,7 +45,7 @@ export interface Answers {
   timeline: Timeline;
   brief: Brief;
   changes: { changes: Change[] };
-  lines: { sides: SideLines[] };
+  lines: { sides: SideLines[]; ended?: false } | { ended: true };
   inbox: { messages: Mail[] };
   tasks: { tasks: Task[] };
   task: { task: Task; timeline: { time: string; by: string; what: string }[]; notes: Note[]; files: Edit[] | null; missing: string[] };

@@ -1,7 +1,7 @@
 // Each conflict with its two sides: their lines where the checkout is here, else their ranges.
 
 /** @import { Conflict, FetchingView, Line, Scene, SideLines } from "../types.js" */
-import { Refusal, get } from "../api.js";
+import { get } from "../api.js";
 import { h } from "../dom.js";
 import { act } from "../overlays.js";
 import { branch, conflictTag, empty, filterBox, heading, more, rowLimit, tag, who } from "../parts.js";
@@ -40,19 +40,11 @@ export async function conflicts(scene) {
   ];
 }
 
-/** @param {Conflict} conflict @returns {Promise<SideLines[]>} */
-async function linesOf({ id, sides }) {
-  try {
-    return (await get("lines", { id })).sides;
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return sides.map(() => ({ lines: [], missing: error.message })); // it may have ended just now
-  }
-}
-
 /** @param {Scene} scene @param {Conflict} conflict */
 async function card(scene, conflict) {
   const { id, kind, path, symbols, muted, note } = conflict;
+  const text = await get("lines", { id });
+  if (text.ended) return false;
   const onFile = scene.overview.conflicts.filter((other) => other.path === path).length;
   const resolve = () => act("resolve", { files: [path] }, `Resolved ${path}.`);
   return h("article.card.conflict", { key: id, tabindex: -1, "data-row": true },
@@ -60,7 +52,7 @@ async function card(scene, conflict) {
       conflictTag(kind), h("h2.path", {}, path), h("span.path.dim.grow", {}, symbols.join(", ")), muted && tag("muted"),
       h("button.resolve", { onclick: resolve, title: "Clear this file's conflicts as they stand. A further change raises a new one." },
         onFile > 1 ? `Resolve all ${onFile} in this file` : "Resolve")),
-    h("div.sides", {}, (await linesOf(conflict)).map((lines, i) => sidePanel(scene, conflict, i, lines))),
+    h("div.sides", {}, text.sides.map((lines, i) => sidePanel(scene, conflict, i, lines))),
     h("footer", {}, meanings[kind], note && ` ${sentence(note)}.`));
 }
 
