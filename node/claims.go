@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -99,7 +100,10 @@ func (n *node) claim(c *call, args api.ClaimArgs) (api.ClaimList, error) {
 			return api.ClaimList{}, cmp.Or(n.bus.Publish(s.ID, released(wanted)), errHeld(made.lostTo))
 		}
 	}
-	return api.ClaimList{Claims: n.reportClaims(s.ID, isWanted)}, nil
+	if made := n.reportClaims(s.ID, isWanted); len(made) > 0 {
+		return api.ClaimList{Claims: made}, nil
+	}
+	return api.ClaimList{}, errors.New("not claimed: the claim ended while the hub was being asked; `agentsync claim` lists those that hold")
 }
 
 // stake publishes a claim unless another is known to hold, and returns its id.

@@ -91,6 +91,8 @@ func released(c model.Claim) model.Draft {
 // tendClaims renews this node's claims while their sessions work, and releases
 // those that are over, for hosts that will hear of them only later.
 func (n *node) tendClaims() {
+	n.claimMu.Lock()
+	defer n.claimMu.Unlock()
 	now := time.Now()
 	for _, project := range n.view.Projects() {
 		var drafts []model.Draft

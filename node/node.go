@@ -71,7 +71,7 @@ type node struct {
 	summaries  summaries
 
 	claimOrdered signal.Signal
-	claimMu      sync.Mutex // held from checking a claim to publishing it
+	claimMu      sync.Mutex // held from reading claims to publishing what follows from them
 }
 
 // runOnce returns why the run ended.
