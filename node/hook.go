@@ -10,6 +10,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/internal/agents"
 	"agentsync/internal/index"
+	"agentsync/internal/ingest"
 	"agentsync/internal/model"
 	"agentsync/internal/repo"
 	"agentsync/internal/safewrite"
@@ -137,7 +138,7 @@ func (n *node) freshen(h *hookRun) {
 	n.report(n.keepHookHistory(h))
 	n.report(n.stores.ReadFiles(n.ctx, h.Transcript))
 	n.recordHook(h)
-	n.report(n.stores.Settle(n.ctx))
+	n.report(n.stores.Settle(n.ctx, ingest.RecentWork))
 	session, _ := n.localSession(h.session.Ref)
 	for _, project := range session.projects {
 		checkouts := n.workspaces.checkoutsOf(project)

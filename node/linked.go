@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agentsync/internal/api"
+	"agentsync/internal/ingest"
 	"agentsync/internal/model"
 	"agentsync/internal/repo"
 	"agentsync/internal/wire"
@@ -20,7 +21,7 @@ func init() { route(api.AcceptLink, (*node).acceptLink) }
 
 func (n *node) acceptLink(c *call, offer api.LinkOffer) (found bool, err error) {
 	membership, err := linkMembership(offer.Token, offer.Host)
-	if err = errors.Join(err, checkLevel(offer.Level), n.stores.Settle(n.ctx)); err != nil {
+	if err = errors.Join(err, checkLevel(offer.Level), n.stores.Settle(n.ctx, ingest.RecentWork)); err != nil {
 		return false, err
 	}
 	n.team.changeMu.Lock()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"agentsync/bus"
+	"agentsync/internal/ingest"
 	"agentsync/internal/model"
 	"agentsync/internal/version"
 	"agentsync/kv"
@@ -33,7 +34,7 @@ func presence(share model.Share, online bool) []model.Draft {
 func (n *node) wrapUp() {
 	saved, _ := n.teamNow()
 	if len(saved.Shares) > 0 {
-		n.within(time.Second, func() { n.report(n.stores.Settle(n.ctx)) })
+		n.within(time.Second, func() { n.report(n.stores.Settle(n.ctx, ingest.History)) })
 	}
 	for _, share := range saved.Shares {
 		n.prepareShare(share)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"agentsync/internal/api"
+	"agentsync/internal/ingest"
 	"agentsync/internal/model"
 	"agentsync/internal/repo"
 )
@@ -51,11 +52,20 @@ const hugeBacklog = 256 << 20
 // settle waits for the stores to be read. The reading belongs to the node, so
 // that a client who gives up does not undo it.
 func (n *node) settle(c *call) error {
-	if c.Op != api.Overview.Name && c.Op != api.Glance.Name {
-		return n.stores.Settle(n.ctx)
+	switch c.Op {
+	case api.Overview.Name, api.Glance.Name:
+		return n.settleBriefly(c)
+	case api.List.Name:
+		return n.stores.Settle(n.ctx, ingest.Listing)
+	case api.Sync.Name, api.Conflicts.Name, api.Send.Name, api.Inbox.Name:
+		return n.stores.Settle(n.ctx, ingest.RecentWork)
 	}
+	return n.stores.Settle(n.ctx, ingest.History)
+}
+
+func (n *node) settleBriefly(c *call) error {
 	settled := make(chan error, 1)
-	n.workers.Go(func() { settled <- n.stores.Settle(n.ctx) })
+	n.workers.Go(func() { settled <- n.stores.Settle(n.ctx, ingest.RecentWork) })
 	for {
 		select {
 		case err := <-settled:

@@ -101,7 +101,7 @@ func (n *node) summariseFor(share model.Share, atOnce int) {
 			continue
 		}
 		published, _ := kv.Summaries.Get(n.view, session.ProjectID, session.Ref)
-		if published.Value.Session != "" && !published.Value.Updated.Before(session.Updated) || !n.isShareable(session.Ref, share) {
+		if published.Value.Session != "" && !published.Value.Updated.Before(session.Updated) || !n.isShareable(session.Ref, share) || n.stores.Skimming() {
 			continue
 		}
 		_, err := n.restate(n.ctx, session.Session)

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentsync/internal/ingest"
 	"agentsync/internal/model"
 	"agentsync/internal/privacy"
 	"agentsync/internal/repo"
@@ -48,7 +49,7 @@ func (n *node) publishRounds(share model.Share) {
 	}
 	for _, session := range n.localSessions(func(s model.Session) bool { return s.ProjectID == share.Project && s.State != model.StateWorking }) {
 		published, _ := kv.Rounds.Get(n.view, share.Project, session.Ref)
-		if !session.indexed || !session.Updated.After(published.Value.Updated) || !n.isShareable(session.Ref, share) {
+		if !session.indexed || !session.Updated.After(published.Value.Updated) || !n.isShareable(session.Ref, share) || n.stores.Skimming() {
 			continue
 		}
 		rounds, _, err := n.index.Outline(n.ctx, session.Ref, recentRounds)
@@ -124,7 +125,7 @@ func (n *node) answerAbout(ctx context.Context, session local, q question) ([]by
 		}
 		return json.Marshal(changes)
 	}
-	if err := n.stores.Settle(n.ctx); err != nil {
+	if err := n.stores.Settle(n.ctx, ingest.History); err != nil {
 		return nil, err
 	}
 	rounds, err := n.index.Rounds(ctx, session.Ref)

@@ -87,18 +87,16 @@ func (b *Batch) Thread(thread model.Thread) {
 
 // Add implements adapters.Sink.
 func (b *Batch) Add(id model.ThreadID, added model.Entry) {
-	entry := Entry{Kind: added.Kind, Time: sane(added.Time), Text: strings.ToValidUTF8(added.Text, "\uFFFD")}
+	entry := Entry{Kind: kindOf(added), Time: sane(added.Time), Text: validText(added)}
 	images, root := map[string][]byte{}, ""
 	switch {
-	case added.Kind == model.EntryPrompt && strings.HasPrefix(added.Text, model.Marker):
-		entry.Kind = model.EntryInjected // a wake-up, not the person's words
 	case added.Kind == model.EntryRead:
 		entry.Text = b.resolve(added.Text)
 	case added.Edit != nil:
 		edit := *added.Edit
 		edit.Path, edit.From = b.resolve(edit.Path), b.resolve(edit.From)
 		traced := trace.Of(edit, entry.Time)
-		if !entry.Time.IsZero() && time.Since(entry.Time) > model.Recent {
+		if !isRecent(entry.Time) {
 			traced.Added, traced.Removed = nil, nil // too old to be credited with anything
 		}
 		entry.Text, entry.Edit, root = edit.Path, &traced, b.rootOf(edit.Path)
@@ -118,6 +116,15 @@ func (b *Batch) Add(id model.ThreadID, added model.Entry) {
 	}
 	b.then(id.Session, func(w *writer) error { return w.add(id, entry, images, root) })
 }
+
+func kindOf(entry model.Entry) model.EntryKind {
+	if entry.Kind == model.EntryPrompt && strings.HasPrefix(entry.Text, model.Marker) {
+		return model.EntryInjected // a wake-up, not the person's words
+	}
+	return entry.Kind
+}
+
+func validText(entry model.Entry) string { return strings.ToValidUTF8(entry.Text, "\uFFFD") }
 
 // sane drops a time that JSON or the index could not hold.
 func sane(t time.Time) time.Time {

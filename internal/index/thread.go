@@ -25,6 +25,14 @@ type thread struct {
 	Roots   []string // the work trees that it edited
 }
 
+// take counts an entry, which edited the work tree at root unless that is "".
+func (t *thread) take(entry Entry, root string) {
+	if root != "" {
+		t.Roots = model.Union(t.Roots, root)
+	}
+	t.tally(entry)
+}
+
 func (t *thread) tally(entry Entry) {
 	t.Entries++
 	widen(&t.Thread, entry.Time)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"time"
 
 	"agentsync/internal/model"
 	"agentsync/internal/text"
@@ -92,10 +91,7 @@ func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, r
 	if err != nil {
 		return err
 	}
-	if root != "" {
-		t.Roots = model.Union(t.Roots, root)
-	}
-	t.tally(entry)
+	t.take(entry, root)
 	if entry.Kind == model.EntryPrompt || entry.Kind == model.EntryReply {
 		if err := w.queueWords(t); err != nil {
 			return err
@@ -118,7 +114,7 @@ func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, r
 		}
 	}
 	entry.Ref = model.Ref(w.agent, id.Session)
-	if entry.Time.IsZero() || time.Since(entry.Time) < model.Recent {
+	if isRecent(entry.Time) {
 		w.added[t.row] = append(w.added[t.row], entry)
 	}
 	if entry.Kind == model.EntryInjected {

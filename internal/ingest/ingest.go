@@ -43,6 +43,7 @@ type Reader struct {
 	done     atomic.Int64 // sources of the current scan
 	total    atomic.Int64
 	backlog  atomic.Int64 // bytes in the sources that it has yet to read
+	skimmed  skimmed
 
 	checksBegun atomic.Uint64 // by Settle
 	checkMu     sync.Mutex
@@ -66,6 +67,7 @@ type source struct {
 	sourceKey
 	// readMu is held while the source is read, and guards what follows.
 	readMu sync.Mutex
+	begun  bool // a read or a skim, in this run
 	stamp  string
 	files  []string
 }
@@ -139,17 +141,26 @@ func (r *Reader) source(key sourceKey) *source {
 	return r.sources[key]
 }
 
-// Progress words how far a scan has come, or is "" if none is reading.
+// Progress words how far the reading has come, or is "" if it has caught up.
 func (r *Reader) Progress() string {
 	done, total := r.done.Load(), r.total.Load()
+	if done >= total {
+		done, total = r.skimmed.progress()
+	}
 	if done >= total {
 		return ""
 	}
 	return fmt.Sprintf("reading the agents' stores: %d of %d files", done, total)
 }
 
-// Backlog is the size of the new sources that a scan has yet to read.
-func (r *Reader) Backlog() int64 { return r.backlog.Load() }
+// Backlog is the size of the new sources that stand before RecentWork.
+func (r *Reader) Backlog() int64 {
+	size := r.backlog.Load()
+	for _, f := range r.skimmed.neededAt(RecentWork) {
+		size += f.unread
+	}
+	return size
+}
 
 // Polling says why stores are polled and not watched, or is "" if they are watched.
 func (r *Reader) Polling() string { return r.watcher.trouble() }

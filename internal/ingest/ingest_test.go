@@ -72,7 +72,7 @@ func start(t *testing.T, own string, store folders) (reader *Reader, stop func()
 
 func roundsByID(t *testing.T, reader *Reader) map[string]int {
 	t.Helper()
-	must(t, reader.Settle(t.Context()))
+	must(t, reader.Settle(t.Context(), History))
 	sessions, _, err := reader.options.Index.Sessions(t.Context(), index.Filter{})
 	must(t, err)
 	rounds := map[string]int{}
@@ -124,7 +124,7 @@ func TestAttachmentFoldersStayProtectedAfterARestart(t *testing.T) {
 	root := adaptertest.Home(t, map[string]string{"s/1.txt": filepath.Join(pictures, "bug.png"), "s/2.txt": filepath.Join(own, "images", "saved.png")})
 	for _, read := range []func(string, adapters.Sink) error{readParts, func(string, adapters.Sink) error { return nil }} {
 		reader, stop := start(t, own, folders{root, read})
-		must(t, reader.Settle(t.Context()))
+		must(t, reader.Settle(t.Context(), History))
 		for path, want := range map[string]bool{filepath.Join(pictures, "x"): true, filepath.Join(root, "s", "x"): true, filepath.Join(own, "images", "x"): false} {
 			adaptertest.Equal(t, path+" is protected", want, errors.Is(reader.options.Guard.Check(path), safewrite.ErrProtected))
 		}

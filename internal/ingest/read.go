@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"agentsync/adapters"
 	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/safewrite"
@@ -94,48 +95,64 @@ func (r *Reader) read(ctx context.Context, in *store, path string, files []strin
 	stamp := stampOf(present)
 	if len(present) == 0 {
 		r.scanDue.Store(true) // which drops the source, unless it has moved
+		r.skimmed.remove(s.sourceKey)
+		s.stamp = ""
 		return nil
-	} else if stamp != "" && stamp == s.stamp {
+	} else if stamp != "" && stamp == s.stamp && !r.skimmed.has(s.sourceKey) {
 		return nil
 	}
+	s.begun = true
 	cursor, err := r.options.Index.Cursor(ctx, s.agent, path)
 	for more := true; more && err == nil; {
 		var batch *index.Batch
-		if batch, more = r.readOn(ctx, in, index.Source{Agent: s.agent, Path: path, Cursor: cursor}); !more {
+		if batch, more = r.readOn(ctx, in, index.Source{Agent: s.agent, Path: path, Cursor: cursor}); !more && batch.Source.Failure == "" {
 			batch.Source.Stamp = stamp
 		}
 		cursor = batch.Source.Cursor
-		if err = r.Write(func() (index.Update, error) { return r.options.Index.Commit(ctx, batch) }); err == nil && batch.Source.Failure == "" {
+		if err = r.Write(func() (index.Update, error) { return r.options.Index.Commit(ctx, batch) }); err == nil {
 			s.stamp = batch.Source.Stamp
 		}
+	}
+	if err == nil {
+		r.skimmed.remove(s.sourceKey)
 	}
 	return err
 }
 
-// readOn runs the adapter once.
+// readOn fills the next batch of a source.
 func (r *Reader) readOn(ctx context.Context, in *store, from index.Source) (batch *index.Batch, more bool) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			from.Failure = fmt.Sprintf("a fault in agentsync's reader: %v", fault)
-			batch, more = index.NewBatch(from), false
-		}
-	}()
-	batch = index.NewBatch(from)
-	progress, err := in.Read(ctx, from.Path, from.Cursor, guardingSink{batch, r.options})
-	if err != nil {
-		if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == from.Path {
-			err = failure.Err // the problem names the path already
-		}
-		from.Failure = strings.TrimPrefix(err.Error(), "read "+from.Path+": ")
+	if batch = index.NewBatch(from); len(from.Cursor) == 0 {
+		batch.Reset() // it may have been skimmed
+	}
+	progress, failure := r.runAdapter(ctx, in, from, batch, batch)
+	if from.Failure = failure; failure != "" {
 		return index.NewBatch(from), false
 	}
 	batch.Source.Cursor = progress.Cursor
 	return batch, progress.More
 }
 
+// runAdapter reads once into a sink that fills batch, and words a failure as a problem.
+func (r *Reader) runAdapter(ctx context.Context, in *store, from index.Source, sink adapters.Sink, batch *index.Batch) (progress adapters.Progress, failure string) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			failure = fmt.Sprintf("a fault in agentsync's reader: %v", fault)
+		}
+	}()
+	progress, err := in.Read(ctx, from.Path, from.Cursor, guardingSink{sink, batch, r.options})
+	if err == nil {
+		return progress, ""
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == from.Path {
+		err = cause.Err // the problem names the path already
+	}
+	return progress, strings.TrimPrefix(err.Error(), "read "+from.Path+": ")
+}
+
 // guardingSink protects the folder of each attachment that is read.
 type guardingSink struct {
-	*index.Batch
+	adapters.Sink
+	batch   *index.Batch
 	options Options
 }
 
@@ -146,8 +163,8 @@ func (s guardingSink) Add(id model.ThreadID, entry model.Entry) {
 		}
 		if dir := filepath.Dir(safewrite.Resolve(image.Path)); !safewrite.Within(s.options.Own, dir) {
 			s.options.Guard.ProtectFolder(dir)
-			s.NoteAttachmentFolder(id, dir)
+			s.batch.NoteAttachmentFolder(id, dir)
 		}
 	}
-	s.Batch.Add(id, entry)
+	s.Sink.Add(id, entry)
 }

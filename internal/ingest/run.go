@@ -33,7 +33,7 @@ func (r *Reader) Run(ctx context.Context, report func(error)) {
 	defer look.Stop()
 	for {
 		began := time.Now()
-		report(r.Scan(ctx))
+		report(r.scan(ctx))
 		// However large the stores, polling takes a small share of a core.
 		ended, rest := time.Now(), min(20*time.Since(began), 10*time.Second)
 		for due := false; !due; {
@@ -43,6 +43,7 @@ func (r *Reader) Run(ctx context.Context, report func(error)) {
 			case <-rescan:
 				due = true
 			case <-look.C:
+				report(r.readSkimmed(ctx, History))
 				idle := time.Since(ended)
 				due = idle > auditInterval || idle > scanInterval && !r.watcher.seesAll() ||
 					r.scanDue.Load() && idle > rest || r.Polling() != "" && idle > max(pollInterval, rest) || r.watcher.appeared()

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -19,20 +20,15 @@ import (
 
 // found is a source as a walk saw it.
 type found struct {
-	store  *store
-	path   string
-	files  map[string]fs.FileInfo
-	unread int64 // its size, if it has never been read
+	store    *store
+	path     string
+	files    map[string]fs.FileInfo
+	modified time.Time // the latest of its files
+	stamp    string    // of those files
+	unread   int64     // its size, if it has never been read
 }
 
-func (f *found) modified() (latest time.Time) {
-	for _, info := range f.files {
-		if info.ModTime().After(latest) {
-			latest = info.ModTime()
-		}
-	}
-	return latest
-}
+func (f *found) key() sourceKey { return sourceKey{f.store.agent, f.path} }
 
 // walk is one pass over folders of the stores.
 type walk struct {
@@ -83,11 +79,14 @@ func (w *walk) claim(s *store, path string, info fs.FileInfo) {
 	if w.sources[key] == nil {
 		w.sources[key] = &found{store: s, path: main, files: map[string]fs.FileInfo{}}
 	}
-	w.sources[key].files[path] = info
+	f := w.sources[key]
+	if f.files[path] = info; info.ModTime().After(f.modified) {
+		f.modified = info.ModTime()
+	}
 }
 
-// Scan reads all that the stores held when it was called.
-func (r *Reader) Scan(ctx context.Context) error {
+// scan lists all that the stores held when it was called.
+func (r *Reader) scan(ctx context.Context) error {
 	select {
 	case r.scanning <- struct{}{}:
 		defer func() { <-r.scanning }()
@@ -131,35 +130,69 @@ func (r *Reader) walkStores() *walk {
 	return w
 }
 
-// readAll reads the sources that changed, the latest first, on several cores.
+// readAll reads or skims the sources that changed.
 func (r *Reader) readAll(ctx context.Context, w *walk) error {
 	var changed []*found
+	var unread int64
 	for key, f := range w.sources {
 		if f.unread = r.sizeIfNew(key, f); !r.source(key).unchanged(f.files) {
-			changed = append(changed, f)
+			f.stamp = stampOf(f.files)
+			changed, unread = append(changed, f), unread+f.unread
 		}
 	}
-	slices.SortFunc(changed, func(a, b *found) int { return b.modified().Compare(a.modified()) })
 	r.done.Store(0)
 	r.total.Store(int64(len(changed)))
 	defer r.total.Store(0)
-	queue := make(chan *found, len(changed))
+	r.backlog.Store(unread)
 	defer r.backlog.Store(0)
-	for _, f := range changed {
-		queue <- f
-		r.backlog.Add(f.unread)
+	skimming, groupSize := unread >= skimFrom, 1
+	if skimming {
+		groupSize = skimsPerWrite
+	}
+	return latestFirst(changed, groupSize, func(group []*found) (err error) {
+		defer r.countDone(group)
+		if skimming {
+			group, err = r.skimAll(ctx, group)
+		}
+		return cmp.Or(err, r.readEach(ctx, group))
+	})
+}
+
+func (r *Reader) countDone(sources []*found) {
+	for _, f := range sources {
+		r.done.Add(1)
+		r.backlog.Add(-f.unread)
+	}
+}
+
+func (r *Reader) readEach(ctx context.Context, sources []*found) error {
+	for _, f := range sources {
+		if err := r.read(ctx, f.store, f.path, slices.Collect(maps.Keys(f.files))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// latestFirst works through sources on several cores, in groups that a large one ends.
+func latestFirst(sources []*found, groupSize int, work func([]*found) error) error {
+	slices.SortFunc(sources, func(a, b *found) int { return cmp.Or(b.modified.Compare(a.modified), cmp.Compare(a.path, b.path)) })
+	queue := make(chan []*found, len(sources))
+	for first, next, size := 0, 1, int64(0); next <= len(sources); next++ {
+		if size += sources[next-1].unread; next-first == groupSize || size >= skimUpTo || next == len(sources) {
+			queue <- sources[first:next]
+			first, size = next, 0
+		}
 	}
 	close(queue)
-	failures := make([]error, min(runtime.GOMAXPROCS(0), 3, len(changed)))
+	failures := make([]error, min(runtime.GOMAXPROCS(0)+1, 4, len(queue)))
 	var workers sync.WaitGroup
 	for i := range failures {
 		workers.Go(func() {
-			for f := range queue {
-				if failures[i] = r.read(ctx, f.store, f.path, slices.Collect(maps.Keys(f.files))); failures[i] != nil {
+			for group := range queue {
+				if failures[i] = work(group); failures[i] != nil {
 					return
 				}
-				r.done.Add(1)
-				r.backlog.Add(-f.unread)
 			}
 		})
 	}
@@ -203,6 +236,7 @@ func (r *Reader) drop(ctx context.Context, s *source) error {
 		return err
 	}
 	s.stamp = ""
+	r.skimmed.remove(s.sourceKey)
 	r.storesMu.Lock()
 	defer r.storesMu.Unlock()
 	delete(r.sources, s.sourceKey)

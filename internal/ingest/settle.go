@@ -58,9 +58,16 @@ func (b *barrier) release(path string) {
 	}
 }
 
-// Settle returns once the index has all that the stores held when it was
-// called. While every folder is watched, that does not take a scan.
-func (r *Reader) Settle(ctx context.Context) error {
+// Settle returns once the index has, to a depth, all that the stores held when it was called.
+func (r *Reader) Settle(ctx context.Context, depth Depth) error {
+	if err := r.list(ctx); err != nil {
+		return err
+	}
+	return r.readSkimmed(ctx, depth)
+}
+
+// list settles to the depth Listing. While every folder is watched, that does not take a scan.
+func (r *Reader) list(ctx context.Context) error {
 	// A check that begins after a call has come serves it too, so a crowd shares one.
 	asked := r.checksBegun.Load()
 	r.checkMu.Lock()
@@ -75,7 +82,7 @@ func (r *Reader) Settle(ctx context.Context) error {
 	}
 	r.checkMu.Unlock()
 	if !current {
-		return r.Scan(ctx)
+		return r.scan(ctx)
 	}
 	select {
 	case r.scanning <- struct{}{}: // a scan under way may hold what is new

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -19,6 +20,8 @@ import (
 
 // batchSize is how much one Read takes in before it pauses.
 const batchSize = 16 << 20
+
+var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 128<<10) }}
 
 // Parser understands one format. S is what it remembers of a file between
 // reads: it travels in the cursor as JSON, and so should stay small.
@@ -102,7 +105,9 @@ func (r *reader[S]) readBatch(ctx context.Context, src source) error {
 		return err
 	}
 	defer content.Close()
-	lines := lineReader{buffered: bufio.NewReaderSize(content, src.bufferSize(r.at.Offset))}
+	lines := lineReader{buffered: buffers.Get().(*bufio.Reader)}
+	lines.buffered.Reset(content)
+	defer buffers.Put(lines.buffered)
 	r.at.Paused = false
 	for end := r.at.Offset + batchSize; !r.at.UTF16; {
 		if err := ctx.Err(); err != nil {

@@ -65,12 +65,3 @@ func (s source) from(offset int64) (io.ReadCloser, error) {
 	}
 	return decoder.IOReadCloser(), nil
 }
-
-// bufferSize keeps a small append from paying for a large buffer.
-func (s source) bufferSize(offset int64) int {
-	const largest = 256 << 10
-	if s.compressed {
-		return largest
-	}
-	return int(min(largest, s.size-offset+1))
-}
