@@ -1,19 +1,12 @@
 package kv
 
 import (
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"agentsync/internal/model"
 )
-
-// A signature shows which host wrote a fact, but not that the host may speak
-// for the session that the fact names. That right is the keeper's: this node
-// for its own sessions, and otherwise the first host that published it. The
-// keeper's owner's other hosts share it, since a container and its host see
-// the same sessions.
-type keeper struct{ Origin, Owner string }
 
 // Remember gives the view a memory that outlasts it, so that the first host to
 // publish a session stays its keeper after a restart. Call it before Apply.
@@ -21,11 +14,29 @@ func (v *View) Remember(recall func(name string, target any) bool, store func(na
 	v.recall, v.store = recall, store
 }
 
+// Keepers returns those of a project's sessions.
+func (v *View) Keepers(project string) model.Keepers {
+	v.projectsMu.RLock()
+	defer v.projectsMu.RUnlock()
+	if p := v.projects[project]; p != nil {
+		return maps.Clone(p.keepers)
+	}
+	return nil
+}
+
+// Adopt takes over another view's Keepers. Call it before Apply.
+func (v *View) Adopt(project string, keepers model.Keepers) {
+	v.projectsMu.Lock()
+	defer v.projectsMu.Unlock()
+	v.projects[project] = newProject(v)
+	maps.Copy(v.projects[project].keepers, keepers)
+}
+
 func (p *project) noteKeeper(ref string, fact model.Fact) {
 	before, known := p.keepers[ref]
 	kept, name := before, "keeper "+fact.Project+ref
 	stored := known || p.view.recall(name, &kept)
-	if writer := (keeper{fact.Origin, fact.Owner}); kept != writer && (!stored || kept.Origin == fact.Origin || fact.Writer() == p.view.self) {
+	if writer := (model.Keeper{Origin: fact.Origin, Owner: fact.Owner}); kept != writer && (!stored || kept.Origin == fact.Origin || fact.Writer() == p.view.self) {
 		kept = writer
 		p.view.store(name, kept)
 	}
@@ -38,13 +49,7 @@ func (p *project) noteKeeper(ref string, fact model.Fact) {
 
 // speaksFor reports whether a fact's writer may act as a session or person.
 func (p *project) speaksFor(fact model.Fact, ref string) bool {
-	if fact.Writer() == p.view.self {
-		return true
-	} else if strings.HasPrefix(ref, model.PersonPrefix) {
-		return ref == model.Person(fact.Owner)
-	}
-	kept, known := p.keepers[ref]
-	return !known || kept.Origin == fact.Origin || kept.Owner == fact.Owner
+	return fact.Writer() == p.view.self || p.keepers.Allow(fact, ref)
 }
 
 // counts reports whether an entry's writer may say what it says.
@@ -70,7 +75,7 @@ func (p *project) counts(e *entry) bool {
 // goesOn reports whether a session has worked since another owner took it
 // over. The takeover would then only hide its conflicts and take its claims.
 func (p *project) goesOn(ref string, takeover model.Fact) bool {
-	if kept, known := p.keepers[ref]; !known || kept.Origin == takeover.Origin || kept.Owner == takeover.Owner {
+	if p.keepers.Allow(takeover, ref) {
 		return false
 	}
 	for _, e := range p.tables[model.KindSession] {

@@ -61,14 +61,17 @@ func TestOnlyTheRecipientsHostsGiveReceipts(t *testing.T) {
 
 func TestASessionStaysWithItsKeeper(t *testing.T) {
 	ann, bob, _, mallory := authors()
-	memory := map[string]keeper{}
+	memory := map[string]model.Keeper{}
 	genuine := slices.Concat(bob.write(session("b", model.StateIdle)), ann.write(session("a", model.StateIdle)))
 	forged := mallory.write(session("a", model.StateEnded), session("b", model.StateEnded), Summaries.Put(model.Summary{Session: "claude:b"}),
 		Claims.Put(model.Claim{ID: "c", Holder: "claude:b"}))
 	for _, order := range [][]model.Fact{slices.Concat(genuine, forged), slices.Concat(forged, genuine)} { // the second after a restart
 		v := NewView("ann.1")
-		v.Remember(func(name string, target any) (known bool) { *target.(*keeper), known = memory[name]; return known },
-			func(name string, value any) { memory[name] = value.(keeper) })
+		v.Remember(func(name string, target any) (known bool) {
+			*target.(*model.Keeper), known = memory[name]
+			return known
+		},
+			func(name string, value any) { memory[name] = value.(model.Keeper) })
 		v.Apply(order)
 		sessions := Sessions.All(v, shop)
 		if len(sessions) != 2 || sessions[0].Fact.Host != "bob" || !sessions[1].Own || len(Summaries.All(v, shop))+len(Claims.All(v, shop)) > 0 {

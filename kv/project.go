@@ -15,8 +15,8 @@ type project struct {
 	// replaced holds other writers' versions of a record, which count again if
 	// the current one is withdrawn.
 	replaced  map[place][]*entry
-	withdrawn map[string]uint64          // by writer: its facts before this are void
-	keepers   map[string]keeper          // by session
+	withdrawn map[string]uint64 // by writer: its facts before this are void
+	keepers   model.Keepers
 	mailTo    map[string][]string        // by recipient: ids of messages
 	unread    map[string]map[string]bool // the same, until they are delivered
 	lastMail  map[[2]string]*entry       // by sender and recipient
@@ -36,7 +36,7 @@ type entry struct {
 func newProject(view *View) *project {
 	return &project{
 		view: view, tables: map[model.Kind]map[string]*entry{}, replaced: map[place][]*entry{}, withdrawn: map[string]uint64{},
-		keepers: map[string]keeper{}, mailTo: map[string][]string{}, unread: map[string]map[string]bool{},
+		keepers: model.Keepers{}, mailTo: map[string][]string{}, unread: map[string]map[string]bool{},
 		lastMail: map[[2]string]*entry{}, revisions: map[model.Kind]uint64{},
 	}
 }

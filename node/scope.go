@@ -103,17 +103,17 @@ func (n *node) sync(c *call, args api.SyncArgs) (api.Scope, error) {
 	if err != nil {
 		return api.Scope{}, err
 	}
-	result := api.Scope{Project: s.ID, Names: map[string]string{}, Writer: n.bus.Writer(), Caller: s.caller}
+	result := api.Scope{Project: s.ID, Names: map[string]string{}, Writer: n.bus.Writer(), Caller: s.caller, Keepers: map[string]model.Keepers{}}
 	for _, project := range n.projects.All() {
 		result.Names[project.ID] = project.Name
 	}
+	projects, asked := []string{s.ID}, []string{s.place.Root}
 	if args.All {
-		result.Project = ""
-		for _, project := range n.activeProjects() {
-			n.inspect(c, project, args.Sweep)
-		}
-	} else {
-		n.inspect(c, s.ID, args.Sweep, s.place.Root)
+		result.Project, projects, asked = "", n.activeProjects(), nil
+	}
+	for _, project := range projects {
+		n.inspect(c, project, args.Sweep, asked...)
+		result.Keepers[project] = n.view.Keepers(project)
 	}
 	return result, nil
 }

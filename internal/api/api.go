@@ -3,7 +3,11 @@
 // implemented once. A result's JSON is what --json prints.
 package api
 
-import "fmt"
+import (
+	"fmt"
+
+	"agentsync/internal/model"
+)
 
 // Op is an operation that takes an A and gives an R.
 type Op[A, R any] struct{ Name string }
@@ -58,4 +62,6 @@ type Scope struct {
 	Names   map[string]string `json:"names"`   // of projects, by id
 	Writer  string            `json:"writer"`  // this node
 	Caller  string            `json:"caller"`  // the calling session's ref, if known
+	// Keepers say, by project, which hosts may speak for a session.
+	Keepers map[string]model.Keepers `json:"keepers,omitempty"`
 }

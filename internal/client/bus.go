@@ -72,6 +72,9 @@ func (c Client) ReadState(ctx context.Context, args api.SyncArgs) (State, error)
 		return State{}, err
 	}
 	state := State{Scope: scope, View: kv.NewView(scope.Writer)}
+	for project, keepers := range scope.Keepers {
+		state.View.Adopt(project, keepers)
+	}
 	fold := func(facts []model.Fact) error { state.View.Apply(facts); return nil }
 	return state, c.ReadBus(ctx, func(ctx context.Context, reader bus.Reader) error {
 		query := bus.Query{Project: scope.Project}

@@ -48,11 +48,15 @@ type tail struct {
 	each    func(Event) error
 	from    time.Time
 	scope   api.Scope
+	synced  bool              // since the facts in hand arrived
 	passed  map[string]uint64 // by lane, project and writer: the last fact passed on
 }
 
-func (t *tail) sync(ctx context.Context) (err error) {
-	t.scope, err = Call(ctx, t.client, api.Sync, api.SyncArgs{All: t.options.All})
+func (t *tail) sync(ctx context.Context) error {
+	scope, err := Call(ctx, t.client, api.Sync, api.SyncArgs{All: t.options.All})
+	if t.synced = true; err == nil {
+		t.scope = scope
+	}
 	return err
 }
 
@@ -103,6 +107,7 @@ func (t *tail) follow(ctx context.Context, reader bus.Reader, lanes []model.Lane
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case facts := <-arrivals:
+			t.synced = false
 			if err := t.emit(t.events(ctx, facts)); err != nil {
 				return err
 			}
@@ -132,10 +137,17 @@ func (t *tail) events(ctx context.Context, facts []model.Fact) []Event {
 		if !ok || len(t.options.Kinds) > 0 && !slices.Contains(t.options.Kinds, event.Kind) {
 			continue
 		}
-		if t.scope.Names[fact.Project] == "" {
-			_ = t.sync(ctx) // a project that is new since the start; without it the name stays empty
+		event.own = fact.Writer() == t.scope.Writer
+		// A conflict is the one event that names others' sessions by right.
+		vouched := event.own || fact.Kind == model.KindConflict
+		_, kept := t.scope.Keepers[fact.Project][event.Session]
+		if t.scope.Names[fact.Project] == "" || !vouched && !kept && model.IsSession(event.Session) && !t.synced {
+			_ = t.sync(ctx) // for a project or session that is new; without it the event stays as it is
 		}
-		event.Project, event.own = t.scope.Names[fact.Project], fact.Writer() == t.scope.Writer
+		if !vouched && !t.scope.Keepers[fact.Project].Allow(fact, event.Session) {
+			event.Session = model.Person(fact.Owner)
+		}
+		event.Project = t.scope.Names[fact.Project]
 		events = append(events, event)
 	}
 	return events

@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -17,11 +18,13 @@ const (
 	timelineColumns = 100
 	defaultLanes    = 30
 	latestListed    = 40
+	eagerPatience   = 150 * time.Millisecond
 )
 
 type timelineArgs struct {
 	Since string `json:"since"`
 	Limit int    `json:"limit"` // of lanes
+	Eager bool   `json:"eager"` // do not wait long for the past to be read
 }
 
 // timeline is events gathered into columns, so that its size follows the
@@ -33,7 +36,8 @@ type timeline struct {
 	Lanes   []*lane        `json:"lanes"` // the latest active first
 	Total   int            `json:"total"` // of lanes
 	Events  int            `json:"events"`
-	Latest  []client.Event `json:"latest"` // newest first
+	Latest  []client.Event `json:"latest"`            // newest first
+	Reading bool           `json:"reading,omitempty"` // the past is still being read, and the page will be told
 }
 
 // lane is what one session, person or checkout was party to.
@@ -68,7 +72,15 @@ func (s *server) timeline(ctx context.Context, c client.Client, args timelineArg
 	if err != nil {
 		return timeline{}, err
 	}
+	if args.Eager {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, eagerPatience)
+		defer cancel()
+	}
 	events, err := source.history(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return timeline{Lanes: []*lane{}, Latest: []client.Event{}, Reading: true}, nil
+	}
 	return arrange(events, time.Now().Add(-since), cmp.Or(args.Limit, defaultLanes)), err
 }
 

@@ -29,6 +29,7 @@ export interface BusEvent {
 }
 export interface Mark { column: number; count: number; event: BusEvent }
 export interface Timeline {
+  reading?: boolean;
   from: string; to: string; columns: number; total: number; events: number;
   lanes: { ref: string; marks: Mark[] }[]; latest: BusEvent[];
 }

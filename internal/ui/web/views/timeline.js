@@ -15,7 +15,8 @@ const ticks = [0, 0.25, 0.5, 0.75, 1];
 /** @type {FetchingView} */
 export async function timeline(scene) {
   const { since = "1d" } = scene.params;
-  const data = await get("timeline", { since, limit: rowLimit(scene, 20) });
+  const data = await get("timeline", { since, limit: rowLimit(scene, 20), eager: "true" });
+  if (data.reading) return [heading("Timeline", "Reading the history", choice("since", since, spans)), empty("One moment", "The events of the last days are being read.")];
   const top = heading("Timeline", `${plural(data.events, "event")} in ${plural(data.total, "lane")}`, choice("since", since, spans));
   if (data.events === 0) return [top, empty("Nothing happened in this time", "Edits, messages and conflicts appear here as they happen. A longer time may hold older ones.")];
   // In the order of their first events, so that a lane stays put while its session acts.
