@@ -113,8 +113,8 @@ func (l *Local) connect(ctx context.Context) (err error) {
 	}
 	for _, lane := range protocol.Lanes() {
 		config := protocol.StreamConfig(lane)
-		if lane == model.LaneState {
-			// State is worked out again at each start, so it need not wait for the disk.
+		if !protocol.Lasting(lane) {
+			// State is worked out again at each start, and events only tell of it, so neither waits for the disk.
 			config.PersistMode = jetstream.AsyncPersistMode
 		}
 		if l.streams[lane], err = l.js.CreateOrUpdateStream(ctx, config); err != nil {

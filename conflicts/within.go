@@ -15,13 +15,18 @@ func (f *finder) withinCheckouts() {
 			if !f.wanted(path) {
 				continue
 			}
+			for _, change := range changes {
+				for _, loss := range change.Lost {
+					f.overwrite(t, change, loss)
+				}
+			}
+			if len(changes) == 1 && len(changes[0].Runs) == 0 {
+				continue // undone since
+			}
 			bySession := map[string][]stake{}
 			for _, change := range changes {
 				for _, s := range f.stakesAgainst(t, change, t) {
 					bySession[s.By] = append(bySession[s.By], s)
-				}
-				for _, loss := range change.Lost {
-					f.overwrite(t, change, loss)
 				}
 			}
 			refs := slices.Sorted(maps.Keys(bySession))
@@ -48,7 +53,7 @@ func (f *finder) overwrite(t *tree, change *model.Change, loss model.Loss) {
 			}
 		}
 	}
-	if !f.live(loss.Of) || !f.live(culprit) {
+	if culprit == "" || !f.live(loss.Of) || !f.live(culprit) {
 		return
 	}
 	victim := stake{tree: t, change: change, Part: model.Part{By: loss.Of, Time: loss.Written}, mark: loss.Mark}

@@ -150,7 +150,7 @@ func (w *World) actors(ref string) []string {
 	return live
 }
 
-func (w *World) live(ref string) bool { return len(w.actors(ref)) > 0 }
+func (w *World) live(ref string) bool { return w.Sessions[ref].Live() || len(w.actors(ref)) > 0 }
 
 // rivals reports whether two contributions can conflict at all: not within
 // one line of handoffs, nor between a fork and what it inherited.

@@ -95,6 +95,19 @@ func (t Table[T]) Where(v *View, project string, test func(T) bool) []Item[T] {
 	return items
 }
 
+// Each visits the items of All in no order, which is much cheaper. Visit must not use the view.
+func (t Table[T]) Each(v *View, project string, visit func(Item[T])) {
+	v.projectsMu.RLock()
+	defer v.projectsMu.RUnlock()
+	if p := v.projects[project]; p != nil {
+		for _, e := range p.tables[t.kind] {
+			if p.counts(e) {
+				visit(itemOf[T](p, e))
+			}
+		}
+	}
+}
+
 // Values returns the values of All.
 func (t Table[T]) Values(v *View, project string) []T {
 	var values []T

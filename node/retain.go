@@ -99,6 +99,7 @@ func (n *node) tendIndex() {
 		}
 		n.report(n.stores.Write(func() (index.Update, error) { return n.index.DropOrphans(n.ctx) }))
 		n.report(n.trimIndex())
+		n.report(n.index.Checkpoint(n.ctx))
 		if began := time.Now(); began.After(nextSweep) {
 			n.report(n.index.Sweep(n.ctx))
 			nextSweep = time.Now().Add(100 * time.Since(began)) // it rewrites the whole search index

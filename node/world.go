@@ -89,11 +89,12 @@ func (n *node) heirs(project string) map[string]string {
 // publishedCheckouts leaves out the ghost of a wiped node: a checkout whose
 // writer is away, while one that is present has the same host and folder.
 func (n *node) publishedCheckouts(project string, online map[string]bool) []conflicts.Checkout {
-	changes := map[string][]model.Change{}
-	for _, item := range kv.Changes.All(n.view, project) {
-		key := item.Fact.Writer() + item.Value.Checkout
-		changes[key] = append(changes[key], item.Value)
-	}
+	type source struct{ origin, epoch, checkout string }
+	changes := map[source][]model.Change{}
+	kv.Changes.Each(n.view, project, func(item kv.Item[model.Change]) {
+		from := source{item.Fact.Origin, item.Fact.Epoch, item.Value.Checkout}
+		changes[from] = append(changes[from], item.Value)
+	})
 	var checkouts []conflicts.Checkout
 	all := kv.Checkouts.All(n.view, project)
 	for _, item := range all {
@@ -101,7 +102,7 @@ func (n *node) publishedCheckouts(project string, online map[string]bool) []conf
 			return online[other.Fact.Writer()] && other.Fact.Host == item.Fact.Host && other.Fact.Owner == item.Fact.Owner && other.Value.Dir == item.Value.Dir
 		})
 		if !isGhost {
-			checkouts = append(checkouts, conflicts.Checkout{Checkout: item.Value, Host: item.Fact.Host, Changes: changes[item.Fact.Writer()+item.Value.ID]})
+			checkouts = append(checkouts, conflicts.Checkout{Checkout: item.Value, Host: item.Fact.Host, Changes: changes[source{item.Fact.Origin, item.Fact.Epoch, item.Value.ID}]})
 		}
 	}
 	return checkouts

@@ -105,6 +105,7 @@ func (x *Index) write(ctx context.Context, change func(*writer) error) (Update, 
 	if err := tx.exec(ctx, "COMMIT"); err != nil {
 		return Update{}, err
 	}
+	x.logged.Add(1)
 	if committed = true; w.deleted {
 		x.littered.Store(true)
 	}

@@ -75,6 +75,7 @@ type Index struct {
 
 	// littered is set while the files may hold words of a deleted session.
 	littered atomic.Bool
+	logged   atomic.Int64 // writes since the last Checkpoint
 }
 
 // Open opens the index at path. If it had to start afresh, it says why.
@@ -112,7 +113,7 @@ func IsDamage(err error) bool {
 func open(ctx context.Context, path string, rules Rules) (*Index, error) {
 	options := url.Values{"_txlock": {"immediate"}, "_pragma": {
 		"busy_timeout(10000)", "auto_vacuum(incremental)", "journal_mode(wal)", "synchronous(normal)",
-		"foreign_keys(on)", "secure_delete(on)", "journal_size_limit(8388608)",
+		"foreign_keys(on)", "secure_delete(on)", "journal_size_limit(8388608)", "wal_autocheckpoint(4000)",
 	}}
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?"+options.Encode())
 	if err != nil {

@@ -122,6 +122,18 @@ func (x *Index) mergeWords(ctx context.Context) (err error) {
 	return err
 }
 
+// Checkpoint moves the log into the database, once it holds a good deal. Left
+// to SQLite, that falls on whichever write fills the log, and holds it up for two syncs.
+func (x *Index) Checkpoint(ctx context.Context) error {
+	const writesBetween = 50
+	if x.logged.Load() < writesBetween {
+		return nil
+	}
+	x.logged.Store(0)
+	_, err := x.db.ExecContext(ctx, "PRAGMA wal_checkpoint(passive)")
+	return err
+}
+
 // maintain runs a statement that takes no transaction, and then empties the log.
 func (x *Index) maintain(ctx context.Context, statement string) error {
 	x.writeMu.Lock()

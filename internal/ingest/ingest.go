@@ -93,7 +93,7 @@ func New(ctx context.Context, options Options) (*Reader, error) {
 		}
 	}
 	r.watcher = newWatcher(options.Poll, options.Scratch, options.Log)
-	r.barrier = &barrier{dir: options.Scratch, urged: make(chan struct{}, 1), waiting: map[string]chan struct{}{}}
+	r.barrier = &barrier{dir: options.Scratch, urged: make(chan struct{}, 1)}
 	return r, nil
 }
 

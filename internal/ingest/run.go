@@ -28,6 +28,7 @@ func (r *Reader) Run(ctx context.Context, report func(error)) {
 		defer notify.Close()
 		loops.Go(func() { r.followEvents(ctx, notify, rescan, report) })
 	}
+	defer r.barrier.close()
 	defer loops.Wait()
 	look := time.NewTicker(lookInterval)
 	defer look.Stop()
@@ -79,7 +80,7 @@ func (r *Reader) followEvents(ctx context.Context, notify *fsnotify.Watcher, res
 			askForScan()
 		}
 		for _, event := range events {
-			r.barrier.release(event.Name)
+			r.barrier.hear(event)
 		}
 		// A store that is written without pause gets half a core at most.
 		if took := time.Since(began); took > 20*time.Millisecond {

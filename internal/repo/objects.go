@@ -33,28 +33,53 @@ type Objects struct {
 	input     io.WriteCloser
 	output    *bufio.Reader
 	idle      *time.Timer
+	// lately spares a round trip: describing one edit asks for the same few objects many times.
+	lately     map[string]Object
+	latelySize int
 }
 
-const objectsIdle = 30 * time.Second
+const (
+	objectsIdle = 30 * time.Second
+	latelyRoom  = 1 << 20
+)
 
 // Objects returns a reader of the repository's objects. Close it after use.
 func (p Place) Objects() *Objects { return &Objects{place: p} }
 
 // Read returns the object that a name such as HEAD:main.go stands for.
+// Its content must not be changed.
 func (o *Objects) Read(name string) (Object, bool) {
 	if !o.place.InGit() || name == "" || strings.ContainsAny(name, "\n\x00") {
 		return Object{}, false
 	}
 	o.processMu.Lock()
 	defer o.processMu.Unlock()
+	if object, known := o.lately[name]; known {
+		return object, true
+	}
 	for range 2 { // the process may have died since the last call
 		object, err := o.ask(name)
 		if err == nil {
+			o.remember(name, object)
 			return object, object.ID != ""
 		}
 		o.stop()
 	}
 	return Object{}, false
+}
+
+// remember keeps what cannot change: an object that was found, by a name that starts from an id.
+func (o *Objects) remember(name string, object Object) {
+	start, _, _ := strings.Cut(name, ":")
+	size := len(name) + len(object.Content) + 100
+	if object.ID == "" || len(start) != len(object.ID) || !IsID(start) || size > latelyRoom {
+		return
+	}
+	if o.lately == nil || o.latelySize+size > latelyRoom {
+		o.lately, o.latelySize = map[string]Object{}, 0
+	}
+	o.lately[name], o.lately[object.ID] = object, object
+	o.latelySize += size
 }
 
 func (o *Objects) ask(name string) (Object, error) {
@@ -117,7 +142,7 @@ func (o *Objects) stop() {
 		o.idle.Stop()
 		_ = o.process.Process.Kill()
 		_ = o.process.Wait()
-		o.process = nil
+		o.process, o.lately = nil, nil
 	}
 }
 

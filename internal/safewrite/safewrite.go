@@ -109,16 +109,18 @@ func Resolve(path string) string {
 	path, _ = filepath.Abs(path)
 	missing := ""
 	for links := 0; ; {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			return filepath.Join(resolved, missing)
-		}
-		if target, err := os.Readlink(path); err == nil && links < maxLinks {
-			links++
-			if !filepath.IsAbs(target) {
-				target = filepath.Join(Resolve(filepath.Dir(path)), target)
+		// One look settles that a part is missing, where resolving it takes one for each level.
+		if _, err := os.Lstat(path); err == nil {
+			if resolved, err := filepath.EvalSymlinks(path); err == nil {
+				return filepath.Join(resolved, missing)
 			}
-			path = target
-			continue
+			if target, err := os.Readlink(path); err == nil && links < maxLinks {
+				if links++; !filepath.IsAbs(target) {
+					target = filepath.Join(Resolve(filepath.Dir(path)), target)
+				}
+				path = target
+				continue
+			}
 		}
 		parent := filepath.Dir(path)
 		if parent == path {
