@@ -70,7 +70,7 @@ func (n *node) settleBriefly(c *call) error {
 		select {
 		case err := <-settled:
 			return err
-		case <-time.After(120 * time.Millisecond):
+		case <-time.After(80 * time.Millisecond):
 			if n.stores.Backlog() > hugeBacklog {
 				c.notice("still %s, the latest first, so sessions may be missing; `agentsync list` waits for all", n.stores.Progress())
 				return nil

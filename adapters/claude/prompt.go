@@ -21,7 +21,7 @@ var machinePrefixes = []string{
 
 // user reads a record of the role "user", which a person seldom wrote.
 func (s step) user() {
-	content := s.message.Get("content")
+	content := s.message.content
 	isResult := false
 	content.ForEach(func(_, block gjson.Result) bool {
 		if block.Get("type").Str == "tool_result" {

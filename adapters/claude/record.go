@@ -23,7 +23,43 @@ type record struct {
 	sidechain, isMeta bool
 	isSummary         bool
 
-	message, attachment, toolResult gjson.Result
+	message                message
+	attachment, toolResult gjson.Result
+}
+
+// message holds the fields of a record's message, likewise.
+type message struct {
+	model, stopReason string
+	content           gjson.Result
+	tokens            int // in the context, after this message
+}
+
+func parseMessage(object gjson.Result) (m message) {
+	object.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "model":
+			m.model = value.Str
+		case "stop_reason":
+			m.stopReason = value.Str
+		case "content":
+			m.content = value
+		case "usage":
+			m.tokens = countTokens(value)
+		}
+		return true
+	})
+	return m
+}
+
+func countTokens(usage gjson.Result) (used int) {
+	usage.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens":
+			used += int(value.Int())
+		}
+		return true
+	})
+	return used
 }
 
 func parseRecord(line gjson.Result) record {
@@ -61,7 +97,7 @@ func parseRecord(line gjson.Result) record {
 		case "isCompactSummary":
 			r.isSummary = value.Bool()
 		case "message":
-			r.message = value
+			r.message = parseMessage(value)
 		case "attachment":
 			r.attachment = value
 		case "toolUseResult":

@@ -154,38 +154,29 @@ func (s step) isOwnThread() bool { return s.thread == s.Thread.ID }
 
 func (s step) assistant() {
 	// Errors and "No response requested." are written as if by a model.
-	if s.message.Get("model").Str == "<synthetic>" {
-		if s.message.Get("stop_reason").Str != "" {
+	if s.message.model == "<synthetic>" {
+		if s.message.stopReason != "" {
 			s.endTurn()
 		}
 		return
 	}
 	if s.isOwnThread() && !s.isCopy() {
 		s.Answered, s.Inherited, s.InTurn = true, false, true
-		s.countTokens(s.message.Get("usage"))
+		s.Thread.ContextUsed = cmp.Or(s.message.tokens, s.Thread.ContextUsed)
 	}
-	content := s.message.Get("content")
-	reply := strings.TrimSpace(textOf(content))
+	reply := strings.TrimSpace(textOf(s.message.content))
 	if reply != "" {
 		s.add(model.Entry{Kind: model.EntryReply, Text: reply})
 	}
-	for _, block := range content.Array() {
+	for _, block := range s.message.content.Array() {
 		if block.Get("type").Str == "tool_use" {
 			s.startCall(block)
 		}
 	}
 	// Each block of a reply is a record, and each has the reply's stop reason.
-	if reply != "" && s.message.Get("stop_reason").Str == "end_turn" {
+	if reply != "" && s.message.stopReason == "end_turn" {
 		s.endTurn()
 	}
-}
-
-func (s step) countTokens(usage gjson.Result) {
-	used := 0
-	for _, field := range []string{"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"} {
-		used += int(usage.Get(field).Int())
-	}
-	s.Thread.ContextUsed = cmp.Or(used, s.Thread.ContextUsed)
 }
 
 func (s step) endTurn() {
