@@ -41,7 +41,7 @@ func askHook(b *testing.B, s *testbed.Session, event adapters.HookEvent) string 
 // BenchmarkEditToAlert times an edit by a session without hooks on one host,
 // from before it is written until a hook on another host gets the alert.
 func BenchmarkEditToAlert(b *testing.B) {
-	const edits = 300
+	edits := 300 * scale()
 	bed := testbed.New(b)
 	hub := bed.NATS()
 	ann, bob := bed.Host("ann"), bed.Host("bob")

@@ -14,7 +14,7 @@ import (
 // BenchmarkQuietHook runs a hook with nothing to say, turn about with an empty
 // Go program, among recent sessions of which eight are live.
 func BenchmarkQuietHook(b *testing.B) {
-	empty := emptyProgram(b)
+	empty := goProgram(b, "func main() {}")
 	for _, sessions := range []int{200, 2000} {
 		b.Run(fmt.Sprint(sessions, "-sessions"), func(b *testing.B) {
 			ann := testbed.New(b).Host("ann")

@@ -19,7 +19,7 @@ import (
 // BenchmarkMessages sends through one stock server that syncs every write,
 // from 32 senders on one host, and times each message until another host's bus has it.
 func BenchmarkMessages(b *testing.B) {
-	const senders, each = 32, 200
+	senders, each := 32, 200*scale()
 	bed := testbed.New(b)
 	hub := bed.NATS()
 	ann, bob := bed.Host("ann"), bed.Host("bob")

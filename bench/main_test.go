@@ -72,6 +72,12 @@ func idleCPU(b *testing.B, pid int, span time.Duration) float64 {
 	return 100 * float64(cpuTime(b, pid)-before) / float64(span)
 }
 
+// scale multiplies the sizes of the benchmarks that do not try several.
+func scale() int {
+	factor, _ := strconv.Atoi(os.Getenv("AGENTSYNC_BENCH_SCALE"))
+	return max(factor, 1)
+}
+
 // repository returns the git repository that a benchmark is to work on.
 func repository(b *testing.B) string {
 	b.Helper()

@@ -58,6 +58,11 @@ func repeat(times int, run func()) (samples []time.Duration) {
 	return samples
 }
 
+func awaitSearchIndex(h *testbed.Host) {
+	for strings.Contains(h.Try("search", "cart").Stderr, "incomplete") {
+	}
+}
+
 // BenchmarkFirstList reads a cold store. AGENTSYNC_BENCH_RIVAL may hold a
 // shell command that reads the same store, for a ratio.
 func BenchmarkFirstList(b *testing.B) {
@@ -74,8 +79,8 @@ func BenchmarkFirstList(b *testing.B) {
 			}
 			pid := call(b, ann, api.Status, api.None{}).PID
 			b.ReportMetric(took.Seconds(), "list-all-s")
+			b.ReportMetric((took + timed(func() { awaitSearchIndex(ann) })).Seconds(), "searchable-s")
 			b.ReportMetric(procField(b, pid, "status", "VmHWM:")/1024, "peak-MB")
-			testbed.Eventually(b, "the search index", func() bool { return ann.Try("search", "cart").Stderr == "" })
 			b.ReportMetric(percentile(repeat(40, func() { ann.Run("list") }), 0.5), "warm-list-ms")
 			if ann.Run("node", "stop"); os.Getenv("AGENTSYNC_BENCH_RIVAL") != "" {
 				rival := timed(func() {
@@ -93,7 +98,7 @@ func BenchmarkFirstList(b *testing.B) {
 func BenchmarkAppendedLine(b *testing.B) {
 	ann := testbed.New(b).Host("ann")
 	small, large := ann.Unhooked("claude", "Small."), ann.Unhooked("claude", "Large.")
-	for session, megabytes := range map[*testbed.Session]int{small: 1, large: 500} {
+	for session, megabytes := range map[*testbed.Session]int{small: 1, large: 500 * scale()} {
 		for i := range megabytes * 20 {
 			call := model.Command{CallID: fmt.Sprint(i), Line: "make", Running: true}
 			done := model.Command{CallID: call.CallID, Output: strings.Repeat("output ", 7000)}
@@ -112,36 +117,43 @@ func BenchmarkAppendedLine(b *testing.B) {
 		}
 	}
 	b.ReportMetric(percentile(samples[small], 0.5), "1MB-ms")
-	b.ReportMetric(percentile(samples[large], 0.5)/percentile(samples[small], 0.5), "500MB-x")
+	b.ReportMetric(percentile(samples[large], 0.5)/percentile(samples[small], 0.5), "large-x")
 }
 
 // BenchmarkIdleWithHistory has a live session, an MCP server and 10,000 sessions on disk.
 func BenchmarkIdleWithHistory(b *testing.B) {
 	ann := testbed.New(b).Host("ann")
-	generate(b, ann, 10_000, 1)
-	ann.Run("list")
-	testbed.Eventually(b, "the search index", func() bool { return ann.Try("search", "cart").Stderr == "" })
+	generate(b, ann, 10_000*scale(), 1)
+	awaitSearchIndex(ann)
 	ann.Run("node", "stop")
 	ann.Session("claude", "Stay.").Reply("Done.")
 	server := ann.MCP()
 	server.Call("list_sessions", nil)
 	pid := call(b, ann, api.Status, api.None{}).PID
-	time.Sleep(15 * time.Second) // the first tidying
-	b.ReportMetric(idleCPU(b, pid, time.Minute), "%CPU")
+	// The embedded server's clock ticks as often, so no node can cost less than this.
+	ticking := exec.CommandContext(b.Context(), goProgram(b, `import "time"; func main() { for range time.Tick(100 * time.Millisecond) {} }`))
+	if err := ticking.Start(); err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _ = ticking.Wait() })
+	floor := idleCPU(b, ticking.Process.Pid, 30*time.Second) // the node tidies up meanwhile
+	used := idleCPU(b, pid, time.Minute)
+	b.ReportMetric(used, "%CPU")
+	b.ReportMetric(used/floor, "x-ticking")
 	b.ReportMetric(residentMB(b, pid), "node-MB")
 	b.ReportMetric(residentMB(b, server.PID), "mcp-MB")
 	b.ReportMetric(privateMB(b, pid), "node-private-MB")
 	b.ReportMetric(privateMB(b, server.PID), "mcp-private-MB")
 }
 
-// emptyProgram builds a Go program that does nothing.
-func emptyProgram(b *testing.B) string {
+// goProgram builds a program from what follows its package clause.
+func goProgram(b *testing.B, source string) string {
 	dir := b.TempDir()
-	_ = os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\n\nfunc main() {}\n"), 0o600)
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", "empty", "main.go")
+	_ = os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\n"+source), 0o600)
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", "program", "main.go")
 	build.Dir = dir
 	if output, err := build.CombinedOutput(); err != nil {
 		b.Fatal(err, string(output))
 	}
-	return filepath.Join(dir, "empty")
+	return filepath.Join(dir, "program")
 }

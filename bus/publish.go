@@ -22,8 +22,8 @@ type order struct {
 	err     error
 }
 
-// Publish writes facts of a project. Events, records and notes are on disk
-// when it returns. State that has not changed is not written again.
+// Publish writes facts of a project. Records and notes are on disk when it
+// returns. State that has not changed is not written again.
 func (l *Local) Publish(project string, drafts ...model.Draft) error {
 	own := &order{project: project, drafts: drafts}
 	l.ordersMu.Lock()

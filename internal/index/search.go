@@ -32,9 +32,12 @@ type Hit struct {
 // ErrNoWords is for a query that nothing could match.
 var ErrNoWords = errors.New("only letters, digits and emoji are searched, and the query has none")
 
-// ranked is how many matches are scored, those of the latest sessions. Scoring
-// costs far more than matching, and says little of a word that is everywhere.
-const ranked = 1000
+const (
+	// ranked is how many matches are scored, those of the latest sessions, as scoring costs far more than matching.
+	ranked = 1000
+	// everywhere is so many matches that a score says little, and takes two more passes over them all.
+	everywhere = 30_000
+)
 
 // span is the rounds of a thread that pass a query's filters.
 type span struct{ age, first, last int }
@@ -115,10 +118,15 @@ func matches(ctx context.Context, tx *sql.Tx, expression string, spans map[int64
 		return nil, err
 	}
 	byAge := make([][]roundKey, len(spans))
-	for field := range strings.FieldsSeq(joined) {
+	thread, s, passes := int64(0), span{}, false
+	for field := range strings.SplitSeq(joined, " ") {
 		number, _ := strconv.ParseInt(field, 10, 64)
 		key := roundKey(number)
-		if s, passes := spans[key.thread()]; passes && s.first <= key.round() && key.round() <= s.last {
+		if key.thread() != thread { // they come in order
+			thread = key.thread()
+			s, passes = spans[thread]
+		}
+		if passes && s.first <= key.round() && key.round() <= s.last {
 			byAge[s.age] = append(byAge[s.age], key)
 		}
 	}
@@ -126,6 +134,9 @@ func matches(ctx context.Context, tx *sql.Tx, expression string, spans map[int64
 		slices.Reverse(keys)
 	}
 	keys := slices.Concat(byAge...)
+	if len(keys) > everywhere {
+		return keys, nil
+	}
 	return keys, rank(ctx, tx, expression, keys[:min(len(keys), scored)])
 }
 
