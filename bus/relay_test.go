@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -230,5 +231,23 @@ func TestAskAcrossAccounts(t *testing.T) {
 	answer, err := ann.relay.Ask(t.Context(), bob.Writer(), question)
 	if err != nil || !bytes.Equal(answer, slices.Repeat(question, 100_000)) {
 		t.Fatalf("got %d bytes, %v", len(answer), err)
+	}
+}
+
+func TestAReaderGoesOnPastBothLimitsOfAPull(t *testing.T) {
+	t.Parallel()
+	ann := newPeer(t, "ann")
+	const large, small = 30, 1200
+	for i := range large + small {
+		event := model.EditEvent{Path: "a"}
+		if i < large {
+			event.Path = strings.Repeat("a", protocol.MaxBatch*3/4)
+		}
+		check(t, ann.Publish(project, model.Draft{Kind: model.KindEdit, Data: event}))
+	}
+	read := 0
+	check(t, Reader{ann.js}.Read(t.Context(), model.LaneEvents, Query{}, func(facts []model.Fact) error { read += len(facts); return nil }))
+	if read != large+small {
+		t.Errorf("read %d of %d facts", read, large+small)
 	}
 }

@@ -102,7 +102,8 @@ func Consume(ctx context.Context, js jetstream.JetStream, reading Reading, each 
 		return nil
 	}
 	// The heartbeat is how a reader learns that the server with its consumer has died.
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(4<<20), jetstream.PullHeartbeat(3*time.Second))
+	// With a limit on bytes alone, the client would make room for a million messages: 8 MB.
+	messages, err := consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(500, 4<<20), jetstream.PullHeartbeat(3*time.Second))
 	if err != nil {
 		return err
 	}

@@ -133,5 +133,6 @@ func Resolve(path string) string {
 // Within reports whether path is dir or lies below it. Both must be clean.
 func Within(dir, path string) bool {
 	const separator = string(filepath.Separator)
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, separator)+separator)
+	below, found := strings.CutPrefix(path, strings.TrimSuffix(dir, separator))
+	return path == dir || found && strings.HasPrefix(below, separator)
 }
