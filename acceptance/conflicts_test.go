@@ -56,8 +56,15 @@ func TestOneSessionAfterAnotherIsNormal(t *testing.T) {
 	first := ann.Session("claude", "One.")
 	first.Edit("cart.go", startLine, "sum := 1")
 	first.Hook(adapters.PhaseEnd)
-	wantSilence(t, ann.Session("codex", "Two.").Edit("cart.go", "sum := 1", "sum := 2"))
+	second := ann.Session("codex", "Two.")
+	wantSilence(t, second.Edit("cart.go", "sum := 1", "sum := 2"))
 	wantConflicts(t, ann)
+
+	// A resume brings back nothing old, and hides nothing new.
+	wantSilence(t, first.Prompt("Where were we?"))
+	ann.Run("node", "stop")
+	wantConflicts(t, ann)
+	testbed.WantText(t, first.Edit("cart.go", returnLine, "return sum + 1"), "Cart.Total", second.Ref)
 }
 
 func TestResolveCoversThatMomentOnly(t *testing.T) {
@@ -242,6 +249,39 @@ func TestUnusualRepositories(t *testing.T) {
 			wantConflicts(t, ann, "symbol cart.go Cart.Total")
 		})
 	}
+}
+
+func TestANestedRepositoryIsNotPartOfTheOuterOne(t *testing.T) {
+	ann := solo(t)
+	for i, checkout := range []*testbed.Host{ann, ann.Worktree("other")} {
+		checkout.Git("clone", ann.Git("remote", "get-url", "origin"), "vendored")
+		checkout.In(filepath.Join(checkout.Dir, "vendored")).Git("config", "agentsync.project", "vendored")
+		line := []string{startLine, discountLine}[i]
+		checkout.Session("claude", "Edit it.").Edit("vendored/cart.go", line, line+" + 1")
+	}
+	wantConflicts(t, ann)
+}
+
+func TestAFilteredFileGivesNoFalseMerge(t *testing.T) {
+	ann := solo(t)
+	ann.Git("config", "filter.shout.clean", "tr A-Z a-z")
+	ann.Write(".git/info/attributes", "LIST filter=shout\n")
+	ann.Write("LIST", "A\nB\nC\nD\nE\n")
+	ann.Git("add", "LIST")
+	ann.Git("commit", "-m", "List")
+	other := ann.Worktree("other")
+	ann.Session("claude", "One.").Write("LIST", "X\nB\nC\nD\nE\n")
+	other.Session("codex", "Two.").Write("LIST", "A\nB\nC\nD\nY\n")
+	wantConflicts(t, ann, "file LIST")
+}
+
+func TestAShellEditThatIsCommittedAtOnceIsCredited(t *testing.T) {
+	ann := solo(t)
+	other := ann.Worktree("other")
+	other.Write("NOTES", "by a person\n")
+	shell := ann.Session("claude", "One.")
+	shell.Shell("echo a > NOTES && git add NOTES && git commit -qm Notes")
+	testbed.WantText(t, strings.Join(ann.Conflicts()[0].Sessions, " "), shell.Ref)
 }
 
 func TestTheRepositoryIsNeverWritten(t *testing.T) {

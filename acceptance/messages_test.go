@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,7 +72,9 @@ func TestAHookThatCannotPrintDeliversAgain(t *testing.T) {
 	_ = reader.Close()
 	cut := ann.Command(t.Context(), ann.Dir, "agentsync", args...)
 	cut.Stdin, cut.Stdout = bytes.NewReader(input), closed
-	_ = cut.Run()
+	if err := cut.Run(); err != nil {
+		t.Errorf("the hook failed: %v", err)
+	}
 	if inbox(ann)[0].Read {
 		t.Fatal("marked read, and never printed")
 	}
@@ -86,6 +89,54 @@ func TestAHookThatCannotPrintDeliversAgain(t *testing.T) {
 	if count := strings.Count(strings.Join(told, ""), "Once."); count != 1 {
 		t.Fatalf("delivered %d times", count)
 	}
+}
+
+func TestABackgroundHookOutlastsItsNode(t *testing.T) {
+	for _, end := range []string{"stopped", "killed"} {
+		t.Run(end, func(t *testing.T) {
+			ann := solo(t)
+			session := ann.Session("claude", "One.")
+			session.Reply("Done.")
+			ann.Write(filepath.Join(ann.Home, ".claude", "sessions", fmt.Sprint(os.Getpid(), ".json")),
+				fmt.Sprintf(`{"pid":%d,"sessionId":%q,"entrypoint":"cli","status":"idle"}`, os.Getpid(), session.ID))
+			ann.Vars["CLAUDE_PID"] = fmt.Sprint(os.Getpid())
+			wake := func(words string) string { return ann.Try("send", "--wake", "--to", session.Ref, words).Stderr }
+			sleep := func() <-chan string {
+				told := make(chan string, 1)
+				go func() {
+					told <- ann.Pipe(fmt.Sprintf(`{"session_id":%q}`, session.ID), "hook", "claude", "Sleep").Stderr
+				}()
+				return told
+			}
+			testbed.WantText(t, wake("Early."), "may not wake", "no hook")
+			testbed.WantText(t, <-sleep(), "Early.")
+
+			// A hook that waits takes the place of the last, so when one of two ends, the other is waiting.
+			one, other := sleep(), sleep()
+			select {
+			case <-one:
+				one = other
+			case <-other:
+			}
+			if end == "stopped" {
+				ann.Run("node", "stop")
+			} else if node, err := os.FindProcess(testbed.JSON[api.NodeStatus](ann, "node", "status").PID); err != nil || node.Kill() != nil {
+				t.Fatal("the node was not killed", err)
+			}
+			testbed.Eventually(t, "the next node", func() bool { return ann.Try("list").Exit == 0 })
+			wake("Late.")
+			testbed.WantText(t, <-one, "Late.")
+		})
+	}
+}
+
+func TestALongMessageCanBeFetchedWhole(t *testing.T) {
+	ann := solo(t)
+	session := ann.Session("codex", "One.")
+	id := testbed.JSON[api.MessageList](ann, "send", strings.Repeat("word ", 12_000)+"FINIS").Messages[0].ID
+	ann.Run("send", "A short one.")
+	testbed.WantText(t, session.Prompt("Go on."), id, "cut short")
+	testbed.WantText(t, ann.MCP().Call("get_messages", map[string]any{"sessionId": session.Ref, "id": id}), "FINIS")
 }
 
 func TestABurstPassesInOrderAndAFloodIsStopped(t *testing.T) {

@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,6 +32,29 @@ func TestAnOverwriteIsRefusedOnce(t *testing.T) {
 
 			writer.Edit("cart.go", addLine, addLine+" * item.Qty")
 			wantConflicts(t, ann, "file cart.go")
+		})
+	}
+}
+
+func TestALostLineMayHaveALikeOneElsewhere(t *testing.T) {
+	const base = "def a():\n    check()\n    return 1\n\ndef b():\n    # audit()\n    return 2\n"
+	for _, test := range []struct {
+		name, old, written, later string
+		lost                      bool
+	}{
+		{"a second copy", "    return 2", "    check()\n    return 2", base + "\nc = 3\n", true},
+		{"a comment no longer", "# audit()", "audit()", base + "\nc = 3\n", true},
+		{"the first copy goes", "    return 2", "    check()\n    return 2", "def a():\n    return 1\n\ndef b():\n    # audit()\n    check()\n    return 2\n", false},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			ann := solo(t)
+			ann.Write("p.py", base)
+			ann.Git("add", "p.py")
+			ann.Git("commit", "-m", "Python")
+			ann.Session("claude", "One.").Edit("p.py", test.old, test.written)
+			if told := ann.Session("claude", "Two.").Write("p.py", test.later); strings.Contains(told, "would undo") != test.lost {
+				t.Fatalf("told %q", told)
+			}
 		})
 	}
 }
@@ -81,6 +105,8 @@ func TestGitCommandsThatTakeOthersWorkPause(t *testing.T) {
 		t.Fatalf("the retry did not go through: %s", told)
 	}
 	testbed.WantText(t, other.Prompt("Go on."), "Conflict (overwrite)", me.Ref)
+	other.Edit("cart.go", discountLine, "return price")
+	testbed.WantText(t, me.Shell("git stash"), testbed.Refused, other.Ref)
 }
 
 func TestDependencies(t *testing.T) {
@@ -111,6 +137,51 @@ func TestDependencies(t *testing.T) {
 	}
 }
 
+func TestDependenciesByEachKindOfImport(t *testing.T) {
+	for _, test := range []struct {
+		declaring, declaration, using, use string
+		depends                            bool
+	}{
+		{"src/tax.rs", "pub fn levy(a: i32) {}\n", "src/main.rs", "mod tax;\nfn main() { tax::levy(1) }\n", true},
+		{"A/Tax.cs", "class Tax {\n  static void Levy(int a) {}\n}\n", "B/U.cs", "using A;\nclass U {\n  void Go() { Tax.Levy(1); }\n}\n", true},
+		{"a/Tax.kt", "package a\nfun levy(a: Int) {}\n", "b/U.kt", "import a.levy\nfun u() { levy(1) }\n", true},
+		{"lib/tax.ts", "export function levy(a: number) {}\n", "u.ts", "import { levy } from './lib'\nlevy(1)\n", true},
+		{"lib/tax.ts", "export function levy(a: number) {}\n", "u.ts", "import { levy } from './lib/duty'\nlevy(1)\n", false},
+	} {
+		t.Run(test.use, func(t *testing.T) {
+			ann := solo(t)
+			ann.Write(test.declaring, test.declaration)
+			ann.Git("add", ".")
+			ann.Git("commit", "-m", "Tax")
+			other := ann.Worktree("other")
+			ann.Session("claude", "One.").Edit(test.declaring, ") {}", ", b) {}")
+			other.Session("codex", "Two.").Write(test.using, test.use)
+			if found := conflictsOn(ann); len(found) > 0 != test.depends {
+				t.Fatalf("got %q", found)
+			}
+		})
+	}
+}
+
+func TestEachSystemMayDeclareOneName(t *testing.T) {
+	ann := solo(t)
+	ann.Session("claude", "One.").Write("lock_linux.go", "package shop\n\nfunc lock() {}\n")
+	ann.Worktree("other").Session("codex", "Two.").Write("lock_windows.go", "package shop\n\nfunc lock() {}\n")
+	wantConflicts(t, ann)
+}
+
+func TestAClaimHoldsAgainstAnEditOfUnknownContent(t *testing.T) {
+	ann := solo(t)
+	holder, other := ann.Session("codex", "One."), ann.Session("claude", "Two.")
+	ann.Write("plots.ipynb", "{}\n")
+	ann.Run("claim", "plots.ipynb", "--session", holder.Ref)
+	payload, _ := json.Marshal(map[string]any{
+		"session_id": other.ID, "cwd": ann.Dir, "hook_event_name": "PreToolUse", "tool_name": "NotebookEdit",
+		"tool_input": map[string]string{"notebook_path": filepath.Join(ann.Dir, "plots.ipynb"), "new_source": "x = 2"},
+	})
+	testbed.WantText(t, ann.Pipe(string(payload), "hook", "claude", "PreToolUse").Stdout, "deny", holder.Ref)
+}
+
 func TestRenamingATypeBreaksOnlyThoseWhoNameIt(t *testing.T) {
 	ann := solo(t)
 	ann.Session("claude", "One.").Write("cart.go", strings.ReplaceAll(ann.Read("cart.go"), "Cart", "Basket"))
@@ -129,6 +200,7 @@ func TestASignatureThatWasReadIsADependencyUntilReadAgain(t *testing.T) {
 	testbed.WantText(t, reader.Prompt("Go on."), "Cart.Total", "which you have read")
 	reader.Record(read)
 	wantConflicts(t, ann)
+	wantSilence(t, reader.Write("sale.go", "package shop\n\nfunc Sale(c *Cart) int { return c.Total(5) }\n"))
 }
 
 func TestAFormatterGivesOneShortAlert(t *testing.T) {

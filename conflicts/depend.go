@@ -147,7 +147,9 @@ func (f *finder) brokenUses(declaring, using placed) {
 	for _, a := range f.stakesAgainst(declaring.tree, declaring.change, using.tree) {
 		for _, broken := range breaks(a, using.tree) {
 			for _, b := range uses {
-				if model.Intersects(broken.Keys, b.Uses) {
+				read := using.tree.Reads[b.By][model.ReadKey(a.change.Path)]
+				informed := using.tree == declaring.tree && read.After(a.Time) && b.Time.After(a.Time)
+				if !informed && model.Intersects(broken.Keys, b.Uses) {
 					f.raise(collision{
 						kind: model.ConflictDependency, path: a.change.Path, a: a, b: b, symbols: []string{broken.Name},
 						cause: model.CauseUsed,

@@ -87,7 +87,7 @@ func (f *finder) raise(c collision) {
 	if c.a.tree == c.b.tree {
 		pair = []string{f.Heir(c.a.By), f.Heir(c.b.By)}
 	}
-	if !f.rivals(c.a.Part, c.b.Part) {
+	if !f.rivals(c.a.Part, c.b.Part) || c.a.tree == c.b.tree && c.kind != model.ConflictClaim && f.endedSince(c.a.Part, c.b.Part) {
 		return
 	}
 	id := text.Hash(c.path, min(pair[0], pair[1]), max(pair[0], pair[1]))[:12]

@@ -39,8 +39,17 @@ func (f *finder) withinCheckouts() {
 	}
 }
 
+// endedSince reports whether either session has ended after both did their
+// part. That ended their conflict, and a resume does not bring it back.
+func (w *World) endedSince(a, b model.Part) bool {
+	return slices.ContainsFunc([]string{a.By, b.By}, func(ref string) bool {
+		resumed := w.Sessions[ref].Resumed
+		return a.Time.Before(resumed) && b.Time.Before(resumed)
+	})
+}
+
 func (f *finder) overwrite(t *tree, change *model.Change, loss model.Loss) {
-	culprit, when := loss.By, change.Touched[loss.By]
+	culprit, when := loss.By, loss.Undone
 	if culprit == "" {
 		// Another node that sees this work tree may know who came later. The
 		// two share a kernel, and so a clock.

@@ -133,7 +133,9 @@ func (n *node) collect(s scope, ref string, args api.InboxArgs, isRecipient bool
 	var all []kv.Mail
 	for _, project := range projects {
 		all = append(all, n.view.Mail(project, func(m model.Message) bool {
-			if args.Sent {
+			if !strings.HasPrefix(m.ID, args.ID) {
+				return false
+			} else if args.Sent {
 				return m.From == ref || ref == "" && m.From == n.person()
 			}
 			return ref == "" || m.To == ref

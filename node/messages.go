@@ -95,6 +95,11 @@ func (n *node) send(c *call, args api.SendArgs) (api.MessageList, error) {
 		} else if m.Depth = max(m.Depth, n.exchangeDepth(recipient, from)); m.Depth > maxDepth {
 			return sent, fmt.Errorf("this exchange with %s has reached the limit of %d replies; stop, and ask the user how to go on", m.To, maxDepth)
 		}
+		if m.Wake {
+			if why := n.whyUnwakeable(recipient); why != "" {
+				c.notice("%s may not wake, since %s; the message then arrives with its next prompt", m.To, why)
+			}
+		}
 		drafts = append(drafts, kv.Messages.Put(m))
 		sent.Messages = append(sent.Messages, api.Mail{Message: m, Host: n.host, Owner: n.owner, State: model.Queued})
 	}

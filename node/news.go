@@ -1,7 +1,6 @@
 package node
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -19,9 +18,9 @@ func init() { route(api.News, (*node).callerNews) }
 // postOffice keeps deliveries to one session from overtaking each other.
 type postOffice struct {
 	mu       sync.Mutex
-	turns    map[string]chan struct{}      // by ref: held while something is on its way
-	sleepers map[string]context.CancelFunc // by ref: its background hook
-	woken    map[string]time.Time          // by ref: the last attempt to wake it
+	turns    map[string]chan struct{} // by ref: held while something is on its way
+	sleepers map[string]sleeper       // by ref
+	woken    map[string]time.Time     // by ref: the last attempt to wake it
 	senders  map[string]*allowance
 }
 

@@ -36,7 +36,7 @@ func (n *node) beforeTool(h *hookRun, session local) adapters.HookAnswer {
 	}
 	if warning != "" {
 		policy := n.config.Conflicts.Git
-		if n.stops(h, policy, hazard, onDelivery) {
+		if n.spendPass(h, hazard); n.stops(h, policy, hazard, onDelivery) {
 			return adapters.HookAnswer{Refusal: alert.HazardRefusal(warning, policy == config.Block)}
 		} else if h.CanInform && (policy == config.Warn || !h.CanRefuse) {
 			return adapters.HookAnswer{Context: warning}
@@ -75,13 +75,36 @@ func (n *node) stops(h *hookRun, policy config.Policy, reason string, onDelivery
 	if !h.CanRefuse || policy != config.Pause {
 		return h.CanRefuse && policy == config.Block
 	}
-	var refused time.Time
-	name := "refused " + h.listener() + reason
-	if n.bus.Memo().Get(name, &refused); time.Since(refused).Abs() < retryWindow {
+	var granted pass
+	if n.bus.Memo().Get(passMemo(h, reason), &granted); granted.valid() {
 		return false
 	}
-	onDelivery(func() { n.report(n.bus.Memo().Set(name, time.Now())) })
+	onDelivery(func() { n.report(n.bus.Memo().Set(passMemo(h, reason), pass{Refused: time.Now()})) })
 	return true
+}
+
+// pass is what a refusal leaves for its retry.
+type pass struct {
+	Refused time.Time
+	UsedBy  string // the id of the retry's call
+}
+
+func (p pass) valid() bool { return time.Since(p.Refused).Abs() < retryWindow }
+
+func passMemo(h *hookRun, reason string) string { return "refused " + h.listener() + reason }
+
+// spendPass makes a pass good for one call, though that may run two sets of
+// hooks. A git command that is run again would take new work.
+func (n *node) spendPass(h *hookRun, reason string) {
+	var granted pass
+	if n.bus.Memo().Get(passMemo(h, reason), &granted); !granted.valid() || granted.UsedBy == h.CallID {
+		return
+	} else if granted.UsedBy == "" {
+		granted.UsedBy = h.CallID
+	} else {
+		granted = pass{}
+	}
+	n.report(n.bus.Memo().Set(passMemo(h, reason), granted))
 }
 
 // foresee returns the conflicts that the proposed edits would cause or deepen.
@@ -119,7 +142,7 @@ func caused(world conflicts.World, proposal worklog.Proposal, ref string) []mode
 	path, supposed := proposal.Change.Path, conflicts.Suppose(world, proposal.Change)
 	before := sync.OnceValue(func() []model.Conflict { return conflicts.FindOn(world, path) })
 	found := slices.DeleteFunc(conflicts.FindOn(supposed, path), func(c model.Conflict) bool {
-		if !slices.Contains(c.Sessions, ref) || c.Kind == model.ConflictClaim {
+		if proposal.Blind || !slices.Contains(c.Sessions, ref) || c.Kind == model.ConflictClaim {
 			return true
 		}
 		var was model.Conflict

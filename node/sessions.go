@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"sync"
@@ -28,6 +29,7 @@ type session struct {
 	announced    map[string]bool   // edits that are on the events stream
 	vars         map[string]string // of its last hook
 	prompted     time.Time         // when the person last typed
+	wroteAgain   time.Time         // of the first entry that it has gained since it was published
 
 	published   model.Session
 	publishedTo []string // ids of projects
@@ -115,7 +117,7 @@ func (n *node) describe(stored index.Session) model.Session {
 
 func (n *node) describeKept(s *session) model.Session {
 	described := s.Session.Session
-	described.Host, described.Owner = n.host, n.owner
+	described.Host, described.Owner, described.Resumed = n.host, n.owner, s.evidence.Resumed
 	described.State, described.Waiting = s.evidence.State(s.Updated, s.Busy, time.Now())
 	if len(s.Roots) > 0 {
 		project := n.projectOf(s.Roots[0])
@@ -134,7 +136,11 @@ func (n *node) describeKept(s *session) model.Session {
 // whether it is live. The caller holds sessions.mu.
 func (n *node) publishSession(s *session) bool {
 	now, before, projects := n.describeKept(s), s.published, n.projectsOf(s.Roots)
-	if before.State != now.State {
+	if before.State == model.StateEnded && now.Live() {
+		s.evidence.Resumed = cmp.Or(s.wroteAgain, time.Now()).UTC()
+		now.Resumed = s.evidence.Resumed
+	}
+	if s.wroteAgain = (time.Time{}); before.State != now.State {
 		n.report(n.bus.Memo().Set("evidence "+s.Ref, s.evidence))
 	}
 	if lagging := before; now.State == model.StateWorking && now.Updated.Sub(before.Updated) < staleness {

@@ -53,6 +53,11 @@ func (n *node) takeSessions(update index.Update) (events map[string][]model.Draf
 			}
 		}
 	}
+	for _, entry := range update.Entries {
+		if s := n.sessions.byRef[entry.Ref]; s != nil && s.wroteAgain.IsZero() && entry.Time.After(s.Updated) {
+			s.wroteAgain = entry.Time
+		}
+	}
 	for _, stored := range update.Sessions {
 		if time.Since(stored.Updated) < model.Recent || n.sessions.byRef[stored.Ref] != nil {
 			s := n.keep(stored)

@@ -81,7 +81,7 @@ func (n *node) checkStamps() error {
 // hasSuccessor reports whether the node is stopping only to make way for another.
 func (n *node) hasSuccessor() bool {
 	cause := context.Cause(n.ctx)
-	return errors.Is(cause, errReplaced) || errors.Is(cause, errReload) || errors.Is(cause, errReindex)
+	return errors.Is(cause, errReplaced) || errors.Is(cause, errReload) || errors.Is(cause, errReindex) || errors.Is(cause, errReopen)
 }
 
 func (n *node) reportIfDamage(err error) {

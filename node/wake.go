@@ -33,22 +33,65 @@ func (n *node) shouldWake(session local) bool {
 	})
 }
 
+// whyUnwakeable says why a message from this host will not wake one of its idle sessions, or is "".
+func (n *node) whyUnwakeable(session model.Session) string {
+	agent, _ := n.agentNamed(n.varsOf(session.Ref), session.Agent)
+	waker, byCommand := agent.Adapter.(adapters.Waker)
+	switch {
+	case session.Remote || session.State != model.StateIdle:
+	case n.config.Messages.WakeFrom == config.FromNobody:
+		return "messages.wake_from is \"nobody\""
+	case session.Waiting:
+		return "it is waiting for its person's answer"
+	case byCommand:
+		if program := waker.Wake(session.ID, "")[0]; !isOnPath(program) {
+			return "the program " + program + " was not found"
+		}
+	case !n.post.isAsleep(session.Ref):
+		return "no hook of it is waiting to be woken (`agentsync agents` shows which agents can be)"
+	}
+	return ""
+}
+
+func isOnPath(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}
+
+// sleeper is a session's background hook.
+type sleeper struct {
+	gone    <-chan struct{}
+	dismiss context.CancelFunc
+}
+
+func (p *postOffice) isAsleep(ref string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s, found := p.sleepers[ref]
+	select {
+	case <-s.gone:
+		return false
+	default:
+		return found
+	}
+}
+
 // sleep holds a background hook until its session is to be woken. Each end of
 // a turn starts another, which takes the place of the last.
 func (n *node) sleep(h *hookRun) wire.HookResult {
 	ctx, dismiss := context.WithCancel(h.ctx)
 	defer dismiss()
-	n.post.mu.Lock()
-	if n.post.sleepers == nil {
-		n.post.sleepers = map[string]context.CancelFunc{}
-	}
-	if earlier := n.post.sleepers[h.session.Ref]; earlier != nil {
-		earlier()
-	}
-	n.post.sleepers[h.session.Ref] = dismiss
-	n.post.mu.Unlock()
 	waiting, _ := json.Marshal(wire.HookResult{Wait: true})
 	h.send(wire.Response{Result: waiting}, false)
+	n.post.mu.Lock()
+	if n.post.sleepers == nil {
+		n.post.sleepers = map[string]sleeper{}
+	}
+	if earlier, found := n.post.sleepers[h.session.Ref]; found {
+		earlier.dismiss()
+	}
+	n.post.sleepers[h.session.Ref] = sleeper{ctx.Done(), dismiss}
+	n.post.mu.Unlock()
 	for began := time.Now(); ; {
 		changed := n.view.Changed()
 		session, known := n.localSession(h.session.Ref)
@@ -67,7 +110,7 @@ func (n *node) sleep(h *hookRun) wire.HookResult {
 			if n.hasSuccessor() {
 				h.send(wire.Response{Restart: true}, true)
 			}
-			return wire.HookResult{}
+			return wire.HookResult{Stopped: n.ctx.Err() != nil}
 		}
 	}
 }

@@ -35,7 +35,7 @@ func Messages(mail []api.Mail, waiting, room int) string {
 			for !utf8.RuneStart(quoted[cut]) {
 				cut--
 			}
-			quoted = quoted[:cut] + "…\n(cut short; get_messages has all of it)"
+			quoted = quoted[:cut] + "…\n(cut short; get_messages with this message's id has all of it)"
 		}
 		fmt.Fprintf(&out, ":\n%s\n", quoted)
 	}

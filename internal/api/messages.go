@@ -24,6 +24,7 @@ type SendArgs struct {
 // InboxArgs select messages: a session's, or else all of the project's.
 type InboxArgs struct {
 	Session     string `json:"session,omitempty"`
+	ID          string `json:"id,omitempty"` // only that message
 	Unread      bool   `json:"unread,omitempty"`
 	Sent        bool   `json:"sent,omitempty"` // from the session, not to it
 	WaitSeconds int    `json:"wait_seconds,omitempty"`

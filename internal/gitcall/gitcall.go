@@ -63,8 +63,12 @@ func wordsOf(call *syntax.CallExpr) []string {
 		fields, _ := expand.Fields(&expand.Config{}, word) // nothing is run: a substitution is an error
 		words = append(words, strings.Join(fields, " "))
 	}
-	for len(words) > 1 && (slices.Contains([]string{"env", "command", "sudo", "time"}, words[0]) || strings.Contains(words[0], "=")) {
-		words = words[1:]
+	runners := []string{"env", "command", "exec", "sudo", "time", "timeout", "nice", "nohup", "stdbuf"}
+	for wrapped := false; len(words) > 1; words, wrapped = words[1:], true {
+		isSetting := strings.Contains(words[0], "=") || wrapped && strings.IndexAny(words[0], "-0123456789") == 0
+		if !isSetting && !slices.Contains(runners, words[0]) {
+			break
+		}
 	}
 	return words
 }
@@ -158,8 +162,10 @@ func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 		}
 		return hazard, !a.has("-n", "--dry-run", "-X")
 	case "add":
-		// A file that is named is meant; a folder takes in whatever is there.
-		folders := slices.DeleteFunc(a.paths(), func(path string) bool { return path != ":/" && path != "*" && !isFolder(join(dir, path)) })
+		// A file that is named is meant; a folder or a glob takes in whatever is there.
+		folders := slices.DeleteFunc(a.paths(), func(path string) bool {
+			return path != ":/" && !strings.Contains(path, "*") && !isFolder(join(dir, path))
+		})
 		everything := len(a.paths()) == 0 && a.has("-A", "--all", "-u", "--update")
 		return Hazard{Effect: "stage", Tracked: true, Untracked: !a.has("-u", "--update"), Paths: folders},
 			(everything || len(folders) > 0) && !a.has("-n", "--dry-run", "-p", "--patch")

@@ -23,6 +23,8 @@ func TestHazards(t *testing.T) {
 		"cd src; git checkout .":                "discard tracked [/src]",
 		"git -C src restore a.go":               "discard tracked [/src/a.go]",
 		"bash -lc 'git clean -fd'":              "delete untracked []",
+		"timeout -k 1 10s git stash":            "stash tracked []",
+		"git add *.go":                          "stage tracked untracked [/*.go]",
 		"git add -A":                            "stage tracked untracked []",
 		"git add src":                           "stage tracked untracked [/src]",
 		"git commit -am 'Fix'":                  "commit tracked []",

@@ -9,6 +9,8 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"agentsync/internal/paths"
@@ -52,39 +54,75 @@ func run(agent, event string) int {
 		if err != nil {
 			return 0
 		}
-		exit, again := exchange(conn, request, watchdog)
+		exit, next := exchange(conn, request, watchdog)
 		_ = conn.Close()
-		if !again {
+		if next == finished || next == stopped && !awaitNode(home) {
 			return exit
 		}
-		if time.Until(deadline) < 0 { // a background hook, whose node has left
+		if next != replaced || time.Until(deadline) < 0 { // a background hook, whose node has left
 			deadline = time.Now().Add(30 * time.Second)
 		}
 	}
 }
 
-func exchange(conn io.ReadWriter, request wire.Request, watchdog *time.Timer) (exit int, again bool) {
+// outcome is how an exchange ended. Only a background hook outlasts a node that is not replaced.
+type outcome int
+
+const (
+	finished outcome = iota
+	replaced
+	crashed
+	stopped
+)
+
+func exchange(conn io.ReadWriter, request wire.Request, watchdog *time.Timer) (exit int, next outcome) {
 	if json.NewEncoder(conn).Encode(request) != nil {
-		return 0, false
+		return 0, finished
 	}
 	for responses := json.NewDecoder(conn); ; {
 		var response wire.Response
 		var result wire.HookResult
 		if responses.Decode(&response) != nil || json.Unmarshal(response.Result, &result) != nil {
-			return 0, response.Restart
+			if response.Restart {
+				return 0, replaced
+			}
+			return 0, next
 		}
 		// Stopped before printing, so that no answer is cut in half.
-		watchdog.Stop()
-		if result.Wait {
+		if watchdog.Stop(); result.Stopped {
+			return 0, stopped
+		} else if result.Wait {
+			next = crashed
 			continue
 		}
-		if _, err := io.WriteString(os.Stdout, result.Stdout); err != nil {
-			return 0, false
-		}
-		_, _ = io.WriteString(os.Stderr, result.Stderr)
-		if response.WantAck {
-			_, _ = io.WriteString(conn, wire.Ack)
-		}
-		return result.Exit, false
+		return deliver(conn, result, response.WantAck), finished
 	}
+}
+
+func deliver(conn io.Writer, result wire.HookResult, wantAck bool) (exit int) {
+	if result.Stdout+result.Stderr != "" {
+		signal.Ignore(syscall.SIGPIPE)
+	}
+	if _, err := io.WriteString(os.Stdout, result.Stdout); err != nil {
+		return 0
+	}
+	_, _ = io.WriteString(os.Stderr, result.Stderr)
+	if wantAck {
+		_, _ = io.WriteString(conn, wire.Ack)
+	}
+	return result.Exit
+}
+
+// awaitNode waits until something else starts a node, since this one was stopped on purpose.
+func awaitNode(home paths.Home) bool {
+	const pause, longest = time.Second, 24 * time.Hour
+	for agent, began := os.Getppid(), time.Now(); time.Since(began) < longest; {
+		time.Sleep(pause)
+		if _, err := os.Stat(home.State); err != nil || os.Getppid() != agent {
+			break
+		} else if conn, err := wire.Dial(home); err == nil {
+			return conn.Close() == nil
+		}
+	}
+	return false
 }

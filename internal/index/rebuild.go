@@ -33,7 +33,9 @@ func (w *writer) rebuild(ref string, update *Update) error {
 		if chosen[t.ID.Subagent] = t; t.ID.Subagent == "" {
 			overlay(&merged, t.Thread)
 		}
-		widen(&merged, t.Updated)
+		if t.Updated.After(merged.Updated) {
+			merged.Updated = t.Updated
+		}
 	}
 	main, hasMain := chosen[""]
 	if !hasMain || main.Entries == 0 && merged.ForkedFrom == "" {
@@ -77,7 +79,7 @@ func (w *writer) session(ref string, main thread, merged model.Thread, edited []
 	}
 	session := Session{Busy: main.Busy, Entries: main.Entries, Session: model.Session{
 		Ref: ref, Agent: agent, ID: id, Cwd: merged.Cwd, Branch: merged.Branch, Title: text.Line(merged.Title, previewLength),
-		Preview: main.Preview, Goal: main.Goal, Started: merged.Started, Updated: merged.Updated, Rounds: main.Prompts,
+		Preview: main.Preview, Goal: main.Goal, Started: cmp.Or(merged.Started, merged.Updated), Updated: merged.Updated, Rounds: main.Prompts,
 		Todos: merged.Todos, ContextUsed: merged.ContextUsed, ContextWindow: merged.ContextWindow,
 	}}
 	if merged.ForkedFrom != "" {

@@ -62,7 +62,9 @@ func overlay(t *model.Thread, known model.Thread) {
 		t.Todos = known.Todos
 	}
 	widen(t, known.Started)
-	widen(t, known.Updated)
+	if widen(t, known.Updated); known.ForkedFrom != "" {
+		t.Started = known.Started // what a fork copied has its parent's times
+	}
 }
 
 // widen makes a thread's span include a moment.

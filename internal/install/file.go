@@ -108,7 +108,8 @@ func (f *file) uninstall(now content, known entry) (plan, error) {
 	next.entry.Settings = slices.DeleteFunc(slices.Clone(known.Settings), f.supersedes)
 	// Agents that share a rules file share its one block.
 	unwanted := slices.DeleteFunc(slices.Clone(f.settings), func(o owned) bool {
-		return slices.ContainsFunc(next.entry.Settings, o.isSame)
+		byHand := len(known.Settings) > 0 && !settings.IsSigned(o.Setting) && !slices.ContainsFunc(known.Settings, o.isSame)
+		return byHand || slices.ContainsFunc(next.entry.Settings, o.isSame)
 	})
 	var err error
 	next.content, err = known.undo(now, unwanted)

@@ -143,6 +143,24 @@ func TestUninstallKeepsLaterEdits(t *testing.T) {
 	adaptertest.Equal(t, "rules", "Mine.\n", tree[claudeRules])
 }
 
+func TestUninstallKeepsWhatWasSetUpByHand(t *testing.T) {
+	for _, options := range []install.Options{everything, {Agents: everything.Agents}} {
+		m := newMachine(t, map[string]string{
+			claudeSettings: `{"n":1,"permissions":{"allow":["mcp__agentsync"]}}`,
+			claudeServers:  `{"n":1,"mcpServers":{"agentsync":{"command":"mine","env":{"A":"b"}}}}`,
+			codexConfig:    "n = 1\n[mcp_servers.agentsync]\ncommand = 'mine'\n",
+		})
+		m.must(m.Install(options))
+		for _, name := range []string{claudeSettings, claudeServers, codexConfig} {
+			m.edit(name, "1", "2")
+		}
+		m.must(m.Uninstall(install.Options{}))
+		adaptertest.Equal(t, "settings", `{"n":2,"permissions":{"allow":["mcp__agentsync"]}}`, m.tree()[claudeSettings])
+		m.wantIn(claudeServers, `"n":2`, `"command":"mine"`, `"env":{"A":"b"}`)
+		m.wantIn(codexConfig, "n = 2", "command = 'mine'")
+	}
+}
+
 func TestBrokenFileIsLeftAloneAndNamedWithItsLine(t *testing.T) {
 	for _, c := range []struct{ name, content, reason string }{
 		{claudeSettings, "{\n\"a\": 1\n\"b\": 2}", "line 3"},

@@ -32,8 +32,10 @@ type entry struct {
 	Settings []owned `json:"settings"`
 	Existed  bool    `json:"existed"`
 	// Kept says, by a setting's key, how much of that key the user already had.
-	Kept   map[string]int `json:"kept,omitempty"`
-	Repair *repair        `json:"repair,omitempty"`
+	Kept map[string]int `json:"kept,omitempty"`
+	// Former has the settings that the user had made by hand, as they were.
+	Former []adapters.Setting `json:"former,omitempty"`
+	Repair *repair            `json:"repair,omitempty"`
 	// Folders were made for the file, the innermost first.
 	Folders []string `json:"folders,omitempty"`
 }
@@ -112,8 +114,11 @@ func (e entry) kept(o owned) int { return e.Kept[strings.Join(o.Key, "\x00")] }
 
 // remember prepares the entry to turn installed back into original.
 func (e *entry) remember(original content, installed string) error {
-	e.Existed, e.Kept, e.Repair = original.exists, map[string]int{}, nil
+	e.Existed, e.Kept, e.Former, e.Repair = original.exists, map[string]int{}, nil, nil
 	for _, o := range e.Settings {
+		if former, had := settings.Former(original.text, o.Setting); had {
+			e.Former = append(e.Former, former)
+		}
 		if depth := settings.Depth(original.text, o.Setting); depth > 0 {
 			e.Kept[strings.Join(o.Key, "\x00")] = depth
 		}
@@ -125,7 +130,7 @@ func (e *entry) remember(original content, installed string) error {
 	return err
 }
 
-// undo removes settings, and a file that is then empty and was not there before.
+// undo removes settings or gives the user's own back, and removes a file that is then empty and was not there before.
 func (e entry) undo(now content, unwanted []owned) (content, error) {
 	// A default goes last, since it stays while anything else does.
 	unwanted = slices.Clone(unwanted)
@@ -133,11 +138,16 @@ func (e entry) undo(now content, unwanted []owned) (content, error) {
 	text := now.text
 	for _, o := range unwanted {
 		var err error
-		if text, err = settings.Remove(text, o.Setting, e.kept(o)); err != nil {
+		if i := slices.IndexFunc(e.Former, func(former adapters.Setting) bool { return settings.Same(former, o.Setting) }); i >= 0 {
+			text, err = settings.Add(text, e.Former[i])
+		} else {
+			text, err = settings.Remove(text, o.Setting, e.kept(o))
+		}
+		if err != nil {
 			return now, err
 		}
 	}
-	if text == now.text {
+	if text == now.text && len(e.Former) == 0 {
 		return now, nil
 	}
 	if r := e.Repair; r != nil && r.Of == hash(text) {

@@ -25,6 +25,7 @@ type Evidence struct {
 	Asking    bool
 	Alive     bool      // its process was there at the last probe
 	Ended     time.Time // when a hook or its process showed that it was over
+	Resumed   time.Time // when it last came back
 
 	probe adapters.Liveness
 }

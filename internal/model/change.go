@@ -148,6 +148,7 @@ type Loss struct {
 	Of      string    `json:"of"`
 	By      string    `json:"by,omitempty"` // empty if no session known to the writer did it
 	Written time.Time `json:"written"`
+	Undone  time.Time `json:"undone,omitzero"`
 	Lines   []Range   `json:"lines,omitempty"` // where they stood
 	Symbols []string  `json:"symbols,omitempty"`
 	Mark    string    `json:"mark"`

@@ -27,6 +27,7 @@ type Session struct {
 	Waiting    bool      `json:"waiting,omitempty"` // stopped at a question to the person
 	Started    time.Time `json:"started"`
 	Updated    time.Time `json:"updated"`
+	Resumed    time.Time `json:"resumed,omitzero"` // when it last came back after an end
 	Rounds     int       `json:"rounds"`
 	ForkedFrom string    `json:"forked_from,omitempty"`
 	Todos      []Todo    `json:"todos,omitempty"`

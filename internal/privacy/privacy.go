@@ -133,8 +133,8 @@ func rewrite[T any](fact model.Fact, change func(*T) bool) (model.Fact, bool) {
 // generated names the fields that hold only ids, hashes, times and fixed words,
 // which a user's pattern such as \d{6} would break. All others are redacted.
 var generated = strings.Fields(`id ref agent session sessions heir holder by of to message reply_to task conflict checkout project_id
-	forked_from volume head history reads touched commit before after mark marks keys uses hash covers named remotes roots
-	time sent created started updated written horizon kind op level version media_type call_id`)
+	forked_from volume head history reads touched commit before after mark marks undone keys uses hash covers named remotes roots
+	time sent created started resumed updated written horizon kind op level version media_type call_id`)
 
 // RedactJSON redacts every text in a JSON value.
 func (f Filter) RedactJSON(data []byte) ([]byte, error) {

@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 type Attributes struct {
 	Union     bool // git keeps both sides' lines, and never stops
 	Generated bool
+	Filtered  bool // a filter or an encoding makes its lines on disk differ from git's
 }
 
 // Attributes returns those of the paths that have any. Most repositories set
@@ -20,17 +20,24 @@ type Attributes struct {
 func (p Place) Attributes(ctx context.Context, paths []string) map[string]Attributes {
 	top, _ := os.ReadFile(filepath.Join(p.Root, ".gitattributes"))
 	private, _ := os.ReadFile(filepath.Join(p.CommonDir, "info", "attributes"))
-	if rules := slices.Concat(top, private); !bytes.Contains(rules, []byte("merge=")) && !bytes.Contains(rules, []byte("linguist-generated")) {
+	names := []string{"merge", "linguist-generated", "filter", "working-tree-encoding"}
+	if rules := string(top) + string(private); !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(rules, name) }) {
 		return nil
 	}
-	output, _ := p.gitWithInput(ctx, strings.Join(paths, "\x00")+"\x00", "check-attr", "-z", "--stdin", "merge", "linguist-generated")
+	output, _ := p.gitWithInput(ctx, strings.Join(paths, "\x00")+"\x00", append([]string{"check-attr", "-z", "--stdin"}, names...)...)
 	found := map[string]Attributes{}
 	for fields := strings.Split(output, "\x00"); len(fields) >= 3; fields = fields[3:] {
 		path, name, value := fields[0], fields[1], fields[2]
-		found[path] = Attributes{
-			Union:     found[path].Union || name == "merge" && value == "union",
-			Generated: found[path].Generated || name != "merge" && (value == "set" || value == "true"),
+		attributes := found[path]
+		switch name {
+		case "merge":
+			attributes.Union = value == "union"
+		case "linguist-generated":
+			attributes.Generated = value == "set" || value == "true"
+		default:
+			attributes.Filtered = attributes.Filtered || value != "unspecified" && value != "unset"
 		}
+		found[path] = attributes
 	}
 	return found
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -60,9 +61,9 @@ func (p Place) Dirty(ctx context.Context) ([]string, error) {
 	return paths, err
 }
 
-// Ignored reports whether git ignores a path.
+// Ignored reports whether git ignores a path, or leaves it to a repository nested in this one.
 func (p Place) Ignored(ctx context.Context, path string) bool {
-	if path == ".git" || strings.HasPrefix(path, ".git/") {
+	if path == ".git" || strings.HasPrefix(path, ".git/") || Locate(filepath.Dir(p.Abs(path))).Root != p.Root {
 		return true
 	}
 	output, _ := p.gitWithInput(ctx, "./"+path+"\x00", "check-ignore", "-z", "--stdin")

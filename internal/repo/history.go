@@ -18,6 +18,8 @@ type Commit struct {
 	// Own says that it was made in this work tree, not pulled. Root commits
 	// and merges never are: their changes are nobody's new work.
 	Own bool
+	// Original says that `git commit` made it, and not a rebase or the like.
+	Original bool
 }
 
 // History lists the latest commits, newest first; none on an unborn branch.
@@ -26,17 +28,20 @@ func (p Place) History(ctx context.Context) ([]Commit, error) {
 	if err != nil || log == "" {
 		return nil, err
 	}
-	madeHere := map[string]bool{}
+	madeHere, original := map[string]bool{}, map[string]bool{}
 	reflog, _ := p.Git(ctx, "log", "--walk-reflogs", "--format=%H %gs", "-n", "4096", "HEAD", "--")
 	for line := range strings.Lines(reflog) {
 		id, subject, _ := strings.Cut(line, " ")
 		madeHere[id] = madeHere[id] || makesCommit(subject)
+		original[id] = original[id] || strings.HasPrefix(subject, "commit: ")
 	}
 	var commits []Commit
 	for line := range strings.Lines(log) {
 		if fields := strings.Fields(line); len(fields) >= 2 {
 			seconds, _ := strconv.ParseInt(fields[0], 10, 64)
-			commits = append(commits, Commit{ID: fields[1], Time: time.Unix(seconds, 0).UTC(), Own: len(fields) == 3 && madeHere[fields[1]]})
+			commits = append(commits, Commit{
+				ID: fields[1], Time: time.Unix(seconds, 0).UTC(), Own: len(fields) == 3 && madeHere[fields[1]], Original: original[fields[1]],
+			})
 		}
 	}
 	return commits, nil

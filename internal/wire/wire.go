@@ -62,10 +62,11 @@ type HookArgs struct {
 // HookResult is what the hook's process prints. With Wait set the node has
 // taken a background hook, and a second result follows when there is one.
 type HookResult struct {
-	Stdout string `json:"stdout,omitempty"`
-	Stderr string `json:"stderr,omitempty"`
-	Exit   int    `json:"exit,omitempty"`
-	Wait   bool   `json:"wait,omitempty"`
+	Stdout  string `json:"stdout,omitempty"`
+	Stderr  string `json:"stderr,omitempty"`
+	Exit    int    `json:"exit,omitempty"`
+	Wait    bool   `json:"wait,omitempty"`
+	Stopped bool   `json:"stopped,omitempty"` // the node has, and a background hook is to wait for the next
 }
 
 // Vars returns the variables that can locate a store or name a session. The

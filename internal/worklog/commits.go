@@ -17,8 +17,9 @@ const (
 // link is one step of a file's own history.
 type link struct {
 	repo.FileChange
-	commit string // empty for the uncommitted step
-	time   time.Time
+	commit   string // empty for the uncommitted step
+	time     time.Time
+	original bool // as of repo.Commit
 }
 
 // followHead reads the checkout's own commits again if HEAD has moved.
@@ -102,7 +103,7 @@ func (t *Tracker) readChains(ctx context.Context, own []repo.Commit) (map[string
 				delete(chains, change.From)
 			}
 			if change.Before != change.After || change.From != "" { // not just a change of mode
-				chains[change.Path] = append(chains[change.Path], link{change, commit.ID, commit.Time})
+				chains[change.Path] = append(chains[change.Path], link{change, commit.ID, commit.Time, commit.Original})
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func (t *Tracker) describe(path string, f *file, edits []edit) (model.Change, bo
 	if from := t.renames[path]; from != "" {
 		edits = slices.Concat(t.editsOf(from), edits)
 	}
-	d := describer{Tracker: t, path: path, now: t.withText(f.now), texts: map[string]*trace.Text{}}
+	d := describer{Tracker: t, path: path, now: t.withText(f.now), texts: map[string]*trace.Text{}, opaque: f.attributes.Filtered && f.dirty()}
 	d.credit = newCredit(edits, f.sightings, model.CheckoutPrefix+t.checkout.ID)
 	links, base := t.linksOf(path, f), f.head
 	if len(links) > 0 {

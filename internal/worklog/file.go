@@ -83,7 +83,8 @@ func (t *Tracker) read(path string, f *file) (unexplained *edit, changed bool) {
 	}
 	head := versionOf(t.headObject(path))
 	before, followedHead := t.withText(f.now), !f.headKnown && f.stamp != stamp{} && !f.dirty()
-	if f.stamp == (stamp{}) {
+	firstLook := f.stamp == stamp{}
+	if firstLook {
 		before = head
 	}
 	now := version{}
@@ -101,6 +102,9 @@ func (t *Tracker) read(path string, f *file) (unexplained *edit, changed bool) {
 	f.headKnown, f.head, f.now = true, head.blob, now
 	if !f.dirty() {
 		f.now.text = ""
+	}
+	if committed, unseen := t.committedUnseen(path, f); unseen && (firstLook || followedHead && before.blob != now.blob) {
+		return t.sight(path, f, committed, now), true
 	}
 	// A file that a pull or a switch of branch replaced is nobody's edit.
 	if now.blob == before.blob || followedHead && !f.dirty() || !t.place.InGit() && before.blob == "" {

@@ -28,10 +28,12 @@ func (c *credit) losses(base, now string) []model.Loss {
 	var losses []model.Loss
 	for _, written := range c.edits {
 		for i, line := range written.added {
-			if strings.Contains(now, line) || strings.Contains(base, line) {
-				continue
+			var undoing *edit
+			if strings.Contains(now, line) {
+				undoing = c.undoingOfCopy(written, line)
+			} else if !strings.Contains(base, line) {
+				undoing = c.undoing(written, line)
 			}
-			undoing := c.undoing(written, line)
 			if undoing == nil || undoing.by == written.by || undoing.Time.Sub(written.Time) > justWritten || buildsOn(*undoing, written, i) {
 				continue
 			}
@@ -40,7 +42,7 @@ func (c *credit) losses(base, now string) []model.Loss {
 				at, losses = len(losses), append(losses, model.Loss{Of: written.by, By: undoing.by})
 			}
 			loss := &losses[at]
-			loss.Written, loss.Mark = written.Time.UTC(), text.Hash(loss.Mark, line)
+			loss.Written, loss.Undone, loss.Mark = written.Time.UTC(), undoing.Time.UTC(), text.Hash(loss.Mark, line)
 			loss.Symbols = model.Union(loss.Symbols, written.Symbols...)
 			if len(loss.Text) < lostLinesKept {
 				loss.Text, loss.Lines = append(loss.Text, written.Added[i]), model.Union(loss.Lines, written.Lines[:min(len(written.Lines), lostLinesKept)]...)
@@ -71,6 +73,36 @@ func (c *credit) undoing(written edit, line string) *edit {
 		}
 	}
 	return nil
+}
+
+// undoingOfCopy is undoing for a line whose text the file still has: in
+// another place, or in a comment. Only the edits can tell that this copy went.
+func (c *credit) undoingOfCopy(written edit, line string) *edit {
+	remover := c.removers[line]
+	if remover == nil || !remover.Time.After(written.Time) || !samePlace(written, *remover) || slices.Contains(written.removed, line) {
+		return nil
+	}
+	reverts := model.Intersects(remover.added, written.removed)
+	if !reverts && slices.ContainsFunc(remover.added, func(added string) bool { return strings.Contains(added, line) }) {
+		return nil // it was extended or moved
+	}
+	for _, e := range c.ranked {
+		onlyRestored := e.Time.Before(written.Time) && slices.Contains(e.removed, line)
+		isBack := e.Time.After(remover.Time) && slices.Contains(e.added, line) && samePlace(written, *e)
+		if onlyRestored || isBack {
+			return nil
+		}
+	}
+	return remover
+}
+
+func samePlace(a, b edit) bool {
+	if len(a.Symbols) > 0 {
+		return model.Intersects(a.Symbols, b.Symbols)
+	}
+	return slices.ContainsFunc(a.Lines, func(x model.Range) bool {
+		return slices.ContainsFunc(b.Lines, func(y model.Range) bool { return x.Start <= y.End() && y.Start <= x.End() })
+	})
 }
 
 // buildsOn reports whether later kept every word that one line of earlier

@@ -14,6 +14,8 @@ import (
 type Proposal struct {
 	Change  model.Change
 	Symbols []string // those that this edit itself touches
+	// Blind says that the edit tells only its file, so that Change is a stand-in.
+	Blind bool
 }
 
 // Propose tries a session's edit without making it. It gives false if the edit
@@ -34,6 +36,10 @@ func (t *Tracker) Propose(ctx context.Context, ref string, proposed model.Edit) 
 	t.readAttributes(ctx, map[string]*file{path: &f})
 	before := t.withText(f.now)
 	after, fits := trace.Apply(proposed, before.text)
+	blind := proposed.Op == model.OpModify && proposed.After == nil && len(proposed.Patches) == 0
+	if blind {
+		after, fits = before.text+"\nedited\n", true
+	}
 	if !fits || t.files[path] == nil && f.head == "" && t.place.InGit() && t.place.Ignored(ctx, path) {
 		return Proposal{}, false
 	}
@@ -44,5 +50,5 @@ func (t *Tracker) Propose(ctx context.Context, ref string, proposed model.Edit) 
 	f.modified = time.Now()
 	traced := trace.Between(path, before.text, after, f.modified)
 	change, exists := t.describe(path, &f, append(slices.Clip(t.editsOf(path)), newEdit(ref, traced)))
-	return Proposal{change, model.NonNil(traced.Symbols)}, exists
+	return Proposal{change, model.NonNil(traced.Symbols), blind}, exists
 }

@@ -18,11 +18,14 @@ type scope struct {
 	local   string // what the file shares without an import
 	module  string // the word by which others import it
 	file    string
+	folder  string // the word by which others import its folder, where that passes on the file's names
+	builds  string // the systems that a Go file is limited to
 	imports []imported
 }
 
 type imported struct {
 	modules  []string
+	folder   string          // that it names, if it names one
 	names    map[string]bool // the words of the import statement
 	wildcard bool
 }
@@ -36,6 +39,11 @@ func scopeOf(file string, content *trace.Text) scope {
 	case ".swift", ".rb":
 		s.local = "/"
 	}
+	if passesNamesOn(extension) {
+		s.folder = path.Base(dir)
+	} else if extension == ".go" {
+		s.builds = buildsOf(s.module, content.Lines)
+	}
 	if extension == ".go" || slices.Contains([]string{"index", "__init__", "mod"}, s.module) {
 		s.module = path.Base(dir)
 	}
@@ -46,12 +54,44 @@ func scopeOf(file string, content *trace.Text) scope {
 		if target, isImport := strings.CutPrefix(symbol.Name, "import "); isImport && symbol.End <= len(content.Lines) {
 			statement := content.Lines[symbol.Start-1 : symbol.End]
 			s.imports = append(s.imports, imported{
-				modules: modulesIn(target, extension), names: words(statement...),
+				modules: modulesIn(target, extension), folder: folderIn(target, extension), names: words(statement...),
 				wildcard: strings.Contains(statement[0], "*") || strings.Contains(statement[0], "#include"),
 			})
 		}
 	}
 	return s
+}
+
+// passesNamesOn is true where a file's names are also imported by way of its
+// folder: through an index file, or as a package.
+func passesNamesOn(extension string) bool {
+	return slices.Contains([]string{".ts", ".tsx", ".js", ".jsx", ".mjs", ".kt"}, extension)
+}
+
+func folderIn(target, extension string) string {
+	switch modules := modulesIn(target, extension); {
+	case len(modules) == 0 || !passesNamesOn(extension):
+		return ""
+	case extension == ".kt": // the last word is the name itself
+		return modules[0]
+	default:
+		return modules[len(modules)-1]
+	}
+}
+
+const goSystems = " aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows 386 amd64 arm arm64 loong64 ppc64le riscv64 s390x wasm "
+
+// buildsOf words a Go file's build constraints, from its name and its header.
+func buildsOf(name string, lines []string) (builds string) {
+	for _, part := range strings.Split(name, "_")[1:] {
+		if strings.Contains(goSystems, " "+part+" ") {
+			builds += " " + part
+		}
+	}
+	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "//go:build") }); i >= 0 {
+		builds += strings.TrimSpace(lines[i])
+	}
+	return builds
 }
 
 // modulesIn returns the words of an import that may name a module: the last,
@@ -89,6 +129,9 @@ func (s scope) keysOf(symbol symbols.Symbol) (keys []string) {
 	for _, name := range names {
 		keys = append(keys, key(s.local, name), key("module "+s.module, name))
 	}
+	if s.folder != "" && !strings.Contains(symbol.Name, ".") {
+		keys = append(keys, key("folder "+s.folder, symbol.Name))
+	}
 	return keys
 }
 
@@ -98,7 +141,7 @@ func (s scope) isGo() bool { return path.Ext(s.file) == ".go" }
 func (s scope) slotOf(symbol symbols.Symbol) string {
 	switch path.Ext(s.file) {
 	case ".go":
-		return key(s.local, symbol.Name)
+		return key(s.local+s.builds, symbol.Name)
 	case ".java", ".kt", ".cs", ".swift", ".cpp", ".cc", ".hpp": // these overload
 		return key(s.file, symbol.Name+symbol.Signature)
 	}
@@ -110,6 +153,9 @@ func (s scope) through(name string, test func(imported) bool) (keys []string) {
 	for _, statement := range s.imports {
 		for i := 0; test(statement) && i < len(statement.modules); i++ {
 			keys = append(keys, key("module "+statement.modules[i], name))
+		}
+		if statement.folder != "" && test(statement) && !strings.HasPrefix(name, ".") {
+			keys = append(keys, key("folder "+statement.folder, name))
 		}
 	}
 	return keys
@@ -132,7 +178,14 @@ func (s scope) keysOfUse(use symbols.Use) []string {
 	case s.isGo():
 		return s.keysOfGoMember(use)
 	}
-	return append(s.through(use.Name, naming(use.Qualifier)), s.anywhere("."+use.Name)...)
+	keys := append(s.through(use.Name, naming(use.Qualifier)), s.anywhere("."+use.Name)...)
+	switch path.Ext(s.file) {
+	case ".rs": // a path names its module without an import
+		keys = append(keys, key("module "+use.Qualifier, use.Name))
+	case ".cs": // an import names no class, but its file is named after it
+		keys = append(keys, key("module "+use.Qualifier, "."+use.Name))
+	}
+	return keys
 }
 
 func (s scope) keysOfGoMember(use symbols.Use) (keys []string) {

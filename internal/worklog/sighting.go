@@ -26,6 +26,21 @@ func (t *Tracker) sight(path string, f *file, before, now version) *edit {
 	return &seen
 }
 
+// committedUnseen returns what a file held before its last commit, if a shell
+// call wrote it and may have committed it before any look at the disk.
+func (t *Tracker) committedUnseen(path string, f *file) (before version, unseen bool) {
+	chain := t.chains[path]
+	if len(chain) == 0 || f.dirty() {
+		return before, false
+	}
+	// A commit's time is in whole seconds. A file that is newer came with a switch of branch.
+	last := chain[len(chain)-1]
+	if !last.original || last.After != f.now.blob || last.time.Before(f.modified.Add(-time.Second)) || t.shellUser(f.modified) == "" {
+		return before, false
+	}
+	return t.withText(version{blob: last.Before}), true
+}
+
 // editNear returns the session whose edit tool wrote the file at about that time.
 func (t *Tracker) editNear(path string, moment time.Time) string {
 	for _, e := range slices.Backward(t.editsOf(path)) {

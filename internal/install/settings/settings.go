@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agentsync/adapters"
@@ -67,6 +68,43 @@ func Depth(text string, setting adapters.Setting) int {
 	}
 	_, depth := doc.find(setting.Key)
 	return depth
+}
+
+// Former reports whether a text has the user's own version of a setting, and
+// returns that with only the values that Add replaces.
+func Former(text string, setting adapters.Setting) (former adapters.Setting, had bool) {
+	text, former = strings.TrimPrefix(text, byteOrderMark), setting
+	var have any
+	if setting.Form == adapters.FormTable {
+		have, _ = tableAt(text, setting.Key)
+	} else if doc, err := parseJSON(text); err == nil {
+		if found, depth := doc.find(setting.Key); depth == len(setting.Key) {
+			have = decode(found)
+		}
+	}
+	switch list, _ := have.([]any); {
+	case have == nil || IsSigned(setting) || setting.Form == adapters.FormDefault:
+		return former, false
+	case setting.Form == adapters.FormElement:
+		return former, slices.ContainsFunc(list, func(element any) bool { return isVersionOf(element, generic(setting.Value)) })
+	}
+	former.Value = replaced(have, generic(setting.Value))
+	return former, true
+}
+
+func replaced(have, want any) any {
+	kept, hasMembers := have.(map[string]any)
+	members, wantsMembers := want.(map[string]any)
+	if !hasMembers || !wantsMembers {
+		return have
+	}
+	former := map[string]any{}
+	for name, member := range members {
+		if value, present := kept[name]; present {
+			former[name] = replaced(value, member)
+		}
+	}
+	return former
 }
 
 // IsEmpty reports whether a file with this text says nothing.
