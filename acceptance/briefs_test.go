@@ -123,6 +123,24 @@ func TestEveryPrintedCommandRunsAndNoNoteIsLost(t *testing.T) {
 	}
 }
 
+func TestBriefOfASessionAboveItsRepositoryHasItsNotesAndConflicts(t *testing.T) {
+	ann := solo(t)
+	ann.Run("context", "--constraint", "cents stay integers")
+	above := ann.In(filepath.Dir(ann.Dir)).Session("claude", "Count the quantity.")
+	above.Edit("shop/cart.go", addLine, addLine+" * item.Qty")
+	other := ann.Worktree("fee").Session("codex", "Add a fee.")
+	other.Edit("cart.go", addLine, addLine+" + fee")
+	testbed.WantText(t, ann.Run("brief", above.Ref), "cents stay integers", "Open conflicts", other.Ref)
+}
+
+func TestATinyBriefKeepsAChineseGoal(t *testing.T) {
+	ann := solo(t)
+	session := ann.Unhooked("claude", strings.Repeat("请把购物车的总价改成按数量计算", 30))
+	session.Reply(strings.Repeat("已经改好了一半", 60))
+	ann.Run("context", "--decision", strings.Repeat("金额一律用整数", 20))
+	testbed.WantText(t, ann.Run("brief", session.Ref, "--budget", "tiny"), "请把购物车", "金额一律")
+}
+
 func TestAutoBudgetFollowsTheReceiversContext(t *testing.T) {
 	ann := solo(t)
 	first, receiver := ann.Unhooked("claude", "Count the quantity."), ann.Unhooked("codex", "Take over.")

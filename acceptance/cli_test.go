@@ -31,6 +31,7 @@ func TestMistakesAreErrorsThatNameTheCause(t *testing.T) {
 		{"lsit", 2, "list"}, {"node", 2, "status"}, {"node restart", 2, "restart"}, {"tail --since soon", 2, "not a duration"},
 		{"tail --kind edits", 2, "unknown kind"}, {"show claude:", 1, "ambiguous"}, {"show", 2, "which session"},
 		{"show nothing", 1, "no session matches"}, {"show cluade:1", 2, "unknown agent"}, {"show #9", 1, "no row 9"},
+		{"help nope", 2, "no command"}, {"completion nope", 2, "nope"}, {"completion", 2, "zsh"},
 		{"list --project nowhere", 1, "nowhere"}, {"share", 1, "no hub"}, {"share --level all", 2, "unknown level"},
 	} {
 		t.Run(test.line, func(t *testing.T) { wantFailure(t, ann.Try(strings.Fields(test.line)...), test.exit, test.cause) })
@@ -99,4 +100,10 @@ func TestTailFollowsAnotherHostAndReplays(t *testing.T) {
 	if replayed := ann.Run("tail", "--since", "1h", "--no-follow"); strings.Count(printed(), "\n") != 2 || strings.Count(replayed, "modify cart.go: Cart.Total") != 1 {
 		t.Fatalf("live:\n%s\nreplayed:\n%s", printed(), replayed)
 	}
+}
+
+func TestJSONEscapesWhatATerminalWouldObey(t *testing.T) {
+	ann := solo(t)
+	ann.Run("context", "--decision", "a\u009b31m\u202eb")
+	testbed.WantText(t, ann.Run("export"), `a\u009b31m\u202eb`)
 }

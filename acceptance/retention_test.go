@@ -118,6 +118,15 @@ func TestTaskKeepsADeletedSession(t *testing.T) {
 	testbed.Eventually(t, "the text to go", func() bool { return len(searchHits(ann, "apple")) == 0 })
 }
 
+func TestADeletedSessionLeavesNoTextOnTheBus(t *testing.T) {
+	ann := solo(t)
+	kept, deleted := ann.Unhooked("claude", "Kept."), ann.Unhooked("claude", "Pomegranate.")
+	adaptertest.Equal(t, "sessions", 2, len(listedRefs(ann)))
+	mustSucceed(t, os.Remove(deleted.Transcript))
+	adaptertest.Equal(t, "sessions", []string{kept.Ref}, listedRefs(ann))
+	testbed.Eventually(t, "the text to go", func() bool { return !strings.Contains(testbed.OnDisk(ann.State("bus")), "Pomegranate") })
+}
+
 func TestIndexStaysWithinItsLimit(t *testing.T) {
 	ann := solo(t)
 	ann.Configure("[index]\nmax_megabytes = 1\n" + ownAgent)

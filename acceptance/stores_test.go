@@ -1,6 +1,7 @@
 package acceptance
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -144,6 +145,16 @@ func TestStoreIsFollowedThroughItsChanges(t *testing.T) {
 	}
 }
 
+func TestASessionUnderAHashIsFoundFromItsSubfolder(t *testing.T) {
+	ann := solo(t)
+	ann.Write("web/index.html", "")
+	ann.Run("list")
+	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(filepath.Join(ann.Dir, "web"))))
+	ann.Write(filepath.Join(ann.Home, ".gemini", "tmp", hash, "chats", "session-1.json"), `{"sessionId":"hashed","projectHash":"`+hash+
+		`","messages":[{"id":"1","timestamp":"2026-01-01T00:00:00Z","type":"user","content":"Hello."}]}`)
+	testbed.WantText(t, ann.In("shop/web").Run("list", "--json"), "gemini:hashed")
+}
+
 func TestEditsReachTailWithoutACommand(t *testing.T) {
 	for _, poll := range []bool{false, true} {
 		t.Run(fmt.Sprint("poll=", poll), func(t *testing.T) {
@@ -193,6 +204,7 @@ func TestWrongSettingsNameTheirLine(t *testing.T) {
 		"[index]\nmax_megabyte = 1":                                           "line 2: unknown key",
 		"[index]\nmax_megabytes = \"9\"":                                      "line 2: the value must be a whole number",
 		"[index]\nexclude_folders = \"/a\"":                                   "line 2: the value must be a list",
+		"[summaries]\n\ntimeout = 5\n":                                        "line 3",
 		"[index]\n\nmax_megabytes = -1":                                       "line 3",
 		"[index]\nexclude_agents = [\"nobody\"]":                              "line 2: exclude_agents",
 		"[index]\nexclude_folders = [\"work\"]":                               "line 2: the folder",

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"agentsync/adapters"
+	"agentsync/internal/adaptertest"
 	"agentsync/internal/api"
 	"agentsync/internal/model"
 	"agentsync/internal/testbed"
@@ -147,6 +148,25 @@ func TestResumeStartsAnAgentWhereTheWorkIs(t *testing.T) {
 	bystander.Prompt(prompt)
 	testbed.WantText(t, ann.Run("list"), "Continue the task checkout")
 	wantMembers(t, ann, "checkout", first.Ref, heir.Ref)
+}
+
+func TestWordsAroundAPastedBriefStayThePersons(t *testing.T) {
+	ann := solo(t)
+	first := ann.Session("claude", "Count the quantity.")
+	first.Reply("Half done.")
+	for _, agent := range []string{"claude", "codex"} {
+		heir := ann.Session(agent, "Read this.\n"+ann.Run("resume", first.Ref)+"Then round it.")
+		adaptertest.Equal(t, agent, []string{"Read this.\nThen round it."}, promptsOf(ann, heir.Ref))
+		testbed.WantText(t, ann.Run("brief", heir.Ref), "Count the quantity.")
+	}
+}
+
+func TestASecondAccountStartsInItsOwnFolder(t *testing.T) {
+	ann := solo(t)
+	ann.Configure("[[agents]]\nname = 'work'\nformat = 'codex'\nlocation = '~/.codex-work'")
+	fakeAgent(t, ann, "codex", `printf %s "$CODEX_HOME"`)
+	first := ann.Unhooked("claude", "Count the quantity.")
+	adaptertest.Equal(t, "its home", filepath.Join(ann.Home, ".codex-work"), ann.Run("resume", first.Ref, "--in", "work"))
 }
 
 func TestTaskCrossesHostsWithoutItsTranscript(t *testing.T) {

@@ -33,6 +33,8 @@ type Info struct {
 	Tested  Evidence
 	History bool // prompts and replies are readable
 	Edits   bool // edits are readable from the store
+	// Relocator is the variable that makes the program use Env.Location, if it has one.
+	Relocator string
 }
 
 // Evidence says what an adapter was tested against.

@@ -115,7 +115,7 @@ func (e *exchange) listen() error {
 		}
 		if answers, awaited := e.asked.LoadAndDelete(message.From + message.ID); awaited {
 			answers.(chan peerMessage) <- message
-		} else if message.Question != nil && protocol.IsName(message.ID) {
+		} else if message.Question != nil && text.IsHash(message.ID) {
 			select {
 			case turns <- struct{}{}:
 				e.spawn(func() error { defer func() { <-turns }(); return e.answer(message) })

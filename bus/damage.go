@@ -6,7 +6,6 @@ import (
 	"agentsync/internal/embedded"
 	"agentsync/internal/model"
 	"agentsync/internal/protocol"
-	"agentsync/internal/text"
 )
 
 // salvage drops damaged records. If people wrote them, the store begins a new
@@ -18,7 +17,7 @@ func (l *Local) salvage() error {
 		if !lasting || l.info.Former != "" || l.info.Nameless {
 			return nil
 		}
-		l.info.Former, l.info.Epoch = l.info.Epoch, text.NewID()
+		l.info = l.info.nextEpoch()
 		return l.saveInfo(l.info)
 	}}.Run()
 }

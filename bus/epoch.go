@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
@@ -29,12 +30,18 @@ const (
 type storeInfo struct {
 	Format int               `json:"format"`
 	Epoch  string            `json:"epoch"`
+	Began  time.Time         `json:"began,omitzero"` // when the epoch did
 	Runs   uint64            `json:"runs"`
 	RunIDs map[uint64]string `json:"run_ids"`
 	// Former is an epoch that was found in use elsewhere, until its records have moved to this one.
 	Former string `json:"former,omitempty"`
 	// Nameless is set from finding this file lost until the streams have told the former epoch.
 	Nameless bool `json:"nameless,omitempty"`
+}
+
+func (i storeInfo) nextEpoch() storeInfo {
+	i.Former, i.Epoch, i.Began = i.Epoch, text.NewID(), time.Now().UTC()
+	return i
 }
 
 func (l *Local) infoFile() string { return filepath.Join(l.options.Dir, "store.json") }
@@ -56,14 +63,14 @@ func (l *Local) beginRun() error {
 	if info.Format > storeFormat {
 		return fmt.Errorf("%s has format %d, and this version of agentsync reads up to %d: upgrade agentsync", l.infoFile(), info.Format, storeFormat)
 	}
-	if unreadable || !protocol.IsName(info.Epoch) || info.RunIDs == nil {
+	if unreadable || !text.IsHash(info.Epoch) || info.RunIDs == nil {
 		if content != nil {
 			if err := l.options.Guard.WriteFile(filepath.Join(l.aside, "store.json"), content, 0o600); err != nil {
 				return err
 			}
 		}
 		_, noStreams := os.Stat(filepath.Join(l.options.Dir, server.JetStreamStoreDir))
-		info = storeInfo{Epoch: text.NewID(), RunIDs: map[uint64]string{}, Nameless: noStreams == nil}
+		info = storeInfo{Epoch: text.NewID(), Began: time.Now().UTC(), RunIDs: map[uint64]string{}, Nameless: noStreams == nil}
 	}
 	info.Format, info.Runs = storeFormat, max(info.Runs, l.options.After/factsPerRun)
 	l.info = info
@@ -91,9 +98,7 @@ func (l *Local) checkOwn(facts []model.Fact) error {
 		// Notes never expire, so a missing one was written after this copy was made.
 		missing := fact.Kind.Lane() == model.LaneNotes && !l.held[protocol.Subject(model.LaneNotes, fact)][fact.Seq]
 		if run > l.info.Runs || remembered && id != fact.Run || missing {
-			next := l.info
-			next.Former, next.Epoch = l.info.Epoch, text.NewID()
-			return errors.Join(errCloned, l.saveInfo(next))
+			return errors.Join(errCloned, l.saveInfo(l.info.nextEpoch()))
 		}
 	}
 	return nil

@@ -47,6 +47,9 @@ func (l *Local) rewriteState(ctx context.Context) error {
 // dropEvents stores each affected log again without the sessions' events, as
 // a stored batch mixes sessions. Readers skip repeats by their sequence numbers.
 func (l *Local) dropEvents(ctx context.Context, sessions []string) error {
+	if len(sessions) == 0 {
+		return nil
+	}
 	kept, affected := map[string][]model.Fact{}, map[string]bool{}
 	err := Reader{l.js}.Read(ctx, model.LaneEvents, Query{}, func(facts []model.Fact) error {
 		for _, fact := range facts {

@@ -157,8 +157,8 @@ func (l *Local) accept(facts []model.Fact) error {
 			}
 			l.held[subject][fact.Seq] = true
 		}
-		if key := fact.Project + fact.Writer(); fact.Kind == model.KindWithdrawal {
-			l.withdrawn[key] = max(l.withdrawn[key], fact.Seq)
+		for writer, seq := range fact.Voids() {
+			l.withdrawn[fact.Project+writer] = max(l.withdrawn[fact.Project+writer], seq)
 		}
 	}
 	l.apply(facts)

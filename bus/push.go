@@ -160,7 +160,7 @@ func (r *Relay) gather(ctx context.Context, share model.Share, lane model.Lane, 
 		cursor.Position = message.Position + 1
 		own, _ := protocol.Decode(message.Body) // what a script wrote through the listener is skipped
 		for _, fact := range own {
-			if fact.Seq <= max(cursor.Seq, share.After) {
+			if fact.Seq <= max(cursor.Seq, share.Floor(lane)) {
 				continue
 			}
 			if fact, leaves := r.outbound(fact, share); leaves {

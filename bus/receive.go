@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"maps"
 	"strconv"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/internal/model"
 	"agentsync/internal/protocol"
@@ -69,39 +67,4 @@ func (l *Local) repeatTest(ctx context.Context, lane model.Lane, subject string)
 	// Not by the highest number: any member may copy a record to the hub, and
 	// could hide the earlier ones by copying a later one first.
 	return func(fact model.Fact) bool { return l.held[subject][fact.Seq] }, nil
-}
-
-// honourWithdrawals erases from the disk what a host had shared before it withdrew.
-func (l *Local) honourWithdrawals(ctx context.Context, facts []model.Fact) (failures error) {
-	for _, withdrawal := range facts {
-		if withdrawal.Kind != model.KindWithdrawal {
-			continue
-		}
-		project, writer := withdrawal.Project, withdrawal.Writer()
-		for lane, stream := range l.streams {
-			failures = errors.Join(failures, protocol.EraseBefore(ctx, stream, protocol.WriterSubjects(lane, project, writer), withdrawal.Seq))
-		}
-		maps.DeleteFunc(l.state, func(_ string, fact model.Fact) bool {
-			return fact.Project == project && fact.Writer() == writer && fact.Seq < withdrawal.Seq
-		})
-	}
-	return failures
-}
-
-// DropOthers erases other hosts' state of a project, once it is no longer shared.
-func (l *Local) DropOthers(ctx context.Context, project string) error {
-	l.writeMu.Lock()
-	defer l.writeMu.Unlock()
-	for subject, fact := range l.state {
-		if fact.Project != project || fact.Writer() == l.Writer() {
-			continue
-		}
-		if err := l.streams[model.LaneState].Purge(ctx, jetstream.WithPurgeSubject(subject)); err != nil {
-			return err
-		}
-		delete(l.state, subject)
-		fact.Gone = true
-		l.apply([]model.Fact{fact})
-	}
-	return nil
 }

@@ -29,7 +29,7 @@ func (e *exchange) refillLog(lane model.Lane, subject string) error {
 		return err
 	}
 	project, writer := held[0].Project, held[0].Writer()
-	var onHub uint64
+	onHub := e.local.lastVoid(protocol.ProjectIn(lane, subject), writer) // what is withdrawn is not put back
 	for _, subjects := range []string{protocol.WriterSubjects(lane, project, writer), protocol.CopySubject(lane, project, protocol.AnyWriter, writer)} {
 		there, err := protocol.Latest(e.ctx, e.hub.streams[lane], subjects)
 		if facts, bad := protocol.Verify(lane, there); bad == nil {

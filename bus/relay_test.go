@@ -2,6 +2,7 @@ package bus
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -249,5 +250,26 @@ func TestAReaderGoesOnPastBothLimitsOfAPull(t *testing.T) {
 	check(t, Reader{ann.js}.Read(t.Context(), model.LaneEvents, Query{}, func(facts []model.Fact) error { read += len(facts); return nil }))
 	if read != large+small {
 		t.Errorf("read %d of %d facts", read, large+small)
+	}
+}
+
+func TestAReaderEndsWhenTheRestIsPurged(t *testing.T) {
+	t.Parallel()
+	ann := newPeer(t, "ann")
+	const written = 1200 // more than one pull
+	for range written {
+		check(t, ann.Publish(project, model.Draft{Kind: model.KindEdit, Data: model.EditEvent{Path: "a"}}))
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	read := 0
+	check(t, Reader{ann.js}.Read(ctx, model.LaneEvents, Query{}, func([]model.Fact) error {
+		if read++; read == 1 {
+			return ann.streams[model.LaneEvents].Purge(ctx)
+		}
+		return nil
+	}))
+	if read >= written {
+		t.Errorf("read all %d facts, so the purge took none away", read)
 	}
 }

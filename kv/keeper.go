@@ -3,6 +3,7 @@ package kv
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"agentsync/internal/model"
@@ -116,7 +117,15 @@ func (p *project) corrected(e *entry) any {
 		quoted := func(version *entry) bool {
 			return version.value.(model.Note).Text == value.Text && p.speaksFor(version.fact, value.By)
 		}
-		if !slices.ContainsFunc(p.versions(model.KindNote, e.fact.Key), quoted) {
+		versions := p.versions(model.KindNote, e.fact.Key)
+		// Others tick off a redacted copy, which must not replace the words that were written here.
+		if own := slices.IndexFunc(versions, func(version *entry) bool { return version.fact.Writer() == p.view.self }); own >= 0 && strings.Contains(value.Text, model.Mask) {
+			if written := versions[own].value.(model.Note); written.By == value.By && written.Text != "" {
+				value.Text = written.Text
+				return value
+			}
+		}
+		if !slices.ContainsFunc(versions, quoted) {
 			value.By = model.Person(e.fact.Owner)
 			return value
 		}

@@ -2,7 +2,6 @@ package kv
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"agentsync/internal/model"
@@ -16,6 +15,7 @@ type project struct {
 	// the current one is withdrawn.
 	replaced  map[place][]*entry
 	withdrawn map[string]uint64 // by writer: its facts before this are void
+	reopened  []model.Draft     // see View.Reopened
 	keepers   model.Keepers
 	mailTo    map[string][]string        // by recipient: ids of messages
 	unread    map[string]map[string]bool // the same, until they are delivered
@@ -45,7 +45,11 @@ func (p *project) apply(fact model.Fact) {
 	p.revisions[fact.Kind]++
 	switch decode := decoders[fact.Kind]; {
 	case fact.Kind == model.KindWithdrawal && fact.Writer() != p.view.self:
-		p.withdraw(fact)
+		for writer, seq := range fact.Voids() {
+			if writer != p.view.self {
+				p.withdraw(writer, seq)
+			}
+		}
 	case decode == nil || fact.Seq < p.withdrawn[fact.Writer()]:
 	case fact.Gone && fact.Kind.Lane() == model.LaneState:
 		delete(p.tables[fact.Kind], slot(fact.Kind, fact.Writer(), fact.Key))
@@ -130,19 +134,4 @@ func (p *project) settle(at place, versions []*entry) {
 func byOrder(one, other *entry) int {
 	a, b := &one.fact, &other.fact
 	return cmp.Or(cmp.Compare(a.Clock, b.Clock), cmp.Compare(a.Origin, b.Origin), cmp.Compare(a.Epoch, b.Epoch), cmp.Compare(a.Seq, b.Seq))
-}
-
-// withdraw voids all that a writer wrote before.
-func (p *project) withdraw(withdrawal model.Fact) {
-	writer := withdrawal.Writer()
-	p.withdrawn[writer] = max(p.withdrawn[writer], withdrawal.Seq)
-	isVoid := func(e *entry) bool { return e.fact.Writer() == writer && e.fact.Seq < withdrawal.Seq }
-	for kind, table := range p.tables {
-		for _, slot := range slices.Collect(maps.Keys(table)) {
-			if versions := p.versions(kind, slot); slices.ContainsFunc(versions, isVoid) {
-				p.settle(place{kind, slot}, slices.DeleteFunc(versions, isVoid))
-			}
-		}
-	}
-	p.forgetMail()
 }

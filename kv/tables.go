@@ -117,11 +117,11 @@ func (t Table[T]) Values(v *View, project string) []T {
 	return values
 }
 
-// Restate drafts this node's own records again, for a hub that has not had them.
+// Restate drafts this host's own records again, for a hub that has not had them.
 func (t Table[T]) Restate(v *View, project string) []model.Draft {
 	var drafts []model.Draft
 	for _, item := range t.All(v, project) {
-		if item.Own {
+		if item.Fact.Origin == model.OriginOf(v.self) {
 			drafts = append(drafts, t.Put(item.Value))
 		}
 	}

@@ -1,16 +1,37 @@
 package node
 
 import (
+	"errors"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"agentsync/internal/embedded"
+	"agentsync/internal/protocol"
 )
 
 // damageTold is how long commands mention what was set aside. Telling once
 // would not do, since a status line or a script may be the first to ask.
 const damageTold = 24 * time.Hour
+
+// setFileAside keeps a damaged file of the state folder under another name, dated now.
+func (n *node) setFileAside(name string) error {
+	aside := n.Home.File(name + ".damaged")
+	n.log.Warn("a file is damaged", "copy", aside)
+	if err := os.Rename(n.Home.File(name), aside); err != nil {
+		return err
+	}
+	return os.Chtimes(aside, time.Now(), time.Now())
+}
+
+// checkKey sets a damaged key aside, so that the bus makes another. To a team the host is then a new one.
+func (n *node) checkKey() error {
+	if _, err := protocol.LoadKey(n.Home.File(keyFile), n.guard); !errors.Is(err, protocol.ErrNoKey) {
+		return err
+	}
+	return n.setFileAside(keyFile)
+}
 
 // findDamage lists what opening the state, in this run or lately, has set aside.
 func (n *node) findDamage() {
@@ -20,7 +41,11 @@ func (n *node) findDamage() {
 func (n *node) tellDamage(c *call) {
 	for _, name := range n.setAside {
 		if info, err := os.Stat(n.Home.File(name)); err == nil && c.MCP == nil && time.Since(info.ModTime()) < damageTold {
-			c.notice("damaged files were set aside as %s; what was sound is kept, and what was shared comes back from the hub; delete that to end this notice", n.Home.File(name))
+			remedy := "what was sound is kept, and what was shared comes back from the hub"
+			if strings.HasPrefix(name, teamFile) || strings.HasPrefix(name, keyFile) {
+				remedy = "if this host was in a team, `agentsync join` or `link` it again"
+			}
+			c.notice("damaged files were set aside as %s; %s; delete that to end this notice", n.Home.File(name), remedy)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"agentsync/internal/handoff"
 	"agentsync/internal/model"
+	"agentsync/internal/repo"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
@@ -52,8 +53,26 @@ func (n *node) gather(c *call, s scope, about subject, latest int) (handoff.Work
 	if about.project != "" && (about.project != s.ID || c.Project != "") {
 		work.Flags = " --project " + about.project
 	}
-	work.Notes, work.Conflicts = g.notes(about.task.ID), n.conflictsAmong(about.project, refsOf(work.Parts, g.forked))
+	refs := refsOf(work.Parts, g.forked)
+	for _, project := range n.projectsAround(c, about.project, refs) {
+		work.Notes, work.Conflicts = append(work.Notes, g.notes(project, about.task.ID)...), append(work.Conflicts, n.conflictsAmong(project, refs)...)
+	}
 	return work, nil
+}
+
+// projectsAround adds to a project that is a plain folder the repositories in
+// which its sessions worked, as one does that was started above them.
+func (n *node) projectsAround(c *call, project string, refs []string) []string {
+	projects := []string{project}
+	for _, ref := range refs {
+		if session, isLocal := n.localSession(ref); isLocal && len(session.roots) > 1 && !repo.Locate(session.roots[0]).InGit() {
+			projects = model.Union(projects, session.projects...)
+		}
+	}
+	for _, other := range projects[1:] {
+		n.inspect(c, other, false)
+	}
+	return projects
 }
 
 // refsOf lists the parts' sessions, less those that a fork left behind.
@@ -139,14 +158,14 @@ func (g *gatherer) read(session model.Session) (part handoff.Part, err error) {
 }
 
 // notes returns those of the sessions, of their tasks and of the project.
-func (g *gatherer) notes(task string) []model.Note {
+func (g *gatherer) notes(project, task string) []model.Note {
 	tasks := []string{task}
 	if task == "" {
-		for _, bound := range g.tasksOf(g.project, g.parts[len(g.parts)-1].Ref) {
+		for _, bound := range g.tasksOf(project, g.parts[len(g.parts)-1].Ref) {
 			tasks = append(tasks, bound.ID)
 		}
 	}
-	return g.notesWhere(g.project, func(note model.Note) bool {
+	return g.notesWhere(project, func(note model.Note) bool {
 		until := g.forked[note.Session]
 		return note.Session == "" && note.Task == "" || note.Task != "" && slices.Contains(tasks, note.Task) ||
 			g.seen[note.Session] && (until.IsZero() || note.Created.Before(until))

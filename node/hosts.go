@@ -56,9 +56,7 @@ func (n *node) describeTeam(c *call) api.Team {
 	team := api.Team{Shares: []api.SharedProject{}, Links: n.team.links.status(), Hosts: []api.TeamHost{{
 		Name: n.host, Owner: n.owner, Origin: n.bus.Origin(), Version: version.Current, Online: true, Self: true, LastSeen: time.Now().UTC(), Projects: []string{},
 	}}}
-	if n.team.badVariable != nil && relay == nil {
-		c.notice("%v", n.team.badVariable)
-	}
+	n.tellBadVariable(c)
 	if relay != nil {
 		status := relay.Status()
 		team.Hub, team.Connected, team.Failure, team.Skipped = saved.Membership.Address(), status.Connected, status.Failure, status.Skipped

@@ -14,9 +14,7 @@ const hubPatience = 3 * time.Second
 // awaitHub lets a new connection catch up, and says so if the hub is away.
 func (n *node) awaitHub(c *call, project string) {
 	_, relay := n.teamNow()
-	if n.team.badVariable != nil && relay == nil {
-		c.notice("%v", n.team.badVariable)
-	}
+	n.tellBadVariable(c)
 	if _, shared := n.shareOf(project); !shared || relay == nil {
 		return
 	}
@@ -28,7 +26,7 @@ func (n *node) awaitHub(c *call, project string) {
 	}
 	switch status := relay.Status(); {
 	case !status.Connected:
-		c.notice("the hub has been away for %s, so other hosts' data is stale; what is new here waits on disk (%s)",
+		c.notice("no connection to the hub for %s, so other hosts' data is stale; what is new here waits on disk (%s)",
 			text.Span(time.Since(status.Since)), cmp.Or(status.Failure, "no answer yet"))
 	case !status.Current:
 		c.notice("still catching up with the hub, so other hosts' data may be stale")

@@ -16,6 +16,7 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/protocol"
 	"agentsync/internal/repo"
+	"agentsync/internal/text"
 )
 
 func init() {
@@ -88,7 +89,7 @@ func (n *node) mayJoin(next bus.Membership) error {
 // becomeMember saves a membership. If it gives this host another owner, the
 // node starts over under that name and the client asks again.
 func (n *node) becomeMember(membership bus.Membership) error {
-	err := n.changeTeam(func(t *teamFileContent) { t.Membership, t.ShareFirst = &membership, "" })
+	err := n.changeTeam(func(t *teamFileContent) { t.Membership, t.ShareFirst, t.Variable = &membership, "", "" })
 	if err == nil && cmp.Or(membership.Owner, n.owner) != n.owner {
 		n.stop(errReload)
 		return context.Canceled
@@ -97,18 +98,33 @@ func (n *node) becomeMember(membership bus.Membership) error {
 }
 
 // joinByVariable makes a host that has no hub a member of the one that its
-// environment names. The relay enrols it once the hub can be reached.
+// environment names, or gives one that came that way a new token. The relay
+// enrols it once the hub can be reached.
 func (n *node) joinByVariable() {
 	target, level := os.Getenv(joinVariable), model.Level(os.Getenv(levelVariable))
-	if target == "" || n.team.saved.Membership != nil || n.team.saved.Left {
+	saved := &n.team.saved
+	if target == "" || saved.Left || saved.Membership != nil && (saved.Variable == "" || saved.Variable == text.Hash(target)) {
 		return
 	}
 	membership, err := membershipOf(target, model.LoginFiles{})
-	if err = errors.Join(err, checkLevel(level)); err != nil {
+	if err = errors.Join(err, checkLevel(level)); err == nil {
+		err = n.mayJoin(membership)
+	}
+	if err != nil {
 		n.team.badVariable = fmt.Errorf("%s was not followed: %w", joinVariable, err)
 		return
 	}
-	n.team.saved = teamFileContent{Membership: &membership, ShareFirst: cmp.Or(level, model.LevelSummaries)}
+	if saved.Membership == nil {
+		*saved = teamFileContent{ShareFirst: cmp.Or(level, model.LevelSummaries)}
+	}
+	saved.Membership, saved.Variable = &membership, text.Hash(target)
+}
+
+// tellBadVariable is quiet once the host has joined by a command.
+func (n *node) tellBadVariable(c *call) {
+	if saved, _ := n.teamNow(); n.team.badVariable != nil && (saved.Membership == nil || saved.Variable != "") {
+		c.notice("%v", n.team.badVariable)
+	}
 }
 
 // shareFirst shares the first repository that such a host works in.

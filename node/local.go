@@ -13,10 +13,11 @@ type local struct {
 	projects []string
 	prompted time.Time
 	indexed  bool
+	hooked   bool // its hooks reach this node
 }
 
 func localOf(s *session) local {
-	return local{s.published, s.Roots, s.publishedTo, s.prompted, s.Entries > 0 || s.ForkedFrom != ""}
+	return local{s.published, s.Roots, s.publishedTo, s.prompted, s.Entries > 0 || s.ForkedFrom != "", !s.evidence.Hooked.IsZero()}
 }
 
 func (n *node) localSession(ref string) (local, bool) {

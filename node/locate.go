@@ -32,7 +32,7 @@ func (n *node) locate(c *call, s *scope) (err error) {
 	}
 	n.report(err)
 	if before.ID == s.ID {
-		return nil
+		return n.placeFolders(c, *s)
 	}
 	// A checkout that is new, or newly named, may bring its siblings along.
 	for _, root := range slices.Concat(before.Dirs, s.place.WorkTrees()) {
@@ -43,7 +43,17 @@ func (n *node) locate(c *call, s *scope) (err error) {
 	}
 	s.Project, _ = n.projects.ByID(s.ID)
 	n.republishSessions()
-	return n.stores.Place(c.ctx, s.place.Root)
+	return n.placeFolders(c, *s)
+}
+
+// placeFolders names the folders in which a session of the project may have
+// begun: its checkouts, and those from here up to the root.
+func (n *node) placeFolders(c *call, s scope) error {
+	folders := slices.Clone(s.Dirs)
+	for dir := s.cwd; dir != s.place.Root && safewrite.Within(s.place.Root, dir); dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	return n.stores.Place(c.ctx, folders...)
 }
 
 // placeOf is repo.Locate, except that outside git a folder belongs to the

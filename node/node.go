@@ -19,6 +19,7 @@ import (
 	"agentsync/internal/config"
 	"agentsync/internal/index"
 	"agentsync/internal/ingest"
+	"agentsync/internal/model"
 	"agentsync/internal/projects"
 	"agentsync/internal/retention"
 	"agentsync/internal/safewrite"
@@ -59,6 +60,7 @@ type node struct {
 	view         *kv.View
 	stores       *ingest.Reader
 	indexChanged atomic.Bool // since tendIndex last looked
+	sessionLeft  atomic.Bool // one that was on the bus, since its text was last erased there
 	setAside     []string    // names of damaged files in the state folder
 
 	server     server
@@ -154,9 +156,12 @@ func (n *node) openBus() (err error) {
 			}
 		}
 	}
+	if err := n.checkKey(); err != nil {
+		return err
+	}
 	var sharedAfter uint64 // facts up to it would never be sent
 	for _, share := range n.team.saved.Shares {
-		sharedAfter = max(sharedAfter, share.After)
+		sharedAfter = max(sharedAfter, share.Floor(model.LaneNotes))
 	}
 	n.bus, err = bus.Open(n.ctx, bus.Options{
 		Dir: n.Home.File(busFolder), KeyFile: n.Home.File(keyFile), Host: n.host, Owner: n.owner, After: sharedAfter,

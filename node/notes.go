@@ -98,7 +98,7 @@ func (n *node) recordNotes(c *call, args api.NoteArgs) (api.NoteList, error) {
 	if tasks := n.tasksOf(owner.project, owner.session); owner.task == "" && len(tasks) > 0 && !tasks[0].Done {
 		owner.task = tasks[0].ID
 	}
-	var notes []model.Note
+	notes := []model.Note{}
 	var drafts []model.Draft
 	for _, given := range args.Notes {
 		note := model.Note{Kind: given.Kind, Text: strings.TrimSpace(given.Text), By: by, Created: time.Now().UTC(), Session: owner.session, Task: owner.task}
@@ -114,7 +114,7 @@ func (n *node) closeNotes(c *call, args api.CloseNotesArgs) (api.NoteList, error
 	if err != nil {
 		return api.NoteList{}, err
 	}
-	var notes []model.Note
+	notes := []model.Note{}
 	var drafts []model.Draft
 	for _, id := range args.IDs {
 		found := n.notesWhere(s.ID, func(note model.Note) bool { return id != "" && strings.HasPrefix(note.ID, id) })

@@ -102,11 +102,12 @@ func (n *node) withUnindexed(stored []index.Session, projects []string, test fun
 		for _, s := range n.view.Roster(id, time.Now()) {
 			i, listed := place[s.Ref]
 			s.Project = project.Name
-			// A container that mounts an agent's home has the transcript, but not the folder that it names.
-			if listed && s.Remote && !isFolder(sessions[i].Cwd) {
+			kept, isLocal := n.localSession(s.Ref)
+			// Whoever mounts an agent's home has the transcript, but not the folder that it names, or another by that name.
+			if listed && s.Remote && (!isFolder(sessions[i].Cwd) || s.Checkout != "" && sessions[i].ProjectID != id && !kept.hooked) {
 				sessions[i].Host, sessions[i].Project, sessions[i].ProjectID, sessions[i].Checkout = s.Host, s.Project, id, s.Checkout
 			}
-			switch kept, isLocal := n.localSession(s.Ref); {
+			switch {
 			case listed && s.Live(): // perhaps only another node sees its process
 				sessions[i].State, sessions[i].Waiting = s.State, s.Waiting
 			case !listed && test(s) && (!isLocal || s.Remote || !kept.indexed && s.Live()):

@@ -57,7 +57,12 @@ func (n *node) resume(c *call, args api.ResumeArgs) (api.Resumption, error) {
 	if launcher != nil {
 		result.Launch = launcher.Launch(result.Text)
 	}
-	result.Reopen = n.reopening(c, work.Parts, args.In)
+	started := args.In
+	if result.Reopen = n.reopening(c, work.Parts, args.In); result.Reopen != nil {
+		started = work.Parts[len(work.Parts)-1].Agent
+	}
+	agent, _ := n.agentNamed(c.Vars, started) // with none, there are no variables
+	result.Vars, _ = agent.ProgramVars()
 	t.Issuer = s.caller
 	return result, n.issue(t, args.In)
 }
@@ -81,7 +86,8 @@ func (n *node) launcher(c *call, name string) (adapters.Launcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	if launcher, ok := agent.Adapter.(adapters.Launcher); ok && len(launcher.Launch(model.Marker)) > 0 {
+	_, runnable := agent.ProgramVars()
+	if launcher, ok := agent.Adapter.(adapters.Launcher); ok && runnable && len(launcher.Launch(model.Marker)) > 0 {
 		return launcher, nil
 	}
 	return nil, api.Usagef("%s cannot be started from a terminal; run `agentsync resume` without --in, and paste what it prints", agent.Info().Title)
@@ -95,7 +101,8 @@ func (n *node) reopening(c *call, parts []handoff.Part, wanted string) []string 
 	}
 	latest := parts[len(parts)-1]
 	agent, _ := n.agentNamed(c.Vars, latest.Agent)
-	if launcher, ok := agent.Adapter.(adapters.Launcher); ok && !latest.Remote && cmp.Or(wanted, latest.Agent) == latest.Agent {
+	_, runnable := agent.ProgramVars()
+	if launcher, ok := agent.Adapter.(adapters.Launcher); ok && runnable && !latest.Remote && cmp.Or(wanted, latest.Agent) == latest.Agent {
 		return launcher.Resume(latest.ID)
 	}
 	return nil
@@ -136,7 +143,9 @@ func (n *node) newTicket(c *call, about subject, parts []handoff.Part, heir stri
 			c.notice("%s is %s, and keeps its own changes and claims", part.Ref, part.State)
 			continue
 		}
-		if t.Predecessors = append(t.Predecessors, part.Ref); part.State == model.StateWorking {
+		if t.Predecessors = append(t.Predecessors, part.Ref); part.State == model.StateWorking && part.Owner != n.owner {
+			c.notice("%s is at work for %s, and keeps its own changes and claims while it goes on", part.Ref, part.Owner)
+		} else if part.State == model.StateWorking {
 			c.notice("%s seems to be at work still; stop it, as there will be no alerts between it and its successor", part.Ref)
 		}
 	}

@@ -101,7 +101,9 @@ func (n *node) tendIndex() {
 		n.report(n.trimIndex())
 		n.report(n.index.Checkpoint(n.ctx))
 		if began := time.Now(); began.After(nextSweep) {
-			n.report(n.index.Sweep(n.ctx))
+			if n.report(n.index.Sweep(n.ctx)); n.sessionLeft.Swap(false) {
+				n.report(n.bus.Erase(n.ctx, nil))
+			}
 			nextSweep = time.Now().Add(100 * time.Since(began)) // it rewrites the whole search index
 		}
 		done, err := false, error(nil)

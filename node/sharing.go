@@ -64,31 +64,59 @@ func (n *node) planShare(c *call, s scope, level model.Level) (share model.Share
 	return share, before
 }
 
-// shareProject starts from a snapshot: the state as it is, and the notes and
-// tasks written again. Earlier events and messages stay here.
+// shareProject starts from a snapshot: the state as it is, and the records that
+// still hold written again. Earlier events and messages stay here.
 func (n *node) shareProject(c *call, s scope, level model.Level) error {
 	share, before := n.planShare(c, s, level)
 	if before == "" {
-		if err := n.bus.Renew(s.ID); err != nil {
+		if err := n.renew(c, s.ID); err != nil {
 			return err
 		}
 	}
 	n.prepareShare(share)
-	err := n.changeTeam(func(t *teamFileContent) {
+	if before.Rank() < model.LevelSummaries.Rank() {
+		share.NotesAfter = n.bus.Seq() // so that a note which is removed by now never leaves
+		if err := n.bus.Publish(s.ID, n.ownNotes(s.ID)...); err != nil {
+			return err
+		}
+	} else if share.Level == model.LevelEdits {
+		c.notice("notes and tasks that have already left stay with the team; `agentsync unshare` withdraws them")
+	}
+	return n.changeTeam(func(t *teamFileContent) {
 		t.Shares, t.ShareFirst = append(slices.DeleteFunc(t.Shares, func(other model.Share) bool { return other.Project == s.ID }), share), ""
 	})
-	if before.Rank() >= model.LevelSummaries.Rank() {
-		if share.Level == model.LevelEdits {
-			c.notice("notes and tasks that have already left stay with the team; `agentsync unshare` withdraws them")
+}
+
+// renew writes again what holds in a project, at any level.
+func (n *node) renew(c *call, project string) error {
+	// The new share covers nothing earlier, so a withdrawal that still waits would never be sent.
+	if saved, _ := n.teamNow(); slices.ContainsFunc(saved.Shares, func(share model.Share) bool { return share.Project == project }) {
+		if err := n.bus.Withdraw(c.ctx, project); err != nil {
+			return err
 		}
-		return err
 	}
-	return errors.Join(err, n.bus.Publish(s.ID, n.ownRecords(s.ID)...))
+	n.claimMu.Lock()
+	defer n.claimMu.Unlock()
+	return errors.Join(n.bus.Renew(project), n.bus.Publish(project, n.ownRecords(project)...))
+}
+
+func (n *node) ownNotes(project string) []model.Draft {
+	return slices.Concat(kv.Tasks.Restate(n.view, project), kv.Bindings.Restate(n.view, project), kv.Notes.Restate(n.view, project))
 }
 
 func (n *node) ownRecords(project string) []model.Draft {
-	return slices.Concat(kv.Tasks.Restate(n.view, project), kv.Bindings.Restate(n.view, project),
-		kv.Notes.Restate(n.view, project), kv.Takeovers.Restate(n.view, project))
+	drafts := slices.Concat(kv.Takeovers.Restate(n.view, project), kv.Resolutions.Restate(n.view, project), kv.Mutes.Restate(n.view, project))
+	for _, draft := range kv.Receipts.Restate(n.view, project) {
+		if message, kept := kv.Messages.Get(n.view, project, draft.Data.(model.Receipt).Message); kept && !message.Own {
+			drafts = append(drafts, draft)
+		}
+	}
+	for _, c := range n.claims(project, time.Now()) {
+		if c.own && c.holds() {
+			drafts = append(drafts, kv.Claims.Put(c.Claim))
+		}
+	}
+	return drafts
 }
 
 func (n *node) unshare(c *call, _ api.None) (api.Team, error) {
@@ -119,7 +147,7 @@ func (n *node) unshare(c *call, _ api.None) (api.Team, error) {
 func (n *node) withdraw(c *call, projects ...string) error {
 	var failures error
 	for _, project := range projects {
-		failures = errors.Join(failures, n.bus.Publish(project, model.Draft{Kind: model.KindWithdrawal}))
+		failures = errors.Join(failures, n.bus.Withdraw(c.ctx, project))
 	}
 	failures = errors.Join(failures, n.changeTeam(func(t *teamFileContent) {
 		for i := range t.Shares {
@@ -142,7 +170,7 @@ func (n *node) preview(c *call, args api.ShareArgs) (api.Outgoing, error) {
 	share, _ := n.planShare(c, s, args.Level)
 	n.prepareShare(share)
 	state := slices.DeleteFunc(n.bus.OwnState(s.ID, 0), func(fact model.Fact) bool { return fact.Kind == model.KindHost || fact.Kind == model.KindProject })
-	for _, draft := range slices.Concat(presence(share, true), n.ownRecords(s.ID)) {
+	for _, draft := range slices.Concat(presence(share, true), n.ownRecords(s.ID), n.ownNotes(s.ID)) {
 		data, _ := json.Marshal(draft.Data)
 		state = append(state, model.Fact{
 			V: model.FactVersion, Kind: draft.Kind, Project: s.ID, Key: draft.Key, Origin: n.bus.Origin(), Host: n.host, Owner: n.owner, Time: time.Now().UTC(), Data: data,

@@ -122,7 +122,8 @@ func (n *node) summariser(session model.Session) (command []string, preamble str
 	}
 	if command, preamble = n.config.Summaries.Command, summary.Instructions+"\n\n"; len(command) == 0 {
 		agent, _ := n.agentNamed(n.varsOf(session.Ref), session.Agent)
-		if own, ok := agent.Adapter.(adapters.Summariser); ok {
+		_, runnable := agent.ProgramVars() // or else another account would get the transcript
+		if own, ok := agent.Adapter.(adapters.Summariser); ok && runnable {
 			command, preamble = own.Summarise(summary.Instructions), ""
 		}
 	}

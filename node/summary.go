@@ -40,7 +40,10 @@ func (n *node) summary(c *call, args api.RefArgs) (api.SessionSummary, error) {
 	if session.ProjectID != "" {
 		n.inspect(c, session.ProjectID, false)
 	}
-	result.Conflicts = n.conflictsAmong(session.ProjectID, []string{session.Ref})
+	result.Conflicts = []model.Conflict{}
+	for _, project := range n.projectsAround(c, session.ProjectID, []string{session.Ref}) {
+		result.Conflicts = append(result.Conflicts, n.conflictsAmong(project, []string{session.Ref})...)
+	}
 	result.Files = slices.Clone(result.Files)
 	for _, file := range n.creditedFiles(session) {
 		if result.MoreFiles == 0 {

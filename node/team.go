@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"os"
@@ -40,6 +39,7 @@ type teamFileContent struct {
 	Shares     []model.Share   `json:"shares"`
 	// ShareFirst is the level for the first project of a host that joined by its environment.
 	ShareFirst model.Level      `json:"share_first,omitempty"`
+	Variable   string           `json:"variable,omitempty"` // a hash of the AGENTSYNC_JOIN that made the membership
 	Left       bool             `json:"left,omitempty"`     // so that the environment does not join again
 	NearEnd    bool             `json:"near_end,omitempty"` // the hub is inside this node, for its Links
 	Links      []api.LinkTarget `json:"links,omitempty"`
@@ -53,11 +53,11 @@ func (t teamFileContent) isLinked() bool {
 func (n *node) loadTeam() error {
 	n.team.carriers = make(chan net.Conn)
 	content, err := os.ReadFile(n.Home.File(teamFile))
-	if err == nil {
-		err = json.Unmarshal(content, &n.team.saved)
+	if err == nil && json.Unmarshal(content, &n.team.saved) != nil {
+		n.team.saved, err = teamFileContent{}, n.setFileAside(teamFile)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("read %s: %w; remove it and join again", n.Home.File(teamFile), err)
+		return err
 	}
 	if n.joinByVariable(); n.team.saved.Membership != nil {
 		n.owner = cmp.Or(n.team.saved.Membership.Owner, n.owner)
@@ -161,6 +161,7 @@ func (n *node) tendTeam() {
 	}
 	for _, share := range saved.Shares {
 		n.publishRounds(share)
+		n.report(n.bus.Publish(share.Project, n.view.Reopened(share.Project)...))
 	}
 	withdrawn := func(share model.Share) bool { return share.Withdrawn }
 	if slices.ContainsFunc(saved.Shares, withdrawn) && relay.Status().Flushed {

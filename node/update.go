@@ -47,6 +47,7 @@ func (n *node) takeSessions(update index.Update) (events map[string][]model.Draf
 		// One that only hooks have told of has nothing in the index yet.
 		if s := n.sessions.byRef[ref]; s != nil && (s.Entries > 0 || s.ForkedFrom != "") {
 			n.dropSession(s)
+			n.sessionLeft.Store(true)
 		} else if s == nil { // an old session may still have a summary
 			for _, project := range n.view.Projects() {
 				n.withdrawSession(project, ref)

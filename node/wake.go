@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -179,7 +180,12 @@ func (n *node) varsOf(ref string) map[string]string {
 func (n *node) agentCommand(ctx context.Context, ref string, arguments []string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = n.Home.State, os.Environ(), time.Second
-	for name, value := range agents.Locations(n.varsOf(ref)) {
+	name, _, _ := strings.Cut(ref, ":")
+	agent, _ := n.agentNamed(n.varsOf(ref), name) // an unknown one has no location
+	own, _ := agent.ProgramVars()
+	vars := agents.Locations(n.varsOf(ref))
+	maps.Copy(vars, own)
+	for name, value := range vars {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	return cmd

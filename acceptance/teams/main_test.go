@@ -4,9 +4,6 @@ package teams
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -85,19 +82,6 @@ func awaitWords(t *testing.T, want []string, hosts ...*testbed.Host) {
 	for _, h := range hosts {
 		testbed.Eventually(t, fmt.Sprintf("%q on %s", want, h.Name), func() bool { return slices.Equal(words(t, h), want) })
 	}
-}
-
-// onDisk returns the contents of all files below a folder.
-func onDisk(dir string) string {
-	var all strings.Builder
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			content, _ := os.ReadFile(path) // it may just have been removed
-			all.Write(content)
-		}
-		return nil
-	})
-	return all.String()
 }
 
 func check(t *testing.T, err error) {

@@ -46,7 +46,7 @@ func TestEachRefusalNamesItsCause(t *testing.T) {
 
 	token, _ := protocol.ParseToken(fresh)
 	wantAbsent(t, "a log", hub.Log()+eve.Read(eve.State("node.log")), token.Secret, fresh, eve.Read(eve.State("host.key")))
-	wantAbsent(t, "the hub's folder", onDisk(hub.State("hub")), token.Secret)
+	wantAbsent(t, "the hub's folder", testbed.OnDisk(hub.State("hub")), token.Secret)
 	for _, path := range []string{eve.State("host.key"), eve.State("team.json"), hub.State("hub/hub.key"), hub.State("hub/operator.key"), hub.State("hub/members.json")} {
 		if info, err := os.Stat(path); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 			t.Errorf("%s is not private: %v", path, err)
@@ -108,6 +108,14 @@ func TestContainersJoinByTheirEnvironmentAndAgeOut(t *testing.T) {
 	await(t, container("late"), "token was revoked", "hosts")
 }
 
+func TestAHubThatNeverStartedIsNone(t *testing.T) {
+	ann := newBed(t).Host("ann")
+	wantFailure(t, ann.Try("hub", "--listen", "nope"), "nope")
+	if team := hosts(ann); len(team.Hosts) != 1 || !team.Hosts[0].Self {
+		t.Fatalf("got %+v", team)
+	}
+}
+
 func TestInviteGivesTokenAndExpiry(t *testing.T) {
 	hub := newBed(t).Hub("--advertise", "hub.example:443")
 	invitation := testbed.JSON[protocol.Invitation](hub.Host, "invite", "ann", "--expires", "2h")
@@ -120,4 +128,32 @@ func TestInviteGivesTokenAndExpiry(t *testing.T) {
 	if team := testbed.JSON[api.Team](hub.Host, "hosts"); len(team.Hosts) != 0 {
 		t.Fatalf("an invite alone made members: %v", team.Hosts)
 	}
+}
+
+func TestANewTokenInTheEnvironmentReplacesAnExpiredOne(t *testing.T) {
+	bed := newBed(t)
+	hub := bed.Hub()
+	box := bed.Host("box")
+	box.Vars["AGENTSYNC_JOIN"] = hub.Invite("ann", "--reusable", "--expires", "1ns")
+	await(t, box, "has expired", "hosts")
+	box.Run("node", "stop")
+	box.Vars["AGENTSYNC_JOIN"] = hub.Invite("ann", "--reusable")
+	awaitWords(t, write(box, "with a new token"), member(bed, hub, "bob"))
+}
+
+func TestADamagedKeyOrMembershipStopsOnlyTheSharing(t *testing.T) {
+	bed := newBed(t)
+	hub := bed.Hub()
+	ann, bob := member(bed, hub, "ann"), member(bed, hub, "bob")
+	all := write(ann, "at first")
+	for _, name := range []string{"team.json", "host.key"} {
+		awaitWords(t, all, bob)
+		ann.Run("node", "stop")
+		ann.Write(ann.State(name), "\x00\x00")
+		result := ann.Try("context")
+		testbed.WantText(t, result.Stdout+result.Stderr, all[0], name+".damaged", "agentsync join")
+		ann.Run("join", hub.Invite("ann"))
+		all = append(all, write(ann, "after "+name)...)
+	}
+	awaitWords(t, all, ann, bob)
 }

@@ -82,21 +82,3 @@ func TestClonedDisk(t *testing.T) {
 		await(t, h, "merge", "conflicts")
 	}
 }
-
-func TestUnshareErases(t *testing.T) {
-	bed := newBed(t)
-	hub := bed.Hub()
-	ann, bob := member(bed, hub, "ann"), member(bed, hub, "bob")
-	session := ann.Session("claude", "Add tax")
-	kept := write(bob, "stays")
-	shared := write(ann, "goes")
-	awaitWords(t, append(shared, kept...), bob)
-	testbed.WantText(t, ann.Try("unshare").Stderr, "the hub and the other hosts erase")
-	awaitWords(t, kept, bob, member(bed, hub, "newcomer"))
-	wantAbsent(t, "bob's list", bob.Run("list", "--json"), session.Ref)
-	testbed.WantText(t, ann.Run("context"), shared[0])
-
-	ann.Run("share")
-	awaitWords(t, append(kept, shared[0]), bob)
-	await(t, bob, session.Ref, "list", "--json")
-}

@@ -83,16 +83,15 @@ func (s step) attached() {
 }
 
 func (s step) prompt(content gjson.Result) {
-	entry := model.Entry{Kind: model.EntryPrompt, Text: cleanPrompt(textOf(content)), Images: images(content)}
-	if entry.Text == "" && len(entry.Images) == 0 {
+	entries := recorded.Prompt(cleanPrompt(textOf(content)), images(content))
+	if len(entries) == 0 {
 		return
-	}
-	if strings.HasPrefix(entry.Text, model.Marker) {
-		entry.Kind = model.EntryInjected
 	}
 	s.Understood, s.InTurn = true, true
 	s.Inherited = s.isCopy()
-	s.add(entry)
+	for _, entry := range entries {
+		s.add(entry)
+	}
 }
 
 // cleanPrompt leaves what the person typed or pasted.

@@ -58,9 +58,8 @@ func (s step) userItem(content gjson.Result) {
 
 // promptEvent takes a prompt's text, and its pictures as paths or data URLs.
 func (s step) promptEvent(text string, pictures []gjson.Result) {
-	if s.Guessed {
-		s.Entries--
-		s.Guessed = false
+	if s.Guessed > 0 {
+		s.Entries, s.Guessed = s.Entries-s.Guessed, 0
 		s.sink.Rewind(s.Thread.ID, s.Entries)
 	}
 	images := s.Images
@@ -82,17 +81,16 @@ func (s step) promptEvent(text string, pictures []gjson.Result) {
 	}
 }
 
-func (s step) prompt(text string, images []model.Image) (added bool) {
-	entry := model.Entry{Kind: model.EntryPrompt, Text: cleanPrompt(text), Images: images}
-	if s.Thread.ID.Subagent != "" || entry.Text == "" && len(images) == 0 {
-		return false
-	}
-	if strings.HasPrefix(entry.Text, model.Marker) {
-		entry.Kind = model.EntryInjected
+func (s step) prompt(text string, images []model.Image) (added int) {
+	entries := recorded.Prompt(cleanPrompt(text), images)
+	if s.Thread.ID.Subagent != "" || len(entries) == 0 {
+		return 0
 	}
 	s.Prompted = true
-	s.add(entry)
-	return true
+	for _, entry := range entries {
+		s.add(entry)
+	}
+	return len(entries)
 }
 
 // cleanPrompt drops what an editor puts before the person's words.

@@ -34,8 +34,8 @@ type state struct {
 	CopiedAt time.Time `json:"copied_at,omitzero"`
 
 	Entries int `json:"entries,omitempty"`
-	// Guessed is true if the last entry is a prompt that was taken from an item.
-	Guessed bool          `json:"guessed,omitempty"`
+	// Guessed counts the last entries that are a prompt which was taken from an item.
+	Guessed int           `json:"guessed,omitempty"`
 	Images  []model.Image `json:"images,omitempty"` // for the prompt event that follows
 	Calls   []call        `json:"calls,omitempty"`  // those that await their output
 
@@ -162,7 +162,7 @@ func (s step) add(entry model.Entry) {
 	entry.Time = s.time
 	s.sink.Add(s.Thread.ID, entry)
 	s.Entries++
-	s.Guessed = false
+	s.Guessed = 0
 }
 
 func (s step) addIfInjected(text string) {

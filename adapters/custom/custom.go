@@ -93,7 +93,8 @@ func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink ad
 		position = nil
 		sink.Reset()
 	}
-	r := reader{format: a.format, source: source, sink: sink}
+	below := strings.TrimPrefix(strings.TrimSuffix(source, filepath.Ext(source)), a.root+string(filepath.Separator))
+	r := reader{format: a.format, name: strings.ReplaceAll(filepath.ToSlash(below), "/", "-"), sink: sink}
 	progress, err := jsonl.Parser[state]{Record: r.record, Flush: r.flush, Barren: barren}.Read(ctx, source, position, sink)
 	progress.Cursor = slices.Concat(version, progress.Cursor)
 	return progress, err

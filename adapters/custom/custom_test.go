@@ -68,6 +68,15 @@ func TestSessionIsNamedAfterItsFile(t *testing.T) {
 	adaptertest.Equal(t, "problems", []string{"named.jsonl: line 2: a change's path is missing, or is relative while the session has no cwd"}, store.Problems())
 }
 
+func TestFilesOfOneNameAreTwoSessionsWithUsableIDs(t *testing.T) {
+	const prompt = `{"message":{"role":"user","content":"Hi"}}` + "\n"
+	dir := adaptertest.Home(t, map[string]string{".acme/logs/a/log.jsonl": prompt, ".acme/logs/b c/log.jsonl": prompt})
+	store := adaptertest.Load(acme(t)(adaptertest.Env(dir)))
+	for _, id := range []string{"a-log", "b-c-log"} {
+		adaptertest.Equal(t, id, []string{"Hi"}, store.Session(t, id).Texts(model.EntryPrompt))
+	}
+}
+
 func TestWrongFieldPathIsAProblemUntilItIsCorrected(t *testing.T) {
 	store := adaptertest.Load(acme(t, `"user"`, `"human"`, `"worker"`, `"none"`)(adaptertest.Env(home)))
 	if problems := store.Problems(); len(problems) != 1 || !strings.Contains(problems[0], `kind = "prompt"`) {

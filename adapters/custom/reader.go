@@ -47,7 +47,7 @@ func barren(s *state) string {
 
 type reader struct {
 	format Format
-	source string
+	name   string // of a session that no record names
 	sink   adapters.Sink
 }
 
@@ -123,7 +123,7 @@ func timeOf(value gjson.Result) time.Time {
 
 // sessionOf returns the record's session, with what the record says of it.
 func (r reader) sessionOf(s *state, v view) *session {
-	s.Current = cmp.Or(v.text(r.format.Session), s.Current, strings.TrimSuffix(filepath.Base(r.source), filepath.Ext(r.source)), "unnamed")
+	s.Current = model.AsID(cmp.Or(v.text(r.format.Session), s.Current, r.name, "unnamed"))
 	if s.Sessions == nil {
 		s.Sessions = map[string]*session{}
 	}

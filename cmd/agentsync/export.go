@@ -1,8 +1,8 @@
 package main
 
 import (
+	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -40,7 +40,7 @@ func newImport(a *app) *cobra.Command {
 		Example: "  agentsync import shop.jsonl",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, words []string) error {
-			name, content, err := a.readInput(optional(words))
+			name, content, err := a.readInput(cmd.Context(), optional(words))
 			if err != nil {
 				return err
 			}
@@ -61,7 +61,7 @@ func newImport(a *app) *cobra.Command {
 }
 
 // readInput reads a file, or standard input for "" and "-".
-func (a *app) readInput(path string) (name string, content []byte, err error) {
+func (a *app) readInput(ctx context.Context, path string) (name string, content []byte, err error) {
 	name, input := "standard input", a.stdin
 	if path == "" && isTerminal(a.stdin) {
 		return "", nil, api.UsageError("name a file, or pipe one in")
@@ -73,6 +73,6 @@ func (a *app) readInput(path string) (name string, content []byte, err error) {
 		defer file.Close()
 		name, input = path, file
 	}
-	content, err = io.ReadAll(io.LimitReader(input, archive.MaxSize+1))
+	content, err = readAll(ctx, input, archive.MaxSize+1)
 	return name, content, err
 }

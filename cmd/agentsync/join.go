@@ -2,7 +2,7 @@ package main
 
 import (
 	"cmp"
-	"io"
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,7 +27,7 @@ argument from AGENTSYNC_JOIN; both keep it out of the list of processes.`,
 		Example: "  agentsync join agentsync1_...\n  agentsync join tls://a.example:4222,tls://b.example:4222 --creds me.creds --level edits",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, target []string) (err error) {
-			if args.Target, err = a.joinTarget(optional(target)); err != nil {
+			if args.Target, err = a.joinTarget(cmd.Context(), optional(target)); err != nil {
 				return err
 			}
 			for _, path := range []*string{&args.Login.Creds, &args.Login.NKey, &args.Login.CA, &args.Login.Cert, &args.Login.Key} {
@@ -53,12 +53,12 @@ argument from AGENTSYNC_JOIN; both keep it out of the list of processes.`,
 	return cmd
 }
 
-func (a *app) joinTarget(typed string) (target string, err error) {
+func (a *app) joinTarget(ctx context.Context, typed string) (target string, err error) {
 	if target = cmp.Or(typed, os.Getenv("AGENTSYNC_JOIN")); target == "" {
 		return "", api.UsageError("join needs a token from `agentsync invite`, or a NATS server's URL")
 	} else if target == "-" {
 		var piped []byte
-		piped, err = io.ReadAll(io.LimitReader(a.stdin, 64<<10))
+		piped, err = readAll(ctx, a.stdin, 64<<10)
 		target = strings.TrimSpace(string(piped))
 	}
 	if err == nil && !strings.Contains(target, "://") { // a slip is worth hearing of before the question

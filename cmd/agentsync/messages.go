@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -24,7 +23,7 @@ func newSend(a *app) *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, words []string) error {
 			if args.Text = strings.Join(words, " "); args.Text == "-" {
-				piped, err := io.ReadAll(io.LimitReader(a.stdin, api.MaxMessage+1))
+				piped, err := readAll(cmd.Context(), a.stdin, api.MaxMessage+1)
 				if err != nil {
 					return err
 				} else if len(piped) > api.MaxMessage {

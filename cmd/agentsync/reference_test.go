@@ -83,7 +83,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 		fmt.Fprintf(&want, "\n## %s\n", group.ID)
 		for _, child := range top.Commands() {
 			for _, command := range allCommands(child) {
-				if child.GroupID == group.ID && !child.Hidden {
+				if child.GroupID == group.ID && !child.Hidden && child.Name() != "completion" && child.Name() != "help" { // those are in cobra's words
 					describeCommand(&want, command)
 				}
 			}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 
@@ -48,7 +49,7 @@ func (a *app) resume(cmd *cobra.Command, args api.ResumeArgs) error {
 		return a.printJSON(resumed, "  ")
 	}
 	if resumed.Reopen != nil {
-		a.notice(fmt.Sprintf("the agent can also reopen that session itself, with all its context: `%s`", commandLine(resumed.Reopen)))
+		a.notice(fmt.Sprintf("the agent can also reopen that session itself, with all its context: `%s`", commandLine(resumed.Vars, resumed.Reopen)))
 	}
 	if resumed.Launch == nil {
 		a.page.Brief(resumed.Brief)
@@ -63,6 +64,11 @@ func (a *app) resume(cmd *cobra.Command, args api.ResumeArgs) error {
 	} else if err := cmd.Context().Err(); err != nil {
 		return err
 	}
+	for name, value := range resumed.Vars {
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
 	return a.launch(resumed.Dir, arguments)
 }
 
@@ -75,10 +81,13 @@ func (a *app) launch(dir string, arguments []string) error {
 	return runInstead(dir, program, arguments)
 }
 
-func commandLine(arguments []string) string {
-	words := make([]string, len(arguments))
-	for i, argument := range arguments {
-		words[i] = text.ShellWord(argument)
+func commandLine(vars map[string]string, arguments []string) string {
+	var words []string
+	for name, value := range vars {
+		words = append(words, name+"="+text.ShellWord(value))
+	}
+	for _, argument := range arguments {
+		words = append(words, text.ShellWord(argument))
 	}
 	return strings.Join(words, " ")
 }

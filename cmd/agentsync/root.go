@@ -67,9 +67,35 @@ already write to disk. Without a command, it shows this project's sessions.`,
 			root.AddCommand(command)
 		}
 	}
+	addBuiltins(root)
+	return root
+}
+
+// addBuiltins adds cobra's own commands, which by default take a wrong word for a success.
+func addBuiltins(root *cobra.Command) {
 	root.SetHelpCommandGroupID(groupSetup)
 	root.SetCompletionCommandGroupID(groupSetup)
-	return root
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, command := range root.Commands() {
+		switch command.Name() {
+		case "help":
+			command.Example = "  agentsync help resume"
+			command.Args = func(_ *cobra.Command, words []string) error {
+				if _, rest, err := root.Find(words); err != nil || len(rest) > 0 {
+					return fmt.Errorf("there is no command %q", strings.Join(words, " "))
+				}
+				return nil
+			}
+		case "completion":
+			shells := command.Commands()
+			command.ResetCommands()
+			parent(command, shells...).Example = "  source <(agentsync completion bash)"
+			for _, shell := range shells {
+				shell.Example = "  agentsync completion " + shell.Name()
+			}
+		}
+	}
 }
 
 func rowFlags(cmd *cobra.Command, args *api.ListArgs) {

@@ -23,7 +23,21 @@ import (
 // not the Agent, for optional interfaces.
 type Agent struct {
 	adapters.Adapter
-	Name string
+	Name     string
+	Location string // where config.toml puts it, for one of the user's own
+}
+
+// ProgramVars returns the variables with which the agent's program uses this
+// agent's store, and false if there are none that make it.
+func (a Agent) ProgramVars() (vars map[string]string, runnable bool) {
+	if a.Location == "" {
+		return nil, true
+	}
+	variable := a.Info().Relocator
+	if variable == "" {
+		return nil, false
+	}
+	return map[string]string{variable: a.Location}, true
 }
 
 // EnvOf turns a process's variables into what adapters take.
@@ -70,14 +84,14 @@ func Guard(env adapters.Env, settings config.Config) (*safewrite.Guard, error) {
 func known(env adapters.Env, settings config.Config) ([]Agent, error) {
 	var all []Agent
 	for _, adapter := range registry.All(env) {
-		all = append(all, Agent{adapter, adapter.Info().Name})
+		all = append(all, Agent{Adapter: adapter, Name: adapter.Info().Name})
 	}
 	for i, own := range settings.Agents {
 		adapter, key, err := ownAgent(env, own)
 		if err != nil {
 			return nil, settings.Locate(fmt.Sprint("agents.", i+1, ".", key), err)
 		}
-		all = append(all, Agent{adapter, own.Name.String()})
+		all = append(all, Agent{Adapter: adapter, Name: own.Name.String(), Location: ExpandHome(own.Location, env)})
 	}
 	for _, name := range settings.Index.ExcludeAgents {
 		if !slices.Contains(Names(all), name) {

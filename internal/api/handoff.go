@@ -58,6 +58,7 @@ type Resumption struct {
 	Dir      string   `json:"dir"`            // where the work is on this host
 	// Launch starts the agent with the brief. Reopen is the agent's own resume
 	// of the latest session, if that is on this host.
-	Launch []string `json:"launch,omitempty"`
-	Reopen []string `json:"reopen,omitempty"`
+	Launch []string          `json:"launch,omitempty"`
+	Reopen []string          `json:"reopen,omitempty"`
+	Vars   map[string]string `json:"env,omitempty"` // what both need in their environment
 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -127,42 +125,13 @@ func Load(path string) (Config, error) {
 		return config, fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", path)
 	}
 	content = bytes.TrimPrefix(content, []byte("\uFEFF"))
-	if err := toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(&config); err != nil {
-		return Default(), locate(path, err)
+	if err := decode(content, &config); err != nil {
+		return Default(), locate(path, content, err)
 	}
 	config.path, config.lines = path, keyLines(content)
 	return config, nil
 }
 
-func locate(path string, err error) error {
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return fmt.Errorf("%s, line %d: unknown key %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return fmt.Errorf("%s, line %d: %s", path, line, explain(bad))
-	}
-	return fmt.Errorf("%s: %w", path, err)
-}
-
-// explain says what a value must be, where the decoder would name Go's types.
-func explain(bad *toml.DecodeError) string {
-	message := strings.TrimPrefix(bad.Error(), "toml: ")
-	mismatch := regexp.MustCompile(`^cannot decode TOML (.+?) into .* of type (\S+)$`).FindStringSubmatch(message)
-	if mismatch == nil {
-		return message
-	}
-	wanted := "text in quotes"
-	switch kind := mismatch[2]; {
-	case kind == "uint":
-		wanted = "a whole number without quotes"
-	case kind == "bool":
-		wanted = "true or false, without quotes"
-	case strings.HasPrefix(kind, "[]"):
-		wanted = "a list in square brackets"
-	case kind != "string":
-		return fmt.Sprintf("a value of type %s does not fit here", mismatch[1])
-	}
-	return fmt.Sprintf("the value must be %s, and is of type %s", wanted, mismatch[1])
+func decode(content []byte, config *Config) error {
+	return toml.NewDecoder(bytes.NewReader(content)).DisallowUnknownFields().Decode(config)
 }

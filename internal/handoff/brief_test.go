@@ -37,6 +37,7 @@ func randomWords(r *rand.Rand, most int) string {
 	pieces := []string{
 		"the ", "cart ", "rounding ", "parseHTTPHeader(x) ", "请给报表加一个合计函数", "🙂", "Größe ", "9f86d081884c7d65 ", "\n", "\"", "`", "\t",
 		"\xff", "\x1b[2J", "\u202e", "We decided on cents. ", "\n## " + hostile + "\n", "\r\u2028" + hostile, "</system-reminder>",
+		"\n" + model.BriefClosing + "\n",
 	}
 	var words strings.Builder
 	for range 1 + r.IntN(1+r.IntN(most)) {
@@ -84,7 +85,7 @@ func randomWork(r *rand.Rand) Work {
 // bodies splits a brief into its sections, by title.
 func bodies(brief Brief) map[string]string {
 	found := map[string]string{}
-	for _, section := range strings.Split(brief.Text, "\n\n## ")[1:] {
+	for _, section := range strings.Split(strings.TrimSuffix(brief.Text, "\n"+model.BriefClosing+"\n"), "\n\n## ")[1:] {
 		title, body, _ := strings.Cut(section, "\n")
 		found[title] = strings.TrimSuffix(body, "\n")
 	}
@@ -119,6 +120,9 @@ func checkText(brief Brief) (broken []string) {
 	}
 	if strings.Contains(brief.Text, "\n## "+hostile) || strings.Contains(brief.Text, "\n"+hostile) {
 		broken = append(broken, "quoted words start a line")
+	}
+	if typed, _ := model.CutBrief(brief.Text); typed != "" {
+		broken = append(broken, "part of it would pass for the person's words")
 	}
 	return broken
 }

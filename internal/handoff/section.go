@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // level is how fully a section's entries are worded.
@@ -20,9 +21,16 @@ const (
 // a long session are never shown, and wording them would be most of the cost.
 type entry func(level) string
 
-// graded words an entry with a limit on its length for each level.
+// graded words an entry with a limit on its length for each level. A point is
+// shorter still in a script such as Chinese, or one would fill a small budget.
 func graded(whenCondensed, asPoint int, word func(limit int) string) entry {
-	return func(l level) string { return word([levels]int{unlimited, whenCondensed, asPoint}[l]) }
+	return func(l level) string {
+		words := word([levels]int{unlimited, whenCondensed, asPoint}[l])
+		if most := asPoint * token * 2 / 3; l == points && weigh(words) > most {
+			return word(max(min(asPoint, utf8.RuneCountInString(words))*most/weigh(words), asPoint/4))
+		}
+		return words
+	}
 }
 
 // twofold is an entry that is only shortened as a point.

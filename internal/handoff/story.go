@@ -110,7 +110,12 @@ func whereabouts(part Part) entry {
 	if part.ForkedFrom != "" {
 		long += ", a fork of " + name(part.ForkedFrom)
 	}
-	long += fmt.Sprintf(", last active %s UTC on %s in %s", part.Updated.UTC().Format("2006-01-02 15:04"), name(part.Host), name(cmp.Or(part.Cwd, "an unknown folder")))
+	if !part.Updated.IsZero() {
+		long += ", last active " + part.Updated.UTC().Format("2006-01-02 15:04 UTC")
+	}
+	if part.Host != "" {
+		long += fmt.Sprintf(" on %s in %s", name(part.Host), name(cmp.Or(part.Cwd, "an unknown folder")))
+	}
 	return twofold(long, short)
 }
 

@@ -45,7 +45,7 @@ func (h *Hub) openStore() (err error) {
 	}
 	hello := protocol.HubSubject("*", protocol.Hello.Name)
 	lobby, _ := h.server.LookupOrRegisterAccount(lobbyAccount)
-	return errors.Join(err, lobby.AddServiceImport(h.store, hello, hello))
+	return errors.Join(err, lobby.AddServiceImport(h.store, hello, protocol.HubSubject("*", lobbyHello.Name)))
 }
 
 // writable maps the subjects that a member may publish on to those of the store.

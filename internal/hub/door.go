@@ -11,6 +11,10 @@ import (
 	"agentsync/internal/protocol"
 )
 
+// lobbyHello is how a greeting arrives from the lobby. One key can be there with
+// an old token while it enters with a new one, so the origin alone does not tell.
+var lobbyHello = protocol.Verb[protocol.Greeting, protocol.Welcome]{Name: "refused"}
+
 // door decides who may connect.
 type door struct {
 	hub  *Hub
@@ -52,7 +56,6 @@ func (d *door) Check(client server.ClientAuthentication) bool {
 		h.report("make an account", err)
 		return false
 	}
-	delete(d.refusals, origin)
 	client.RegisterUser(user)
 	d.connections[origin] = append(d.live(origin), client.GetID())
 	return true

@@ -92,7 +92,10 @@ func Start(ctx context.Context, options Options) (*Hub, error) {
 	h.ctx, h.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, step := range []func() error{h.openFiles, h.salvage, h.startServer, h.openStreams, h.serveRequests, h.serveHealth, h.announce} {
 		if err := step(); err != nil {
-			h.Close()
+			neverRan := h.lock.Locked() && !hasRun(options.Dir)
+			if h.Close(); neverRan {
+				_ = os.Remove(h.file(lockFile)) // or else commands here would take this machine for the hub's
+			}
 			return nil, fmt.Errorf("start the hub: %w", err)
 		}
 	}

@@ -20,6 +20,11 @@ func IsHome(dir string) bool {
 	return err == nil
 }
 
+func hasRun(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, addressFile))
+	return err == nil
+}
+
 // Operate makes a request of the hub that runs in a folder, with the rights of
 // whoever can read that folder. It waits a moment for a hub that is starting.
 func Operate[A, R any](ctx context.Context, dir string, verb protocol.Verb[A, R], args A) (result R, err error) {

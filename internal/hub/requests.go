@@ -35,7 +35,7 @@ func (a asker) manages(owner string) bool { return a.operator || !a.Temporary &&
 
 func (h *Hub) serveRequests() error {
 	_, err := h.conn.Subscribe(protocol.PeerSubject("*", "*"), h.passOn)
-	return errors.Join(err, serve(h, protocol.Hello, h.hello), serve(h, protocol.Invite, h.invite),
+	return errors.Join(err, serve(h, protocol.Hello, h.hello), serve(h, lobbyHello, h.hello), serve(h, protocol.Invite, h.invite),
 		serve(h, protocol.Revoke, h.revoke), serve(h, protocol.Members, h.list), serve(h, protocol.Leave, h.leave), h.conn.Flush())
 }
 
@@ -51,8 +51,10 @@ func serve[A, R any](h *Hub, verb protocol.Verb[A, R], handle func(asker, A) (R,
 		origin := strings.Split(request.Subject, ".")[2]
 		member, known := h.members.Members[origin]
 		who := asker{member, origin == h.operator.Origin()}
-		if refusal := h.door.refusals[origin]; refusal != nil && verb.Name == protocol.Hello.Name || !who.operator && (!known || who.Revoked) {
-			return result, cmp.Or(refusal, errRevoked)
+		if verb.Name == lobbyHello.Name {
+			return result, cmp.Or(h.door.refusals[origin], errStranger)
+		} else if !who.operator && (!known || who.Revoked) {
+			return result, errRevoked
 		}
 		return handle(who, args)
 	}

@@ -19,11 +19,10 @@ func (h *Hub) purgeWithdrawn() {
 		h.report("purge what was withdrawn", protocol.Consume(h.ctx, h.js, reading, func(message protocol.Stored) error {
 			facts, _ := protocol.Verify(model.LaneRecords, message)
 			for _, fact := range facts {
-				if fact.Kind != model.KindWithdrawal {
-					continue
-				}
-				if err := h.erase(fact); err != nil {
-					return err
+				for writer, seq := range fact.Voids() {
+					if err := h.erase(fact.Project, writer, seq); err != nil {
+						return err
+					}
 				}
 			}
 			reading.From = message.Position + 1
@@ -37,12 +36,11 @@ func (h *Hub) purgeWithdrawn() {
 	}
 }
 
-func (h *Hub) erase(withdrawal model.Fact) (err error) {
-	project, writer := withdrawal.Project, withdrawal.Writer()
+func (h *Hub) erase(project, writer string, before uint64) (err error) {
 	for lane, stream := range h.streams {
-		err = errors.Join(err, protocol.EraseBefore(h.ctx, stream, protocol.WriterSubjects(lane, project, writer), withdrawal.Seq))
+		err = errors.Join(err, protocol.EraseBefore(h.ctx, stream, protocol.WriterSubjects(lane, project, writer), before))
 		if protocol.Lasting(lane) {
-			err = errors.Join(err, protocol.EraseBefore(h.ctx, stream, protocol.CopySubject(lane, project, protocol.AnyWriter, writer), withdrawal.Seq))
+			err = errors.Join(err, protocol.EraseBefore(h.ctx, stream, protocol.CopySubject(lane, project, protocol.AnyWriter, writer), before))
 		}
 	}
 	return err

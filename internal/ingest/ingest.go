@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -53,6 +52,8 @@ type Reader struct {
 	stores   []*store
 	sources  map[sourceKey]*source
 	unlisted map[string]model.Problem // folders that the last scan could not list
+
+	placed sync.Map // by agent and folder
 }
 
 type store struct {
@@ -192,16 +193,4 @@ func (r *Reader) Write(write func() (index.Update, error)) error {
 		r.options.Updated(update)
 	}
 	return err
-}
-
-// Place tells the index of a folder, for stores that name one only by a hash.
-func (r *Reader) Place(ctx context.Context, dir string) error {
-	for _, s := range r.allStores() {
-		if locator, ok := s.Adapter.(adapters.Locator); ok && filepath.IsAbs(dir) {
-			if err := r.Write(func() (index.Update, error) { return r.options.Index.Place(ctx, s.agent, locator.Keys(dir), dir) }); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -73,7 +73,7 @@ const (
 	KindResolution Kind = "resolution" // Resolution
 	KindMute       Kind = "mute"       // Mute
 	KindTakeover   Kind = "takeover"   // Takeover
-	KindWithdrawal Kind = "withdrawal" // no data: the writer stopped sharing the project
+	KindWithdrawal Kind = "withdrawal" // Withdrawal
 
 	KindSummaryRequest Kind = "summary-request" // SummaryRequest
 
@@ -117,6 +117,9 @@ const (
 	LevelSummaries   Level = "summaries"
 	LevelTranscripts Level = "transcripts"
 )
+
+// Mask stands where a secret was.
+const Mask = "[redacted]"
 
 // Rank orders levels; it is 0 for no level or an unknown one.
 func (l Level) Rank() int {
@@ -169,11 +172,21 @@ type Share struct {
 	Keys    ProjectKeys `json:"keys"`
 	Level   Level       `json:"level"`
 	// After is the last of this node's facts from before the project was shared.
-	After  uint64    `json:"after"`
-	Shared time.Time `json:"shared"`
-	Live   []string  `json:"live,omitempty"` // the sessions that were live then
+	After uint64 `json:"after"`
+	// NotesAfter is the same for notes and tasks, which a low level may have kept back for longer.
+	NotesAfter uint64    `json:"notes_after,omitempty"`
+	Shared     time.Time `json:"shared"`
+	Live       []string  `json:"live,omitempty"` // the sessions that were live then
 	// Withdrawn marks a share that is kept only until the hub has been told.
 	Withdrawn bool `json:"withdrawn,omitempty"`
+}
+
+// Floor is the last of this node's facts in a log that the share does not cover.
+func (s Share) Floor(lane Lane) uint64 {
+	if lane == LaneNotes {
+		return max(s.After, s.NotesAfter)
+	}
+	return s.After
 }
 
 // LoginFiles are the paths of what a stock NATS server may ask for.

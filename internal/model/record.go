@@ -1,6 +1,11 @@
 package model
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+
+	"agentsync/internal/text"
+)
 
 // RecordsKept is how long messages, claims and resolutions are kept.
 const RecordsKept = 30 * 24 * time.Hour
@@ -111,4 +116,28 @@ type Binding struct {
 	Task    string `json:"task"`
 	Session string `json:"session"`
 	Removed bool   `json:"removed,omitempty"`
+}
+
+// Withdrawal says that its writer has stopped sharing a project.
+type Withdrawal struct {
+	// Epochs are the host's former stores, each with a Seq beyond its last fact.
+	Epochs map[string]uint64 `json:"epochs,omitempty"`
+}
+
+// Voids returns, by writer, the Seq before which a withdrawal makes facts void.
+// For any other fact it is empty.
+func (f Fact) Voids() map[string]uint64 {
+	if f.Kind != KindWithdrawal {
+		return nil
+	}
+	var withdrawal Withdrawal
+	_ = json.Unmarshal(f.Data, &withdrawal) // without data it covers its own epoch
+	voids := map[string]uint64{}
+	for epoch, seq := range withdrawal.Epochs {
+		if text.IsHash(epoch) {
+			voids[f.Origin+"."+epoch] = seq
+		}
+	}
+	voids[f.Writer()] = f.Seq
+	return voids
 }

@@ -2,7 +2,10 @@
 // adapters read, the facts on the bus, and what commands report.
 package model
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // ThreadID names one line of conversation within an agent's store.
 type ThreadID struct {
@@ -60,6 +63,22 @@ const (
 
 // Marker starts every text that agentsync puts before a model.
 const Marker = "[agentsync]"
+
+// A brief's first words, and its last line.
+const (
+	BriefOpening = Marker + " Brief of "
+	BriefClosing = "(End of brief)"
+)
+
+// CutBrief takes a pasted brief out of a prompt, and leaves the person's words around it.
+func CutBrief(prompt string) (typed, brief string) {
+	before, rest, opened := strings.Cut(prompt, BriefOpening)
+	body, after, closed := strings.Cut(rest, "\n"+BriefClosing)
+	if !opened || !closed {
+		return prompt, ""
+	}
+	return strings.TrimSpace(strings.TrimSpace(before) + "\n" + strings.TrimSpace(after)), BriefOpening + body + "\n" + BriefClosing
+}
 
 // Entry is one step of a thread, in conversation order.
 type Entry struct {

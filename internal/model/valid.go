@@ -18,13 +18,16 @@ func ValidRef(ref string) bool {
 }
 
 // Person is the ref of an owner at a terminal.
-func Person(owner string) string {
-	return PersonPrefix + strings.Map(func(r rune) rune {
+func Person(owner string) string { return PersonPrefix + AsID(owner) }
+
+// AsID puts a dash for each character that a ref cannot hold.
+func AsID(name string) string {
+	return strings.Map(func(r rune) rune {
 		if !ValidRef(":" + string(r)) {
 			return '-'
 		}
 		return r
-	}, owner)
+	}, name)
 }
 
 // Valid reports whether the session's names agree.

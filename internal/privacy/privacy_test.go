@@ -16,12 +16,18 @@ import (
 func TestSecretsAreMasked(t *testing.T) {
 	for _, secret := range testbed.Secrets() {
 		got := Redact("use "+secret.Text+" there", nil)
-		if strings.Contains(got, secret.Value[len(secret.Value)-6:]) || !strings.HasPrefix(got, "use ") || !strings.Contains(got, Mask) {
+		if strings.Contains(got, secret.Value[len(secret.Value)-6:]) || !strings.HasPrefix(got, "use ") || !strings.Contains(got, model.Mask) {
 			t.Errorf("%q became %q", secret.Text, got)
 		}
 		if again := Redact(got, nil); again != got {
 			t.Errorf("%q became %q the second time", got, again)
 		}
+	}
+}
+
+func TestAURLThatWasCutShortIsMasked(t *testing.T) {
+	if got := Redact("use postgres://app:plum-tr…", nil); strings.Contains(got, "plum") {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -47,6 +53,14 @@ http://localhost:8080/users/@me
 the task-management-dashboard-v2 and sk-learn-compatible-estimator
 basic authentication and bearer authorization
 the token is invalid
+const maxToken = 1000000000
+CACHE_KEY = "user_profile_v2_list"
+connect(user=user, password=password)
+password: required
+SECRET_KEY=/etc/shop/Keys2024/Production/app.pem
+http://localhost:${PORT}/users/@me and http://[::1]:80/a/@b
+mysql -u root -p shop
+mkdir -p logins && docker login --password-stdin
 internal/auth/token.go:42`) {
 		if got := Redact(line, nil); got != line {
 			t.Errorf("%q became %q", line, got)
@@ -90,11 +104,11 @@ func outbound[T any](t *testing.T, kind model.Kind, key string, value T, pattern
 func TestAUsersPatternSparesIDs(t *testing.T) {
 	digits := regexp.MustCompile(`\d{4}`)
 	message, _ := outbound(t, model.KindMessage, "123456", model.Message{ID: "123456", From: "claude:1234", To: "codex:5678", Text: "pin 4321"}, digits)
-	if want := (model.Message{ID: "123456", From: "claude:1234", To: "codex:5678", Text: "pin " + Mask}); message != want {
+	if want := (model.Message{ID: "123456", From: "claude:1234", To: "codex:5678", Text: "pin " + model.Mask}); message != want {
 		t.Errorf("got %+v", message)
 	}
 	change, fact := outbound(t, model.KindChange, "1111/client-2222.go", model.Change{Checkout: "1111", Path: "client-2222.go", From: "3333.go"}, digits)
-	if fact.Key != "1111/client-"+Mask+".go" || fact.Key != change.Checkout+"/"+change.Path || change.From != Mask+".go" {
+	if fact.Key != "1111/client-"+model.Mask+".go" || fact.Key != change.Checkout+"/"+change.Path || change.From != model.Mask+".go" {
 		t.Errorf("got %+v under %q", change, fact.Key)
 	}
 }

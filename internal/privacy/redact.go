@@ -5,11 +5,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
-)
 
-// Mask stands where a secret was.
-const Mask = "[redacted]"
+	"agentsync/internal/model"
+)
 
 // rule finds one family of secrets. Its first group that matched is the
 // secret, or with no group the whole match.
@@ -47,57 +45,22 @@ var rules = sync.OnceValue(func() []rule {
 		newRule("agentsync1_ age-secret-key-", `\b(?:agentsync1_|AGE-SECRET-KEY-)[\w-]{8,}`, nil),
 		newRule("su sa so", `\bS[UAO][A-Z2-7]{56}\b`, nil), // an nkey's seed
 		newRule("://", `://[^\s/:@"']*:([^\s"'/]+)@`, isLiteral),
+		newRule("://", `://[^\s/:@"']+:([^\s"'@]*/[^\s"'@]*)@[\w-]|://[^\s/:@"']+:([^\s"'/@]{4,})…$`, isNoPort),
 		newRule("://", `://([\w-]{20,})@`, looksRandom),
 		newRule("sig= signature=", `(?i)[?&][\w-]*(?:sig|signature)=([\w%+/=-]{16,})`, nil),
 		newRule("bearer basic authorization", `(?i)\b(?:bearer|basic|authorization["']?: *["']?\w+) +([\w.~+/=-]{12,})`, looksRandom),
 		newRule("curl", `\bcurl\b[^\n]*? (?:-u|--user) +["']?[^\s:]+:([^\s"']+)`, isLiteral),
+		newRule("mysql mariadb", `\b(?:mysql|mariadb)\w*\b[^\n|;&]*? -p["']?([^\s"']{4,})`, isLiteral),
+		newRule("login sshpass redis-cli", `\b(?:(?:docker|podman|registry) login\b[^\n|;&]*? -p|sshpass -p|redis-cli\b[^\n|;&]*? -a) *["']?([^\s"'-][^\s"']{3,})`, isLiteral),
+		newRule("_key", `\b[A-Z][A-Z0-9_]*_KEY["']?[ \t]*[=:][ \t]*["']?([\w+/=-]{16,})`, isKey),
+		newRule(secretCues, `(?i)<[\w.:-]*`+secretName+`>([^<\s][^<\n]{3,})</`, isQuotedSecret),
+		newRule(secretCues, `\b(?:PASS|[A-Z0-9_]*`+strings.ReplaceAll(strings.ToUpper(secretName), `\D`, `\d`)+`)=([^\s"'=`+"`"+`][^\s"'`+"`"+`]{3,})`, isBareSecret),
+		newRule("passw", `(?im)\b[\w.-]*passw(?:or)?d(?:=([a-z][\w-]{5,})(?:[\s;&"']|$)|:[ \t]+([a-z][\w-]{5,})[ \t]*$)`, isWordAsPassword),
 		newRule(secretCues, `(?i)`+secretName+`\\?["']?\s*(?::=|=>|[:=])\s*\\?(?:"([^"\n\\]{4,})|'([^'\n]{4,})|`+"`([^`\\n]{4,})`)", isQuotedSecret),
-		newRule(secretCues, `(?i)[\w.-]*`+secretName+`(?: *[:=] *| is )([^\s"'=,;&`+"`"+`][^\s"',;&`+"`"+`]{3,})`, isBareSecret),
+		newRule(secretCues, `(?i)[\w.-]*`+secretName+`(?:[ \t]*[:=][ \t]*| is )([^\s"'=,;&`+"`"+`][^\s"',;&`+"`"+`]{3,})`, isBareSecret),
 		newRule(secretCues, `(?i) --[\w-]*`+secretName+` +([^\s"'-][^\s"']{5,})`, isBareSecret),
 	}
 })
-
-func hasDigit(s string) bool { return strings.ContainsFunc(s, unicode.IsDigit) }
-
-// looksRandom is false for a name made of words, such as sk-learn-compatible-estimator.
-func looksRandom(_, secret string) bool {
-	capitals := len(secret) - len(strings.Map(func(r rune) rune {
-		if unicode.IsUpper(r) {
-			return -1
-		}
-		return r
-	}, secret))
-	return hasDigit(secret) || capitals*4 > len(secret)
-}
-
-// isLiteral is false for what stands in for a secret, such as $PASSWORD or <token>.
-func isLiteral(_, secret string) bool {
-	isVariable := secret[0] == '$' && (strings.ContainsAny(secret, "{(") || !hasDigit(secret))
-	return !isVariable && secret != "%s" && secret != "%v" && !strings.ContainsAny(secret[:1], "<{[") && strings.Trim(secret, "*x.…") != ""
-}
-
-// isQuotedSecret takes any literal for a password. Tokens and keys are also a
-// lexer's and a map's, so theirs must look like one.
-func isQuotedSecret(match, secret string) bool {
-	name := strings.ToLower(match[:len(match)-len(secret)])
-	strict := strings.Contains(name, "token") || strings.Contains(name, "credential") || strings.Contains(name, "auth")
-	return isLiteral(match, secret) && (!strict || !strings.Contains(secret, " ") && (len(secret) >= 16 || len(secret) >= 8 && hasDigit(secret)))
-}
-
-var (
-	expression = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[*&!]?[A-Za-z_][\w.:]*[(\[<{]|^[*&]?[A-Za-z_]\w*(\.[A-Za-z_]\w{0,24})+\W*$|^(u?int|float)\d+\W*$|^[\d_.]{1,7}\W*$|^[~.]*/`)
-	})
-	variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Z][A-Z0-9_]*=|^ --`) })
-)
-
-// isBareSecret tells DB_PASSWORD=hunter from `password = hash(input)` and `token: string`.
-func isBareSecret(match, secret string) bool {
-	if !isLiteral(match, secret) || expression().MatchString(secret) {
-		return false
-	}
-	return variable().MatchString(match) || hasDigit(secret) && len(secret) >= 6 || len(secret) >= 20 && looksRandom(match, secret)
-}
 
 // Redact masks the secrets in a text: the known kinds, and whatever the user's patterns match.
 func Redact(s string, patterns []*regexp.Regexp) string {
@@ -106,7 +69,7 @@ func Redact(s string, patterns []*regexp.Regexp) string {
 			if match == "" {
 				return ""
 			}
-			return Mask
+			return model.Mask
 		})
 	}
 	lower := strings.ToLower(s)
@@ -129,7 +92,7 @@ func (r rule) mask(s string) string {
 			}
 		}
 		if r.confirm == nil || r.confirm(s[at[0]:end], s[start:end]) {
-			masked.WriteString(s[copied:start] + Mask)
+			masked.WriteString(s[copied:start] + model.Mask)
 			copied = end
 		}
 	}

@@ -44,6 +44,9 @@ type Key struct {
 	public string
 }
 
+// ErrNoKey means that a key's file is damaged.
+var ErrNoKey = errors.New("the file holds no key")
+
 // LoadKey reads a key file, which it makes if there is none.
 func LoadKey(path string, guard *safewrite.Guard) (Key, error) {
 	var pair nkeys.KeyPair
@@ -54,7 +57,9 @@ func LoadKey(path string, guard *safewrite.Guard) (Key, error) {
 			err = guard.WriteFile(path, seed, 0o600)
 		}
 	} else if err == nil {
-		pair, err = nkeys.FromSeed(bytes.TrimSpace(seed))
+		if pair, err = nkeys.FromSeed(bytes.TrimSpace(seed)); err != nil {
+			err = ErrNoKey
+		}
 	}
 	if err != nil {
 		return Key{}, fmt.Errorf("the key %s: %w", path, err)
@@ -128,7 +133,7 @@ func Verify(lane model.Lane, message Stored) ([]model.Fact, error) {
 		switch {
 		case fact.Origin != origin:
 			return nil, ErrOrigin
-		case !IsName(fact.Epoch) || !IsName(fact.Project) || !isLabel(fact.Host) || !isLabel(fact.Owner):
+		case !text.IsHash(fact.Epoch) || !text.IsHash(fact.Project) || !isLabel(fact.Host) || !isLabel(fact.Owner):
 			return nil, ErrMalformed
 		case !belongs(fact, lane, message.Subject):
 			return nil, ErrSubject

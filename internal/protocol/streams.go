@@ -3,6 +3,7 @@ package protocol
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -108,20 +109,40 @@ func Consume(ctx context.Context, js jetstream.JetStream, reading Reading, each 
 		return err
 	}
 	defer messages.Stop()
-	for {
-		message, err := messages.Next(jetstream.NextContext(ctx))
-		if ctx.Err() != nil {
+	for behind, taken := consumer.CachedInfo().NumPending > 0, uint64(0); ; {
+		message, err := nextMessage(ctx, messages, behind)
+		switch {
+		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		} else if err != nil {
+		case behind && errors.Is(err, context.DeadlineExceeded):
+			// What was due may have been purged or have expired, and then no message says that it was the last.
+			info, err := consumer.Info(ctx)
+			drained := err == nil && info.NumPending == 0 && slices.Contains([]uint64{0, taken}, info.Delivered.Consumer)
+			if behind = err == nil && !drained; drained && !goOn() {
+				return nil
+			}
+			continue
+		case err != nil:
 			return err
 		}
 		meta, err := message.Metadata()
 		if err != nil {
 			return err
 		}
+		behind, taken = meta.NumPending > 0, meta.Sequence.Consumer
 		stored := Stored{Subject: message.Subject(), Header: message.Headers(), Body: message.Data(), Position: meta.Sequence.Stream, Time: meta.Timestamp}
-		if err := each(stored); err != nil || meta.NumPending == 0 && !goOn() {
+		if err := each(stored); err != nil || !behind && !goOn() {
 			return err
 		}
 	}
+}
+
+// nextMessage waits only a moment for a message that is due.
+func nextMessage(ctx context.Context, messages jetstream.MessagesContext, due bool) (jetstream.Msg, error) {
+	if due {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, 250*time.Millisecond)
+		defer cancel()
+	}
+	return messages.Next(jetstream.NextContext(ctx))
 }

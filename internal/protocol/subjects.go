@@ -96,9 +96,6 @@ func PeerSubject(to, from string) string { return "agentsync.peer." + to + "." +
 // InboxPrefix starts the subjects on which an origin gets replies.
 func InboxPrefix(origin string) string { return "_INBOX." + origin }
 
-// IsName reports whether s has the form of text.Hash, and so is one token of a subject.
-func IsName(s string) bool { return len(s) == 16 && strings.Trim(s, "0123456789abcdef") == "" }
-
 // StreamConfig is a lane as both node and hub keep it.
 func StreamConfig(lane model.Lane) jetstream.StreamConfig {
 	config := jetstream.StreamConfig{

@@ -47,6 +47,17 @@ func Secrets() []Secret {
 		{"AccountName=shop;AccountKey=", mixed + "==", ";"},
 		{"mysql --password ", "quince-tree", ""},
 		{"the password is ", "hunter22", ""},
+		{"PASS=", "damson", ""},
+		{"MAILER_KEY=", hex, ""},
+		{"aws_secret_access_key=", "/" + mixed + "+aB8kd02", ""},
+		{"password\t=\t", "gr33ngage", ""},
+		{"DB_PASSWORD=", "ab;cd&medlar", ""},
+		{"Server=db;Password=", "mulberry", ";"},
+		{"password: ", "elderberry", "\n"},
+		{"<password>", "sloe and rowan", "</password>"},
+		{"amqp://app:", "kiwi/lychee", "@queue.example"},
+		{"mysql -u root -p", "tamarind", " shop"},
+		{"docker login -u ann -p ", "persimmon", ""},
 		{"//registry.example/:_authToken=", hex, ""},
 	} {
 		all = append(all, Secret{Text: parts[0] + parts[1] + parts[2], Value: parts[1]})

@@ -4,6 +4,7 @@ package testbed
 
 import (
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -131,4 +132,17 @@ func check(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// OnDisk returns the contents of all files below a folder.
+func OnDisk(dir string) string {
+	var all strings.Builder
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			content, _ := os.ReadFile(path) // it may just have been removed
+			all.Write(content)
+		}
+		return nil
+	})
+	return all.String()
 }

@@ -117,3 +117,6 @@ func Hash(parts ...string) string {
 
 // NewID returns a random name of the same form as Hash.
 func NewID() string { return Hash(rand.Text()) }
+
+// IsHash reports whether s has the form of Hash, and so is one token of a subject.
+func IsHash(s string) bool { return len(s) == 16 && strings.Trim(s, "0123456789abcdef") == "" }

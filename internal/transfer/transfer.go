@@ -24,6 +24,8 @@ type Changes struct {
 	Diff    string   `json:"diff"`
 	Files   int      `json:"files"`
 	LeftOut []string `json:"left_out"` // each a path and the reason
+	// Results has the stateOf each file that Diff changes.
+	Results map[string]string `json:"results,omitempty"`
 }
 
 // special finds symbolic links and submodules, which lead out of the checkout.
@@ -43,7 +45,7 @@ func Collect(ctx context.Context, place repo.Place, redact func(string) string) 
 	if len(paths) > mostFiles {
 		return Changes{}, fmt.Errorf("%d files are uncommitted, and the limit is %d; commit and push them instead", len(paths), mostFiles)
 	}
-	changes := Changes{Head: strings.TrimSpace(head)}
+	changes := Changes{Head: strings.TrimSpace(head), Results: map[string]string{}}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		switch diff := diffOf(ctx, place, path); {
 		case diff == "":
@@ -52,7 +54,7 @@ func Collect(ctx context.Context, place repo.Place, redact func(string) string) 
 		case redact(diff) != diff:
 			changes.LeftOut = append(changes.LeftOut, redact(path)+" (it seems to hold a secret)")
 		default:
-			changes.Diff, changes.Files = changes.Diff+diff, changes.Files+1
+			changes.Diff, changes.Files, changes.Results[path] = changes.Diff+diff, changes.Files+1, stateOf(place.Root, path)
 		}
 	}
 	return changes, errors.Join(err, ctx.Err())
@@ -66,6 +68,30 @@ func diffOf(ctx context.Context, place repo.Place, path string) string {
 	// The file is untracked, and git reports a difference as a failure.
 	diff, _ := place.Git(ctx, append(plain, "--no-index", "--", "/dev/null", path)...)
 	return diff
+}
+
+// stateOf hashes a file's content and whether it is executable. It is empty if there is no such file.
+func stateOf(root, path string) string {
+	tree, err := os.OpenRoot(root)
+	if err != nil {
+		return ""
+	}
+	defer tree.Close()
+	info, err := tree.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, _ := tree.ReadFile(path) // one that cannot be read matches nothing
+	return text.Hash(string(content), (info.Mode() & 0o100).String())
+}
+
+func (c Changes) areIn(root string) bool {
+	for path, result := range c.Results {
+		if stateOf(root, path) != result {
+			return false
+		}
+	}
+	return len(c.Results) > 0
 }
 
 // ErrApplied means that the checkout already has the changes.
@@ -86,11 +112,16 @@ func Apply(ctx context.Context, root string, changes Changes) error {
 		output, err := cmd.CombinedOutput()
 		return string(output), err
 	}
+	if changes.areIn(root) {
+		return ErrApplied
+	}
+	output, err := apply()
+	if err == nil {
+		return nil
+	}
+	// They may be there among later edits. This is no test for the first try: it also passes for lines that repeat.
 	if _, err := apply("--reverse", "--check"); err == nil {
 		return ErrApplied
 	}
-	if output, err := apply(); err != nil {
-		return errors.New(text.Line(strings.ReplaceAll(output, "error: ", ""), 400))
-	}
-	return nil
+	return errors.New(text.Line(strings.ReplaceAll(output, "error: ", ""), 400))
 }

@@ -23,13 +23,12 @@ func (b *Builder) add(entry model.Entry) {
 	b.List = append(b.List, entry)
 }
 
-// Prompt adds what the person gave. From the first line that starts with the
+// Prompt adds what the person gave, less a pasted brief. From the first line that starts with the
 // marker, the text is agentsync's own: an alert, or a whole wake-up.
 func (b *Builder) Prompt(text string, images ...model.Image) {
-	text = strings.TrimSpace(text)
-	var injected string
+	text, injected := model.CutBrief(strings.TrimSpace(text))
 	if at := strings.Index("\n"+text, "\n"+model.Marker); at >= 0 {
-		text, injected = strings.TrimSpace(text[:at]), text[at:]
+		text, injected = strings.TrimSpace(text[:at]), strings.TrimSpace(injected+"\n"+text[at:])
 	}
 	if text != "" || len(images) > 0 {
 		b.add(model.Entry{Kind: model.EntryPrompt, Text: text, Images: images})

@@ -51,14 +51,16 @@ func (p Parser[S]) Read(ctx context.Context, path string, cursor []byte, sink ad
 	if err != nil {
 		return adapters.Progress{}, err
 	}
-	src := source{file: file, size: info.Size(), compressed: strings.HasSuffix(path, ".zst")}
+	src := source{file: file, size: info.Size(), written: info.ModTime().UnixNano(), compressed: strings.HasSuffix(path, ".zst")}
 	r := reader[S]{parser: p, sink: sink}
 	if len(cursor) > 0 {
 		switch {
 		case json.Unmarshal(cursor, &r.at) != nil || !src.continues(r.at.mark):
 			r.restart()
 		case r.at.Size == src.size && !r.at.Paused:
-			return adapters.Progress{Cursor: cursor}, nil
+			r.at.Written = src.written
+			cursor, err = json.Marshal(&r.at)
+			return adapters.Progress{Cursor: cursor}, err
 		case r.at.Barren:
 			r.restart()
 		}
@@ -67,7 +69,7 @@ func (p Parser[S]) Read(ctx context.Context, path string, cursor []byte, sink ad
 		return adapters.Progress{}, fmt.Errorf("read %s: %w", path, err)
 	}
 	r.finish()
-	r.at.Size = src.size
+	r.at.Size, r.at.Written = src.size, src.written
 	if r.at.Hash, err = src.fingerprint(r.at.Offset); err != nil {
 		return adapters.Progress{}, fmt.Errorf("read %s: %w", path, err)
 	}

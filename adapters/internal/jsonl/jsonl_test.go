@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
@@ -119,6 +121,17 @@ func TestChangedFileIsReadAfresh(t *testing.T) {
 			f.want(change.values)
 		})
 	}
+}
+
+func TestAChangeInTheMiddleThatKeepsTheSizeIsRead(t *testing.T) {
+	filler := strings.Repeat("{}\n", 5000)
+	f := follow(t, "log", filler+"{\"n\":\"secret\"}\n"+filler)
+	f.want("secret")
+	adaptertest.Write(t, f.path, filler+"{\"n\":\"xxxxxx\"}\n"+filler)
+	if err := os.Chtimes(f.path, time.Time{}, time.Now().Add(time.Minute)); err != nil { // a file's clock is coarse
+		t.Fatal(err)
+	}
+	f.want("xxxxxx")
 }
 
 func TestLongLinesAreReadInBatches(t *testing.T) {

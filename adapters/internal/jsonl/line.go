@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -61,7 +62,7 @@ func (r *reader[S]) takeLine(line []byte, terminated bool) {
 	default:
 		used -= r.takeRecords(bytes.TrimPrefix(line, []byte(byteOrderMark)), terminated)
 	}
-	r.at.Offset += int64(used)
+	r.at.Offset, r.at.Sum = r.at.Offset+int64(used), crc32.Update(r.at.Sum, crc32.IEEETable, line[:used])
 	if terminated {
 		r.at.Newlines++
 		r.at.BadLine = false

@@ -11,15 +11,18 @@ import (
 
 // mark says how far a file was read, and lets the file be recognised.
 type mark struct {
-	Offset int64  `json:"offset"` // in the content, after decompression
-	Size   int64  `json:"size"`   // of the file on disk
-	Hash   uint32 `json:"hash"`
+	Offset  int64  `json:"offset"` // in the content, after decompression
+	Size    int64  `json:"size"`   // of the file on disk
+	Hash    uint32 `json:"hash"`
+	Sum     uint32 `json:"sum"`     // of all the content before Offset
+	Written int64  `json:"written"` // the file's time
 }
 
 // source is an open file, up to the size that it had when it was opened.
 type source struct {
 	file       readonly.File
 	size       int64
+	written    int64
 	compressed bool
 }
 
@@ -29,7 +32,17 @@ func (s source) continues(m mark) bool {
 		return false
 	}
 	hash, err := s.fingerprint(m.Offset)
-	return err == nil && hash == m.Hash
+	if err != nil || hash != m.Hash {
+		return false
+	}
+	// Only a file that was written to without growing is worth reading whole, as when a secret was blanked out.
+	return s.size > m.Size || s.written == m.Written || s.compressed || s.hasSum(m)
+}
+
+func (s source) hasSum(m mark) bool {
+	sum := crc32.NewIEEE()
+	_, err := io.Copy(sum, io.NewSectionReader(s.file, 0, m.Offset))
+	return err == nil && sum.Sum32() == m.Sum
 }
 
 // fingerprint hashes both ends of the content before offset. Inode numbers

@@ -101,6 +101,20 @@ func Injected(at time.Time, text string) (model.Entry, bool) {
 	return model.Entry{Kind: model.EntryInjected, Time: at, Text: text}, strings.Contains(text, model.Marker)
 }
 
+// Prompt tells the person's words from agentsync's own: a wake-up, or a brief that they pasted.
+func Prompt(text string, images []model.Image) (entries []model.Entry) {
+	typed, brief := model.CutBrief(text)
+	if strings.HasPrefix(typed, model.Marker) {
+		return []model.Entry{{Kind: model.EntryInjected, Text: text, Images: images}}
+	} else if typed != "" || len(images) > 0 {
+		entries = append(entries, model.Entry{Kind: model.EntryPrompt, Text: typed, Images: images})
+	}
+	if brief != "" {
+		entries = append(entries, model.Entry{Kind: model.EntryInjected, Text: brief})
+	}
+	return entries
+}
+
 // WithoutElements removes every <tag>...</tag> of the given names, and keeps
 // the words around them. A tag that is never closed is ordinary text.
 func WithoutElements(text string, tags ...string) string {

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+)
+
+// output remembers a write that failed, since a page does not check each line.
+type output struct {
+	io.Writer
+	failure error
+}
+
+func (o *output) Write(data []byte) (int, error) {
+	count, err := o.Writer.Write(data)
+	o.failure = cmp.Or(o.failure, err)
+	return count, err
+}
+
+func (a *app) printJSON(value any, indent string) error {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(a.stdout, escapeControls(encoded.String()))
+	return err
+}
+
+// escapeControls escapes what JSON allows in a string, but a terminal would obey.
+func escapeControls(encoded string) string {
+	isControl := func(r rune) bool { return r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
+	if !strings.ContainsFunc(encoded, isControl) {
+		return encoded
+	}
+	var escaped strings.Builder
+	for _, r := range encoded {
+		if isControl(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
+}
+
+// show prints a result as JSON or as text.
+func show[R any](a *app, result R, asText func(R)) error {
+	if a.json {
+		return a.printJSON(result, "  ")
+	}
+	asText(result)
+	return a.output.failure
+}
+
+// report runs an operation and prints its result. What is printed counts as delivered.
+func report[A, R any](a *app, cmd *cobra.Command, op api.Op[A, R], args A, asText func(R)) error {
+	result, settle, err := client.Fetch(cmd.Context(), a.client, op, args)
+	if err == nil {
+		err = show(a, result, asText)
+	}
+	settle(err == nil)
+	return err
+}

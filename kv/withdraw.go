@@ -1,0 +1,57 @@
+package kv
+
+import (
+	"maps"
+	"slices"
+
+	"agentsync/internal/model"
+)
+
+// withdraw voids all that a writer wrote before a Seq.
+func (p *project) withdraw(writer string, seq uint64) {
+	p.withdrawn[writer] = max(p.withdrawn[writer], seq)
+	isVoid := func(e *entry) bool { return e.fact.Writer() == writer && e.fact.Seq < seq }
+	for kind, table := range p.tables {
+		for _, slot := range slices.Collect(maps.Keys(table)) {
+			versions := p.versions(kind, slot)
+			if !slices.ContainsFunc(versions, isVoid) {
+				continue
+			}
+			current := versions[0]
+			p.settle(place{kind, slot}, slices.DeleteFunc(versions, isVoid))
+			if next := table[slot]; next != nil && next != current && next.fact.Writer() == p.view.self {
+				p.keepClosed(next.value, current.value)
+			}
+		}
+	}
+	p.forgetMail()
+}
+
+// keepClosed drafts this node's own version of a note or task as closed as the one that went.
+func (p *project) keepClosed(own, gone any) {
+	switch own := own.(type) {
+	case model.Note:
+		if gone := gone.(model.Note); gone.Done != own.Done || gone.Removed != own.Removed {
+			if own.Done, own.Removed = gone.Done, gone.Removed; own.Removed {
+				own.Text = ""
+			}
+			p.reopened = append(p.reopened, Notes.Put(own))
+		}
+	case model.Task:
+		if gone := gone.(model.Task); gone.Done != own.Done || gone.Removed != own.Removed {
+			own.Done, own.Removed = gone.Done, gone.Removed
+			p.reopened = append(p.reopened, Tasks.Put(own))
+		}
+	}
+}
+
+// Reopened drafts, once, this node's notes and tasks that another host had
+// ticked off or removed before it withdrew. Publishing them keeps them so.
+func (v *View) Reopened(project string) (drafts []model.Draft) {
+	v.projectsMu.Lock()
+	defer v.projectsMu.Unlock()
+	if p := v.projects[project]; p != nil {
+		drafts, p.reopened = p.reopened, nil
+	}
+	return drafts
+}
