@@ -1,9 +1,11 @@
 package acceptance
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,6 +21,7 @@ import (
 	"agentsync/internal/client"
 	"agentsync/internal/model"
 	"agentsync/internal/testbed"
+	"agentsync/internal/wire"
 )
 
 func inbox(h *testbed.Host, args ...string) []api.Mail {
@@ -128,6 +131,34 @@ func TestABackgroundHookOutlastsItsNode(t *testing.T) {
 			testbed.WantText(t, <-one, "Late.")
 		})
 	}
+}
+
+// A killed process closes its connections before its listener. No real node can be held in between.
+func TestABackgroundHookIsNotEndedByADyingNodesSocket(t *testing.T) {
+	ann := testbed.New(t).Host("ann")
+	home := ann.Client("").Home
+	if err := os.MkdirAll(home.SocketDir(), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("unix", home.Socket())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		for _, result := range []*wire.HookResult{{Wait: true}, nil, {Stderr: "Late."}} {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			if _, _ = bufio.NewReader(conn).ReadBytes('\n'); result != nil {
+				encoded, _ := json.Marshal(result)
+				_ = json.NewEncoder(conn).Encode(wire.Response{Result: encoded})
+			}
+			_ = conn.Close()
+		}
+	}()
+	testbed.WantText(t, ann.Pipe(`{"session_id":"one"}`, "hook", "claude", "Sleep").Stderr, "Late.")
 }
 
 func TestALongMessageCanBeFetchedWhole(t *testing.T) {

@@ -21,6 +21,7 @@ import (
 const (
 	// defaultPatience leaves room for process start within the promised 250 ms.
 	defaultPatience = 200 * time.Millisecond
+	redialPause     = 10 * time.Millisecond
 	maxPayload      = 64 << 20
 )
 
@@ -49,17 +50,24 @@ func run(agent, event string) int {
 	args, _ := json.Marshal(wire.HookArgs{Agent: agent, Event: event, Payload: payload, Deadline: deadline})
 	cwd, _ := os.Getwd()
 	request := wire.Request{Op: wire.OpHook, Version: version.Current, Cwd: cwd, Vars: wire.Vars(), Args: args}
-	for {
+	for last := finished; ; {
 		conn, err := wire.DialOrStart(home, deadline)
 		if err != nil {
 			return 0
 		}
 		exit, next := exchange(conn, request, watchdog)
 		_ = conn.Close()
-		if next == finished || next == stopped && !awaitNode(home) {
+		// The node that has just left can still accept a connection as it ends.
+		again := next == unanswered && time.Now().Before(deadline)
+		if again {
+			next = last
+		}
+		if next == finished || next == unanswered || next == stopped && !awaitNode(home) {
 			return exit
 		}
-		if next != replaced || time.Until(deadline) < 0 { // a background hook, whose node has left
+		if last = next; again {
+			time.Sleep(redialPause)
+		} else if next != replaced || time.Until(deadline) < 0 { // a background hook, whose node has left
 			deadline = time.Now().Add(30 * time.Second)
 		}
 	}
@@ -70,6 +78,7 @@ type outcome int
 
 const (
 	finished outcome = iota
+	unanswered
 	replaced
 	crashed
 	stopped
@@ -77,14 +86,17 @@ const (
 
 func exchange(conn io.ReadWriter, request wire.Request, watchdog *time.Timer) (exit int, next outcome) {
 	if json.NewEncoder(conn).Encode(request) != nil {
-		return 0, finished
+		return 0, unanswered
 	}
+	next = unanswered
 	for responses := json.NewDecoder(conn); ; {
 		var response wire.Response
 		var result wire.HookResult
 		if responses.Decode(&response) != nil || json.Unmarshal(response.Result, &result) != nil {
 			if response.Restart {
 				return 0, replaced
+			} else if response.Error != "" {
+				return 0, finished
 			}
 			return 0, next
 		}
