@@ -108,7 +108,7 @@ func gitStops(a, b *model.Change, x, y model.Hunk, ours, theirs delta, drift []m
 		return "", false
 	}
 	moved := carry(x.Old, drift)
-	return "", moved.Start <= y.Old.End() && y.Old.Start <= moved.End()
+	return "", moved.Touches(y.Old)
 }
 
 func (f *finder) raiseMerge(path string, as, bs []stake, note string) {

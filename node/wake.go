@@ -181,9 +181,10 @@ func (n *node) agentCommand(ctx context.Context, ref string, arguments []string)
 	cmd := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = n.Home.State, os.Environ(), time.Second
 	name, _, _ := strings.Cut(ref, ":")
-	agent, _ := n.agentNamed(n.varsOf(ref), name) // an unknown one has no location
+	hookVars := n.varsOf(ref)
+	agent, _ := n.agentNamed(hookVars, name) // an unknown one has no location
 	own, _ := agent.ProgramVars()
-	vars := agents.Locations(n.varsOf(ref))
+	vars := agents.Locations(hookVars)
 	maps.Copy(vars, own)
 	for name, value := range vars {
 		cmd.Env = append(cmd.Env, name+"="+value)

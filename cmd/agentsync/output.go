@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"agentsync/internal/api"
 	"agentsync/internal/client"
+	"agentsync/internal/text"
 )
 
 // output remembers a write that failed, since a page does not check each line.
@@ -40,7 +40,7 @@ func (a *app) printJSON(value any, indent string) error {
 
 // escapeControls escapes what JSON allows in a string, but a terminal would obey.
 func escapeControls(encoded string) string {
-	isControl := func(r rune) bool { return r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) }
+	isControl := func(r rune) bool { return r > '~' && text.IsControl(r) }
 	if !strings.ContainsFunc(encoded, isControl) {
 		return encoded
 	}

@@ -104,6 +104,9 @@ type Range struct {
 // End is the line after the range.
 func (r Range) End() int { return r.Start + r.Count }
 
+// Touches reports whether two ranges overlap or are adjacent.
+func (r Range) Touches(other Range) bool { return r.Start <= other.End() && other.Start <= r.End() }
+
 func (r Range) String() string {
 	if r.Count <= 1 {
 		return fmt.Sprint(r.Start)

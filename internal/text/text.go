@@ -24,12 +24,15 @@ func Plain(s string) string {
 			return -1
 		case r == '\u2028' || r == '\u2029' || r == '\u0085':
 			return '\n'
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+		case IsControl(r):
 			return utf8.RuneError
 		}
 		return r
 	}, s)
 }
+
+// IsControl reports whether a terminal would obey r, or reorder text for it.
+func IsControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 // Line puts s on one line of at most limit characters.
 func Line(s string, limit int) string {

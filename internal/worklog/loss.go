@@ -100,9 +100,7 @@ func samePlace(a, b edit) bool {
 	if len(a.Symbols) > 0 {
 		return model.Intersects(a.Symbols, b.Symbols)
 	}
-	return slices.ContainsFunc(a.Lines, func(x model.Range) bool {
-		return slices.ContainsFunc(b.Lines, func(y model.Range) bool { return x.Start <= y.End() && y.Start <= x.End() })
-	})
+	return slices.ContainsFunc(a.Lines, func(x model.Range) bool { return slices.ContainsFunc(b.Lines, x.Touches) })
 }
 
 // buildsOn reports whether later kept every word that one line of earlier
