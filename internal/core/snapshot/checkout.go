@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"agentsync/internal/base/git"
 )
@@ -58,6 +59,16 @@ type Checkout struct {
 	Files map[string]Entry
 	// Repositories lists the .git folders, and Empty the submodules whose commits are not on this host.
 	Repositories, Empty []string
+
+	root string
+}
+
+// Overlook has git call some files unchanged, whatever they hold. The next CheckOut restores them all the same.
+func (c Checkout) Overlook(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return isolated(c.root).With(strings.Join(names, "\x00")).Run(ctx, "update-index", "--assume-unchanged", "-z", "--stdin")
 }
 
 // CheckOut makes dir a work tree of a commit, with its submodules and with refs,
@@ -70,7 +81,7 @@ func (s *Store) CheckOut(ctx context.Context, settings Settings, dir, commit, re
 	} else if shallow != nil {
 		files[".git/shallow"] = shallow
 	}
-	w := checkoutWriter{store: s, settings: settings, root: dir, Checkout: Checkout{Files: map[string]Entry{}}}
+	w := checkoutWriter{store: s, settings: settings, Checkout: Checkout{root: dir, Files: map[string]Entry{}}}
 	err := w.write(ctx, ".", commit, files, s.path("objects"))
 	return w.Checkout, err
 }
@@ -79,7 +90,6 @@ type checkoutWriter struct {
 	Checkout
 	store    *Store
 	settings Settings
-	root     string
 }
 
 // write fills the work tree, or the submodule at prefix.

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"agentsync/internal/base/git"
 )
 
 // Git's modes.
@@ -165,6 +167,17 @@ func (s *Store) Entries(ctx context.Context, commit string, paths []string) (map
 		}
 	}
 	return found, nil
+}
+
+// Files returns all of a commit's files, as changes that add them.
+func (s *Store) Files(ctx context.Context, commit string) (files []Change, _ error) {
+	output, err := s.git().Output(ctx, "ls-tree", "-r", "-z", commit)
+	for _, line := range git.Fields(output) {
+		label, path, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(label) // mode, type, id
+		files = append(files, Change{Path: path, After: Entry{Mode: fields[0], ID: fields[2]}})
+	}
+	return files, err
 }
 
 // PathsOf lists the paths of some changes.

@@ -65,10 +65,8 @@ func findUntracked(ctx context.Context, place repo.Place) (dependencies, include
 // installsPackages matches a command that would change the Python environment in use.
 var installsPackages = regexp.MustCompile(`\b(pip3?|uv|poetry|pdm|flit|conda|mamba|setup\.py)\b[^;&|]*\b(install|sync|develop|run)\b`)
 
-var programInEnvironment = regexp.MustCompile(`([^\s"'=;&|(]+)[/\\](bin|Scripts)[/\\]`)
-
-// pythonEnvironments lists the virtual and conda environments that some variables or a command put to use.
-func pythonEnvironments(env []string, command string) (dirs []string) {
+// pythonEnvironments lists the virtual and conda environments that some variables or words of commands put to use.
+func pythonEnvironments(env, words []string) (dirs []string) {
 	for _, pair := range env {
 		switch name, value, _ := strings.Cut(pair, "="); strings.ToUpper(name) {
 		case "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CONDA_PREFIX":
@@ -81,8 +79,8 @@ func pythonEnvironments(env []string, command string) (dirs []string) {
 			}
 		}
 	}
-	for _, match := range programInEnvironment.FindAllStringSubmatch(command, -1) {
-		dirs = append(dirs, match[1])
+	for _, word := range model.Filter(words, filepath.IsAbs) { // the environment, its bin folder, or a program in that
+		dirs = append(dirs, filepath.Clean(word), filepath.Dir(word), filepath.Dir(filepath.Dir(word)))
 	}
 	return slices.DeleteFunc(model.Union(nil, dirs...), func(dir string) bool { return !filepath.IsAbs(dir) || !isPythonEnvironment(dir) })
 }

@@ -2,16 +2,17 @@ package trial
 
 import (
 	"bytes"
-	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
+
+	"agentsync/internal/base/text"
 )
 
 //go:embed sitecustomize.py
@@ -29,7 +30,8 @@ func (r relocation) script() []byte {
 func (r relocation) steerPython(tools, pythonPath, userBase string) (env []string, err error) {
 	separator := string(os.PathListSeparator)
 	env = []string{"PYTHONPATH=" + strings.TrimSuffix(tools+separator+pythonPath, separator)}
-	err = os.WriteFile(filepath.Join(tools, "sitecustomize.py"), r.script(), 0o600)
+	script := r.script()
+	err = os.WriteFile(filepath.Join(tools, "sitecustomize.py"), script, 0o600)
 	if runtime.GOOS != "linux" { // elsewhere that folder's name depends on how Python was built
 		return env, err
 	}
@@ -40,61 +42,42 @@ func (r relocation) steerPython(tools, pythonPath, userBase string) (env []strin
 		own, _ := json.Marshal(filepath.Join(userBase, site))
 		err = errors.Join(err, os.MkdirAll(filepath.Join(base, site), 0o700),
 			os.WriteFile(filepath.Join(base, site, "user.pth"), fmt.Appendf(nil, "import site; site.addsitedir(%s)\n", own), 0o600),
-			os.WriteFile(filepath.Join(base, site, "usercustomize.py"), r.script(), 0o600))
+			os.WriteFile(filepath.Join(base, site, "usercustomize.py"), script, 0o600))
 	}
 	return append(env, "PYTHONUSERBASE="+base), err
 }
 
-// systemPython is an interpreter outside any environment that is copied, with a package from a checkout.
-// Under `python -I` or `env -i` no variable steers it, so the check gets a virtual environment on top of it.
-type systemPython struct {
-	Program, Prefix, Version string
-}
+var (
+	setsPythonPath    = regexp.MustCompile(`(^|[\s;&|("'])PYTHONPATH=\S`)
+	clearsEnvironment = regexp.MustCompile(`\benv +(-i|-|--ignore-environment) +[^-\s]`)
+)
 
-const describePython = `import json, sys
-print(json.dumps({"Program": sys.executable, "Prefix": sys.prefix, "Version": "%d.%d" % sys.version_info[:2]}))`
-
-// findSystemPython asks the python3 of some variables, which may be a version manager's stand-in. It is nil if there is no such one.
-func findSystemPython(ctx context.Context, dir string, env []string, checkouts relocation) *systemPython {
+// keepSteering puts the folder of steerPython back into a line of commands that would take it off PYTHONPATH.
+func keepSteering(line, tools string) string {
 	if runtime.GOOS == "windows" {
-		return nil
+		return line
 	}
-	ask := exec.CommandContext(ctx, "/bin/sh", "-c", `python3 -I -c "$0"`, describePython)
-	ask.Dir, ask.Env = dir, env
-	answer, _ := ask.Output() // a Python that does not start imports nothing
-	var python systemPython
-	if json.Unmarshal(answer, &python) != nil || isPythonEnvironment(python.Prefix) {
-		return nil
-	} else if found, _ := installedFrom(python.Prefix, checkouts); !found {
-		return nil
-	}
-	return &python
+	line = setsPythonPath.ReplaceAllStringFunc(line, func(match string) string {
+		return strings.Replace(match, "=", "="+text.ShellWord(tools)+":", 1)
+	})
+	return clearsEnvironment.ReplaceAllStringFunc(line, func(match string) string {
+		last := strings.LastIndex(match, " ")
+		return match[:last] + " PYTHONPATH=" + text.ShellWord(tools) + match[last:]
+	})
 }
 
-// programs maps each path by which a command may name it to its place in the environment at dir.
-func (p *systemPython) programs(dir string) map[string]string {
-	programs := map[string]string{}
-	for _, name := range []string{"python", "python3", "python" + p.Version} {
-		programs[filepath.Join(filepath.Dir(p.Program), name)] = filepath.Join(dir, "bin", name)
-	}
-	return programs
-}
+var (
+	isolatesPython = regexp.MustCompile(`(python[\d.]*|\$[({]?\w*(PY|py)\w*[)}]?|python[\d.]*\))["']? +(-[XW] *\S+ +|-\w+ +)*-[a-zBOPS]*[IE]`)
+	choosesPython  = regexp.MustCompile(`\b((pyenv|asdf|mise) (which|prefix|where|exec|shell|activate)|(conda|mamba|micromamba) (run|activate)|` +
+		`workon|poetry env|pipenv --(venv|py)|hatch env find|env (-i|--ignore-environment) +python[\d.]*)\b`)
+)
 
-// overlay writes the virtual environment, and returns some variables with it first on their PATH.
-func (p *systemPython) overlay(dir string, moves relocation, env []string) ([]string, error) {
-	site, bin := filepath.Join(dir, "lib", "python"+p.Version, "site-packages"), filepath.Join(dir, "bin")
-	settings := "home = " + filepath.Dir(p.Program) + "\ninclude-system-site-packages = true\n"
-	err := errors.Join(os.MkdirAll(site, 0o700), os.MkdirAll(bin, 0o700),
-		os.WriteFile(filepath.Join(dir, "pyvenv.cfg"), []byte(settings), 0o600),
-		os.WriteFile(filepath.Join(site, "agentsync_relocate.py"), moves.script(), 0o600),
-		os.WriteFile(filepath.Join(site, "agentsync.pth"), []byte("import agentsync_relocate\n"), 0o600))
-	for _, link := range p.programs(dir) {
-		err = errors.Join(err, os.Symlink(p.Program, link))
+// outOfReach says why the check may import another checkout's code whatever is done for it, or is "".
+func (s scripts) outOfReach() string {
+	isolated, chosen := isolatesPython.FindString(s.text), choosesPython.FindString(s.text)
+	if !s.hasPython || isolated == "" || chosen == "" {
+		return ""
 	}
-	for i, pair := range env {
-		if path, isPath := strings.CutPrefix(pair, "PATH="); isPath {
-			env[i] = "PATH=" + bin + string(os.PathListSeparator) + path
-		}
-	}
-	return env, err
+	return fmt.Sprintf("`%s` ignores the variables that lead Python to the merged code, and with `%s` it is not known beforehand "+
+		"which Python runs; name that one by its path", isolated, chosen)
 }

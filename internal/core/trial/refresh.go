@@ -65,15 +65,15 @@ func (s *scratch) refresh(ctx context.Context, commit string) (fresh freshChecko
 	if err != nil {
 		return fresh, err
 	}
-	if fresh.env, err = s.setup.moves.environment(s.options.Env, filepath.Join(s.besideDir(), "environment")); err != nil {
+	if fresh.env, err = s.setup.moves.environment(s.options.Env, s.steeringDir()); err != nil {
 		return fresh, err
 	}
-	if python := s.setup.python; python != nil {
-		if fresh.env, err = python.overlay(s.pythonDir(), s.setup.moves, fresh.env); err != nil {
+	for _, python := range s.setup.interpreters {
+		if fresh.env, err = python.replace(s.setup.moves, fresh.env); err != nil {
 			return fresh, err
 		}
 	}
-	return fresh, s.postdate(checkout.Files)
+	return fresh, errors.Join(s.moveScripts(ctx, checkout), s.postdate(checkout.Files))
 }
 
 func namesOf(tracked map[string]snapshot.Entry, copied mirror) map[string]bool {

@@ -41,8 +41,53 @@ func (r relocation) path(name string) (string, bool) {
 	return name, false
 }
 
+// folderVariables maps the ways in which a command may write a variable that names a folder, such as $HOME or ~, to that folder.
+func folderVariables(env []string) map[string]string {
+	folders := map[string]string{}
+	for _, pair := range env {
+		name, value, _ := strings.Cut(pair, "=")
+		if !filepath.IsAbs(value) || slices.Contains(volatile, name) {
+			continue
+		}
+		for _, form := range []string{"$%s/", "${%s}/", "$(%s)/", `"$%s"/`, "$$%s/", "$${%s}/"} {
+			folders[fmt.Sprintf(form, name)] = filepath.Clean(value) + "/"
+		}
+		if name == "HOME" {
+			folders["~/"] = filepath.Clean(value) + "/"
+		}
+	}
+	return folders
+}
+
+// respelled adds a pair for each way to write an old folder with a variable.
+func (r relocation) respelled(variables map[string]string) relocation {
+	for _, pair := range r {
+		for written, folder := range variables {
+			if rest, isBelow := strings.CutPrefix(pair[0], folder); isBelow {
+				r = r.with(written+rest, pair[1])
+			}
+		}
+	}
+	return r
+}
+
+var commandWord = regexp.MustCompile(`(\$\(\w+\)|"\$\w+"|[^\s"'=;,&|()<>!\x60])+`)
+
+// wordsIn splits commands into words, and spells out the folder that one starts with.
+func wordsIn(commands string, variables map[string]string) []string {
+	words := commandWord.FindAllString(commands, -1)
+	for i, word := range words {
+		word = word[strings.LastIndex(word, ":-")+1:] // the default of ${PYTHON:-/usr/bin/python3}
+		if first, rest, _ := strings.Cut(strings.TrimPrefix(word, "-"), "/"); variables[first+"/"] != "" {
+			word = variables[first+"/"] + rest
+		}
+		words[i] = strings.Trim(word, "-}@")
+	}
+	return words
+}
+
 // beforePath matches what may stand before a path in a text, but not inside a longer path or an address.
-var beforePath = regexp.MustCompile(`(^|[\s:=;,"'(<>!\[]|:///?|(^|\s)-[A-Za-z])$`)
+var beforePath = regexp.MustCompile(`(^|[\s:=;,"'(<>!\[\x60]|:-|\t[@-]|:///?|(^|\s)-[A-Za-z])$`)
 
 // text moves each path in a text.
 func (r relocation) text(s string) string {
@@ -68,7 +113,7 @@ func (r relocation) replace(s string, spell func(before, folder string) string) 
 	for at := 0; at < len(s); at++ {
 		i := slices.IndexFunc(r, func(pair [2]string) bool {
 			rest, found := strings.CutPrefix(s[at:], pair[0])
-			return found && (rest == "" || strings.ContainsAny(rest[:1], "/\\ \t\r\n:;,\"')]&|"))
+			return found && (rest == "" || strings.ContainsAny(rest[:1], "/\\ \t\r\n:;,\"')]}&|`"))
 		})
 		if i >= 0 && beforePath.MatchString(s[max(at-5, 0):at]) {
 			moved.WriteString(s[copied:at] + spell(s[:at], r[i][1]))

@@ -45,6 +45,9 @@ func (s *scratch) close() { _ = s.lock.Close() }
 
 func (s *scratch) besideDir() string { return s.dir + besideSuffix }
 
+// steeringDir holds what the check's variables need to lead to the scratch checkout.
+func (s *scratch) steeringDir() string { return filepath.Join(s.besideDir(), "environment") }
+
 func (s *scratch) acquire(ctx context.Context) error {
 	if err := os.MkdirAll(s.besideDir(), 0o700); err != nil {
 		return err
@@ -80,7 +83,7 @@ func (s *scratch) runCommand(ctx context.Context, env []string) (outcome, error)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var output boundedOutput
-	err := runShell(limited, s.setup.commandMoves.command(s.options.Check.Command), s.options.Background, func(cmd *exec.Cmd) {
+	err := runShell(limited, s.moveCommands(s.options.Check.Command), s.options.Background, func(cmd *exec.Cmd) {
 		cmd.Dir, cmd.Env = s.dir, slices.Concat(env, []string{"PWD=" + s.dir})
 		cmd.Stdout, cmd.Stderr = &output, &output
 		cmd.WaitDelay = 200 * time.Millisecond // a child that lives on may hold the output open

@@ -208,14 +208,66 @@ for name in set(os.listdir(library)) - {"site-packages"}:
 		t.Skipf("this Python cannot be copied: %s %v", site, err)
 	}
 	system.Write(name+"/shop.pth", p.Root+"/src\n")
+	const test = " -c 'import shop; assert shop.fine'"
+	p.Commit("Add a script", "test.sh", python+" -I"+test)
 	p.add("a", p.Repo, "src/shop.py", "fine = False\n")
-	for _, start := range []string{"python3 -I", "env -i " + python, `env -i PATH="$PATH" python3`} {
-		options := checking(start + " -c 'import shop; assert shop.fine'")
+	for _, start := range []string{"python3 -I", "env -i " + python + " -I", `env -i PATH="$PATH" python3`, "env -i PATH=" + system.Path("bin") + " python3", "sh test.sh #"} {
+		options := checking(start + test)
 		options.Env = []string{"PATH=" + system.Path("bin") + ":/usr/bin:/bin"}
 		if got := p.try(options); len(got.Blocked) != 1 || got.Check.TargetFails {
 			t.Errorf("%s: got %+v, %+v", start, got.Blocked, got.Check)
 		}
 	}
+}
+
+func TestAPythonThatOnlyAScriptNamesTestsTheScratchCheckout(t *testing.T) {
+	t.Parallel()
+	python, missing := exec.LookPath("python3")
+	_, noMake := exec.LookPath("make")
+	testbed.Require(t, missing, noMake)
+	home := gittest.New(t)
+	venv := home.Path("envs/shop")
+	gittest.Must(exec.Command(python, "-m", "venv", "--without-pip", venv).Output())
+	home.Write("stubs/python3", "#!/bin/sh\nexec "+venv+`/bin/python "$@"`)
+	_ = os.Chmod(home.Path("stubs/python3"), 0o755)
+	const test = " -c 'import shop; assert shop.fine'\n"
+	p := newProject(t, "src/shop.py", "fine = True\n", ".gitignore", "__pycache__\n",
+		"ci/outer", "#!/bin/sh\ncd ci && sh ./inner.sh\n",
+		"ci/inner.sh", "# It's isolated.\n${PYTHON:-~/envs/shop/bin/python} -I"+test,
+		"activate.sh", `. "$HOME/envs/shop/bin/activate"`+"\npython -I"+test,
+		"Makefile", "VENV := $(WORKON_HOME)/shop\ntest:\n\t@$(VENV)/bin/python -E"+test,
+		"computed.sh", "PYTHONPATH=ci $(echo ~/envs/*)/bin/python"+test,
+		"run.py", "#!"+venv+"/bin/python -I\nimport shop\nassert shop.fine\n")
+	_ = os.Chmod(p.Path("run.py"), 0o755)
+	p.Commit("Make it run")
+	site := strings.TrimPrefix(gittest.Must(filepath.Glob(venv + "/lib/*/site-packages"))[0], home.Root+"/")
+	home.Write(site+"/shop.pth", p.Root+"/src\n")
+	p.add("a", p.Repo, "src/shop.py", "fine = False\n")
+	for command, path := range map[string]string{
+		"sh ci/outer": "", "sh activate.sh": "", "make test": "", "sh computed.sh": "", "./run.py": "", "python3 -I" + test: home.Path("stubs") + ":",
+	} {
+		options := checking(`test -z "$(git status -s)" && ` + command)
+		options.Env = []string{"HOME=" + home.Root, "WORKON_HOME=" + home.Path("envs"), "PATH=" + path + "/usr/bin:/bin"}
+		if got := p.try(options); len(got.Blocked) != 1 || got.Check.TargetFails {
+			t.Errorf("%s: got %+v, %+v", command, got.Blocked, got.Check)
+		}
+	}
+	for _, command := range []string{"conda run -n shop python -I -m pytest", "env -i python3 -X utf8 -I t.py", "$(pyenv which python) -sI t.py"} {
+		if got := p.try(checking(command)); got.Clean() || !strings.Contains(got.Check.NotRun, "name that one by its path") {
+			t.Errorf("%s: got %+v", command, got.Check)
+		}
+	}
+}
+
+func TestAScriptThatEntersACheckoutEntersTheScratchCheckout(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "x", "main")
+	script := "cd " + p.Root + " && cat x\n"
+	p.Commit("Add a script", "test.sh", script, "data.txt", p.Root)
+	p.add("a", p.Repo, "x", "work")
+	wantPass(t, p.try(checking(`test "$(sh test.sh)" = work && test "$(cat data.txt)" != "$PWD"`)))
+	// A later check, which does not lead to the script, finds it as it was committed.
+	wantPass(t, p.try(checking(`test "$(git hash-object te*)" = `+p.Git("rev-parse", "HEAD:test.sh"))))
 }
 
 func TestACommandInstallsIntoACopyOfTheActiveEnvironment(t *testing.T) {

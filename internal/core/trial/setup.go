@@ -16,13 +16,14 @@ import (
 // setup is what a check gets besides the tree, and is the same for all runs of a trial.
 type setup struct {
 	moves        relocation
-	commandMoves relocation // for the command, which may name the system's Python too
+	commandMoves relocation // for the command and its scripts, which may name an interpreter, and write ~ or $HOME
+	scripts      scripts
 	// inside is copied into the scratch checkout, and beside into a folder next to it.
 	inside, beside mirror
-	dependencies   []string      // the folders among inside
-	python         *systemPython // nil unless it needs an environment on top
-	refs           string        // lines of an id and a name
-	secrets        []string      // to mask in the output
+	dependencies   []string // the folders among inside
+	interpreters   []interpreter
+	refs           string   // lines of an id and a name
+	secrets        []string // to mask in the output
 	// identity changes whenever any of this does, or the command or its variables.
 	identity string
 }
@@ -42,18 +43,20 @@ func (s *scratch) newSetup(ctx context.Context) (*setup, error) {
 			return nil, err
 		}
 	}
-	command := s.options.Check.Command
-	for _, environment := range pythonEnvironments(s.options.Env, command) {
-		if err := u.addEnvironment(environment, s.dir, s.besideDir(), installsPackages.MatchString(command)); err != nil {
-			return nil, err
-		}
+	var err error
+	if u.scripts, err = s.findScripts(ctx, s.options.Check.Command); err != nil {
+		return nil, err
+	} else if err := u.addPythons(ctx, s); err != nil {
+		return nil, err
 	}
 	u.commandMoves = u.moves
-	if u.python = findSystemPython(ctx, s.plan.Root, s.options.Env, u.moves); u.python != nil {
-		for program, link := range u.python.programs(s.pythonDir()) {
-			u.commandMoves = u.commandMoves.with(program, link)
+	var packages []string
+	for _, python := range u.interpreters {
+		if packages = append(packages, python.packages()); python.standIn != "" && filepath.IsAbs(python.name) {
+			u.commandMoves = u.commandMoves.with(python.name, python.standIn)
 		}
 	}
+	u.commandMoves = u.commandMoves.respelled(folderVariables(s.options.Env))
 	u.secrets = findSecrets(s.options, u.inside, u.dependencies)
 	refs, err := s.place.Git(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags/", "refs/remotes/")
 	if u.refs = refs; s.plan.TargetBranch != "" {
@@ -64,7 +67,7 @@ func (s *scratch) newSetup(ctx context.Context) (*setup, error) {
 		return !slices.Contains(volatile, name)
 	})
 	u.identity = text.Hash(append(variables, s.options.Check.Command, s.options.Check.Timeout.String(),
-		u.refs, u.inside.stamp(), u.beside.stamp())...)
+		u.refs, u.inside.stamp(), u.beside.stamp(), text.Hash(packages...))...)
 	return u, err
 }
 
@@ -105,20 +108,37 @@ func (u *setup) addDependency(to mirror, name, source string) error {
 	return to.add(name, source, true, skipped)
 }
 
+// addPythons takes in the environments and interpreters that the check may use.
+func (u *setup) addPythons(ctx context.Context, s *scratch) error {
+	words := wordsIn(u.scripts.text, folderVariables(s.options.Env))
+	for _, environment := range pythonEnvironments(s.options.Env, words) {
+		if err := u.addEnvironment(environment, s); err != nil {
+			return err
+		}
+	}
+	if !u.scripts.hasPython {
+		return nil
+	}
+	for _, python := range s.findInterpreters(ctx, words, u.moves) {
+		if err := u.addInterpreter(python, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // addEnvironment copies a Python environment that is in use, if it lies in a checkout, has a package from one, or may be changed.
-func (u *setup) addEnvironment(environment, scratch, beside string, mayChange bool) error {
+func (u *setup) addEnvironment(environment string, s *scratch) error {
 	if moved, inside := u.moves.path(environment); inside {
-		if name, below := strings.CutPrefix(moved, scratch+string(filepath.Separator)); below {
+		if name, below := strings.CutPrefix(moved, s.dir+string(filepath.Separator)); below {
 			return u.addDependency(u.inside, filepath.ToSlash(name), environment)
 		}
 		return nil
 	}
-	if found, _ := installedFrom(environment, u.moves); !found && !mayChange {
+	if found, _ := installedFrom(environment, u.moves); !found && !installsPackages.MatchString(u.scripts.text) {
 		return nil
 	}
 	name := text.Hash(environment)
-	u.moves = u.moves.with(environment, filepath.Join(beside, name))
+	u.moves = u.moves.with(environment, filepath.Join(s.besideDir(), name))
 	return u.addDependency(u.beside, name, environment)
 }
-
-func (s *scratch) pythonDir() string { return filepath.Join(s.besideDir(), "python") }
