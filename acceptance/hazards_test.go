@@ -90,6 +90,17 @@ func TestACommitOfWhatAnotherHasStagedPausesAndItsAdviceWorks(t *testing.T) {
 	}
 }
 
+func TestACommandPausesWhileGitCannotSayWhatItWouldTake(t *testing.T) {
+	ann := solo(t)
+	me, other := ann.Session("claude", "One."), ann.Session("codex", "Two.")
+	other.Edit("cart.go", startLine, "sum := 1")
+	wantRun(t, other, "git add cart.go")
+	ann.Run("conflicts")
+	ann.Write(".git/index", "damaged")
+	testbed.WantText(t, me.Shell("git commit -m Mine || true"), testbed.Refused, "It is not known", "index")
+	wantRun(t, me, "git commit -m Mine || true")
+}
+
 func TestWorkWrittenDuringAMergeIsGuarded(t *testing.T) {
 	ann := solo(t)
 	side := ann.Worktree("side")

@@ -63,6 +63,12 @@ func (r Reader) Hazard(command, effect string, sessions, paths []string, way Way
 	return fmt.Sprintf("%s `%s` would also %s the uncommitted work in %s of %s. %s", model.Marker, command, effect, r.names(paths), who, advice)
 }
 
+// UnknownHazard words that git could not say what a command would take.
+func UnknownHazard(command string, err error) string {
+	return fmt.Sprintf("%s It is not known whether `%s` would take another session's work: %s. Look with `git status` and `git stash list`.",
+		model.Marker, command, text.Line(err.Error(), 200))
+}
+
 // StashHazard words that a command would take another session's entry. Own is the reader's latest, or -1.
 func (r Reader) StashHazard(verb string, entry, own int, maker string, guessed bool) string {
 	r.size = sizes[0]

@@ -16,6 +16,9 @@ import (
 	"agentsync/internal/service/checkouts"
 )
 
+// inDoubt is the reason for a pause when git could not say what a command would take.
+const inDoubt = "in doubt"
+
 // findHazards words the git commands of a line that would take other sessions' work, and gives a reason that its retry shares.
 func (s *Service) findHazards(ctx context.Context, h *hook) (reason, warning string) {
 	if s.env.Config.Conflicts.Git == config.Off {
@@ -50,7 +53,10 @@ func (s *Service) workHazard(ctx context.Context, h *hook, world conflicts.World
 	})
 	var staged map[string][]model.Range
 	if hazard.Staged && len(holdings) > 0 {
-		staged, _ = repo.Staged(ctx, c.Place.Runner()) // a hook that cannot tell lets the call through
+		var err error
+		if staged, err = repo.Staged(ctx, c.Place.Runner()); err != nil {
+			return inDoubt, alert.UnknownHazard(hazard.Command, err)
+		}
 	}
 	var owners, files []string
 	way := alert.Broadly

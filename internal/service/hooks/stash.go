@@ -166,8 +166,10 @@ func (s *Service) stashHazard(ctx context.Context, h *hook, world conflicts.Worl
 	place, use := repo.Locate(hazard.Dir), hazard.Stash
 	entries, err := s.stashAfter(ctx, h, place, upTo[:len(upTo)-1])
 	branch, _ := place.Branch(ctx) // without it, only an entry of a session that has ended is in doubt
-	if err != nil || world.Muted[ref] {
+	if world.Muted[ref] {
 		return "", ""
+	} else if err != nil {
+		return inDoubt, alert.UnknownHazard(hazard.Command, err)
 	}
 	isOwn := func(e stashEntry) bool {
 		return world.Heir(e.push.Session) == world.Heir(ref) || slices.Contains(h.session.Replaces, e.push.Session)
