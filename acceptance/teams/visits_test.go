@@ -43,6 +43,7 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 		"loop":       records(ran(`for f in ../copy/*.md; do cat $f; done`)),
 		"script":     records(ran(`python3 -c "print(open('` + vault.Dir + `/plan.md').read())"`)),
 		"mention":    func(s *testbed.Session) { s.Prompt("Look at @../copy/plan.md") },
+		"long":       func(s *testbed.Session) { s.Prompt(strings.Repeat("Some log. ", 3000) + "See @../copy/plan.md") },
 		"grep":       records(model.Entry{Kind: model.EntrySearch, Text: "falcon", Folder: vault.Dir}),
 		"read":       records(model.Entry{Kind: model.EntryRead, Text: filepath.Join(vault.Dir, "plan.md")}),
 		"pasted":     func(s *testbed.Session) { s.Prompt(ann.Run("brief", insider.Ref) + "\nGo on") },

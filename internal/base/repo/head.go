@@ -82,10 +82,13 @@ func (p Place) Resolve(ctx context.Context, name string) (string, error) {
 // MainTips returns the commits of HEAD, of the target, and of each branch that may be the main one.
 func (p Place) MainTips(ctx context.Context) ([]string, error) {
 	head, headErr := p.Resolve(ctx, "HEAD")
-	target, _ := p.Target(ctx) // it may be set to a branch that is not here
+	target, targetErr := p.Target(ctx)
+	if errors.Is(targetErr, ErrNoTarget) || errors.Is(targetErr, ErrNoSuchBranch) {
+		targetErr = nil
+	}
 	tips, err := p.Git(ctx, "for-each-ref", "--format=%(objectname)", "refs/remotes/*/HEAD",
 		"refs/remotes/*/main", "refs/remotes/*/master", "refs/heads/main", "refs/heads/master")
-	return model.Union([]string(nil), strings.Fields(head+" "+target.Commit+" "+tips)...), errors.Join(headErr, err)
+	return model.Union([]string(nil), strings.Fields(head+" "+target.Commit+" "+tips)...), errors.Join(headErr, targetErr, err)
 }
 
 // HasFile reports whether a commit has a path. It needs no blob.

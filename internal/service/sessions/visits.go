@@ -121,8 +121,7 @@ var writtenPath = regexp.MustCompile(`"(` + pathStart + `[^"\n]*)"|'(` + pathSta
 const pathStart = `(?:~|\.\.|[A-Za-z]:)?[/\\]`
 
 func (s *Service) pathsIn(text, dir string) (paths []string) {
-	const longest = 16 << 10
-	for _, match := range writtenPath.FindAllStringSubmatch(text[:min(len(text), longest)], -1) {
+	for _, match := range writtenPath.FindAllStringSubmatch(text, -1) {
 		paths = append(paths, s.absolute(cmp.Or(match[1:]...), dir))
 	}
 	return paths
