@@ -3,6 +3,7 @@ package teams
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -84,6 +85,40 @@ func TestACommittedRosterSealsACloneThatNothingElseWould(t *testing.T) {
 		if pinned := strings.Contains(bob.Read(bob.State("seals.json")), roster); !team.Shares[0].Sealed || content != "" && !pinned {
 			t.Errorf("with a file %s: %+v, and the roster is pinned: %v", name, team.Shares, pinned)
 		}
+	}
+}
+
+func TestSealingAtATerminalKeepsANewcomerSilentOnAnEmptiedServer(t *testing.T) {
+	python, missing := exec.LookPath("python3")
+	testbed.Require(t, missing)
+	bed := newBed(t)
+	ann := bed.Host("ann")
+	ann.Write("staged.txt", "not for this commit\n")
+	ann.Git("add", "staged.txt")
+	ann.Git("config", "user.name", "Ann")
+	ann.Git("config", "user.email", "ann@example.com")
+	ann.Run("join", bed.NATS())
+	testbed.WantText(t, ann.Try("share", "--sealed").Stderr, "commit .agentsync-roster")
+	for _, answer := range []string{"n\n", "\n"} {
+		testbed.WantText(t, ann.Try("hosts").Stderr, "commit .agentsync-roster")
+		sealing := ann.Command(t.Context(), ann.Dir, python, "-c", "import pty, sys; pty.spawn(sys.argv[1:])", testbed.Program(t), "share", "--sealed")
+		sealing.Stdin = strings.NewReader(answer)
+		screen, err := sealing.Output()
+		check(t, err)
+		testbed.WantText(t, string(screen), "[Y/n]")
+	}
+	if files := ann.Git("show", "--name-only", "--format="); strings.TrimSpace(files) != ".agentsync-roster" {
+		t.Errorf("the commit has %q", files)
+	}
+	wantAbsent(t, "the notices", ann.Try("hosts").Stderr, ".agentsync-roster")
+	ann.Git("push")
+
+	emptied, bob := newTap(t, bed.NATS()), bed.Host("bob")
+	bob.Run("context", "--decision", "THE-NOTE")
+	team := testbed.JSON[api.Team](bob, "join", emptied.URL)
+	bob.Run("node", "stop")
+	if wantAbsent(t, "the wire", emptied.String(), "THE-NOTE"); !team.Shares[0].Sealed {
+		t.Errorf("got %+v", team.Shares)
 	}
 }
 

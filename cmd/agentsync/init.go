@@ -1,17 +1,9 @@
 package main
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
 	"agentsync/internal/app/install"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/core/api"
 	"agentsync/internal/core/seal"
 )
 
@@ -29,7 +21,7 @@ func newInit(a *app) *cobra.Command {
 			if err := a.wireProject(options, undo); err != nil || undo {
 				return err
 			}
-			return a.writeRoster(cmd, options.DryRun)
+			return a.initRoster(cmd, options.DryRun)
 		},
 	}
 	wiringFlags(cmd, &options)
@@ -37,31 +29,3 @@ func newInit(a *app) *cobra.Command {
 	return cmd
 }
 
-// writeRoster puts the id of a sealed project's roster into the repository.
-func (a *app) writeRoster(cmd *cobra.Command, dryRun bool) error {
-	place, err := a.place()
-	if err != nil || !repo.Exists(a.client.Home.File(seal.File)) { // then nothing is sealed, and no node is needed
-		return err
-	}
-	team, err := client.Call(cmd.Context(), a.client, api.Hosts, api.None{})
-	if err != nil {
-		return err
-	}
-	for _, share := range team.Shares {
-		path := filepath.Join(place.Root, seal.RosterFile)
-		content := "# This project is sealed: agentsync sends nothing of it in plain text. The id of its roster:\n" + share.Roster + "\n"
-		if old, _ := os.ReadFile(path); !share.Here || share.Roster == "" || string(old) == content {
-			continue
-		}
-		if dryRun {
-			a.notice(seal.RosterFile + " would be written, since the project is sealed")
-			continue
-		}
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) { // it might be a link
-			return err
-		}
-		a.notice("commit " + seal.RosterFile + ", so that every clone knows that the project is sealed")
-		return os.WriteFile(path, []byte(content), 0o644)
-	}
-	return nil
-}

@@ -36,7 +36,10 @@ func readAll(ctx context.Context, input io.Reader, limit int64) ([]byte, error) 
 func (a *app) ask(cmd *cobra.Command, question string) (string, error) {
 	fmt.Fprint(a.stderr, question, " ")
 	return untilInterrupted(cmd.Context(), func() (string, error) {
-		line, _ := bufio.NewReader(a.stdin).ReadString('\n') // the end of input is an empty answer
+		line, err := bufio.NewReader(a.stdin).ReadString('\n')
+		if err != nil && line == "" { // the end of input
+			return "no", nil
+		}
 		return strings.ToLower(strings.TrimSpace(line)), nil
 	})
 }
@@ -45,4 +48,10 @@ func (a *app) ask(cmd *cobra.Command, question string) (string, error) {
 func (a *app) confirm(cmd *cobra.Command, question string) bool {
 	answer, _ := a.ask(cmd, question+" [y/N]")
 	return answer == "y" || answer == "yes"
+}
+
+// offer asks a question whose answer is yes if the person only presses Enter.
+func (a *app) offer(cmd *cobra.Command, question string) bool {
+	answer, err := a.ask(cmd, question+" [Y/n]")
+	return err == nil && (answer == "" || answer == "y" || answer == "yes")
 }

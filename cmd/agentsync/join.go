@@ -41,7 +41,12 @@ argument from AGENTSYNC_JOIN; both keep it out of the list of processes.`,
 			if err := a.consent(cmd, api.ShareArgs{Level: args.Level, Sealed: args.Sealed}, yes); err != nil {
 				return err
 			}
-			return share(a, cmd, api.Join, args, !yes && a.interactive(), a.page.Membership)
+			asked := !yes && a.interactive()
+			team, err := share(a, cmd, api.Join, args, asked, a.page.Membership)
+			if err != nil || !args.Sealed {
+				return err
+			}
+			return a.offerRoster(cmd, team, asked)
 		},
 	}
 	levelFlag(cmd, &args.Level)

@@ -50,7 +50,8 @@ installed there. The link comes back by itself whenever this host's node runs.`,
 				return err
 			}
 			args.Agent = os.Getenv("SSH_AUTH_SOCK")
-			return share(a, cmd, api.Link, args, !yes && a.interactive(), a.page.Team)
+			_, err = share(a, cmd, api.Link, args, !yes && a.interactive(), a.page.Team)
+			return err
 		},
 	}
 	levelFlag(cmd, &args.Level)

@@ -42,17 +42,17 @@ func (a *app) consent(cmd *cobra.Command, args api.ShareArgs, yes bool) error {
 
 // share runs an operation that shares the project. Unless a person has just
 // been asked, it also prints what leaves, which an agent's or a job's log then holds.
-func share[A any](a *app, cmd *cobra.Command, op api.Op[A, api.Team], args A, asked bool, asText func(api.Team)) error {
+func share[A any](a *app, cmd *cobra.Command, op api.Op[A, api.Team], args A, asked bool, asText func(api.Team)) (api.Team, error) {
 	team, err := client.Call(cmd.Context(), a.client, op, args)
 	if err != nil {
-		return err
+		return team, err
 	}
 	for _, shared := range team.Shares {
 		if shared.Here && !asked {
 			render.Page{Out: a.stderr}.Leaving(shared)
 		}
 	}
-	return show(a, team, asText)
+	return team, show(a, team, asText)
 }
 
 func newShare(a *app) *cobra.Command {
@@ -83,7 +83,11 @@ good, and only the hosts that a member admits can read it. HOST is a name or an 
 			case cmd.Flags().Changed("expel"):
 				return a.changeRoster(cmd, api.Expel, expel, yes)
 			}
-			return share(a, cmd, api.Share, args, false, a.page.Membership)
+			team, err := share(a, cmd, api.Share, args, false, a.page.Membership)
+			if err != nil || !args.Sealed && args.Roster != api.NewRoster {
+				return err
+			}
+			return a.offerRoster(cmd, team, !yes && a.interactive())
 		},
 	}
 	levelFlag(cmd, &args.Level)
@@ -93,7 +97,7 @@ good, and only the hosts that a member admits can read it. HOST is a name or an 
 	cmd.Flags().StringVar(&admit, "admit", "", "let this `HOST` read the sealed project")
 	cmd.Flags().StringVar(&expel, "expel", "", "start a new key, which this `HOST` does not get")
 	cmd.Flags().StringVar(&args.Roster, "roster", "", "trust only the roster with this `ID`; new starts another, of this host alone")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "admit or expel without asking")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "ask nothing: admit or expel at once, and make no commit for a seal")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print every fact and file that would leave, and send nothing")
 	cmd.MarkFlagsMutuallyExclusive("admit", "expel")
 	for _, other := range []string{"level", "own-level", "code", "sealed", "roster", "dry-run"} {

@@ -22,6 +22,9 @@ const File = "seals.json"
 // RosterFile is the name of the file in which a repository commits the id of its roster.
 const RosterFile = ".agentsync-roster"
 
+// RosterReminder is said of a sealed project until that file is committed.
+const RosterReminder = "run `agentsync init` and commit " + RosterFile + ", so that every clone knows of the seal whatever a hub says"
+
 // Keyring is what this host knows of rosters, and what its person has asked to
 // change in them. It is saved before it is acted on, so neither a crash nor a
 // hub can take the host back to an earlier roster, or to plain text.

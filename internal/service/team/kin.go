@@ -50,9 +50,10 @@ func (s *Service) committedRoster(id string) (mark sealMark) {
 	return mark
 }
 
+// remindOfRoster asks for the roster's file until a commit has it. One that only lies in a work tree reaches no clone.
 func (s *Service) remindOfRoster(c *service.Call) {
-	if !s.committedRoster(c.Project.ID).sealed {
-		c.Notice("run `agentsync init` and commit %s, so that every clone knows of the seal whatever a hub says", seal.RosterFile)
+	if inGit, err := s.rosterInGit(c.Place); c.Place.InGit() && err == nil && !inGit.found {
+		c.Notice("%s", seal.RosterReminder)
 	}
 }
 

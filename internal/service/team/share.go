@@ -94,9 +94,6 @@ func (s *Service) shareProject(c *service.Call, args api.ShareArgs) error {
 		}
 	}
 	err = s.begin(c.Ctx, former, share, args)
-	if args.Sealed {
-		s.remindOfRoster(c)
-	}
 	if others := s.uncoveredBy(share); len(others) > 0 {
 		c.Notice("%s", uncoveredNotice(others))
 		if reason := s.env.Withheld(share.Project, s.ownNotes(share.Project)...); reason != "" {
