@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentsync/internal/app/client"
+	"agentsync/internal/base/git"
 	"agentsync/internal/base/repo"
 	"agentsync/internal/core/api"
 	"agentsync/internal/core/seal"
@@ -67,11 +68,12 @@ func (a *app) offerRoster(cmd *cobra.Command, team api.Team, mayAsk bool) error 
 		a.notice(seal.RosterReminder)
 		return nil
 	}
+	here := git.Runner{Dir: place.Root, Environment: git.Inherited} // variables may name the author
 	if err = writeRosterFile(place, content); err == nil {
-		err = place.Runner().Run(ctx, "add", "--force", "--sparse", "--", seal.RosterFile)
+		err = here.Run(ctx, "add", "--force", "--sparse", "--", seal.RosterFile)
 	}
 	if err == nil {
-		err = place.Runner().Run(ctx, "commit", "--quiet", "--only", "--message=Seal this project for agentsync", "--", seal.RosterFile)
+		err = here.Run(ctx, "commit", "--quiet", "--only", "--message=Seal this project for agentsync", "--", seal.RosterFile)
 	}
 	if err != nil {
 		return fmt.Errorf("the project is sealed, but you have to commit %s yourself: %w", seal.RosterFile, err)
