@@ -10,12 +10,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"agentsync/internal/base/git"
 )
 
 // Filtered returns the first of some paths that goes through a filter by the attributes of any of some commits, or "".
-func (m *Merger) Filtered(ctx context.Context, paths []string, commits ...string) (string, error) {
+// The filter that spared names does not count.
+func (m *Merger) Filtered(ctx context.Context, paths []string, spared string, commits ...string) (string, error) {
 	asked := ""
 	for _, commit := range commits {
 		view, err := m.viewOf(ctx, commit)
@@ -27,8 +29,11 @@ func (m *Merger) Filtered(ctx context.Context, paths []string, commits ...string
 		attributes, err := view.Attributes(ctx, paths, conversions...)
 		if err != nil {
 			return "", err
-		} else if i := slices.IndexFunc(paths, func(path string) bool { return isFiltered(attributes[path]) }); i >= 0 {
-			return paths[i], nil
+		}
+		for _, path := range paths {
+			if isFiltered(attributes[path]) && (spared == "" || attributes[path]["filter"] != spared) {
+				return path, nil
+			}
 		}
 		asked = view.Dir
 	}
@@ -59,6 +64,8 @@ type Checkout struct {
 	Files map[string]Entry
 	// Repositories lists the .git folders, and Empty the submodules whose commits are not on this host.
 	Repositories, Empty []string
+	// Pointers lists the files in Git LFS whose content is not on this host.
+	Pointers []string
 
 	root string
 }
@@ -96,6 +103,9 @@ type checkoutWriter struct {
 func (w *checkoutWriter) write(ctx context.Context, prefix, commit string, files fileSet, objectDirs ...string) error {
 	dir := filepath.Join(w.root, prefix)
 	settings := slices.DeleteFunc(w.settings.list(), func(setting git.Setting) bool { return setting.Value == driverStub })
+	if prefix == "." && w.settings.usesLFS() { // Git LFS looks for content beside each folder of objects that is borrowed
+		settings, objectDirs = append(settings, lfsSettings(dir)...), append(objectDirs, filepath.Join(w.settings.place.CommonDir, "objects"))
+	}
 	files.addRepository(".", w.store.sha256, append(settings, git.Setting{Key: "submodule.active", Value: "."}), objectDirs...)
 	if err := renewRepository(dir, files); err != nil {
 		return err
@@ -114,6 +124,15 @@ func (w *checkoutWriter) write(ctx context.Context, prefix, commit string, files
 	if err := isolated(dir).Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit); err != nil {
 		_ = os.Remove(filepath.Join(dir, ".git", "index")) // in case that is what is damaged
 		return err
+	}
+	pointers, err := pointersIn(ctx, dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range pointers {
+		w.Pointers = append(w.Pointers, path.Join(prefix, name))
+		// Git then writes the file again next time, when its content may have come.
+		_ = os.Chtimes(filepath.Join(dir, name), time.Time{}, time.Unix(1, 0))
 	}
 	w.Repositories = append(w.Repositories, path.Join(prefix, ".git"))
 	entries, err := listIndex(ctx, isolated(dir))

@@ -164,7 +164,7 @@ func (r Request) checkWritable(ctx context.Context, m merge, changes []snapshot.
 			return fmt.Errorf("%s lies in the folder that a take uses for itself; %s", change.Path, remedy)
 		}
 	}
-	path, err := m.merger.Filtered(ctx, snapshot.PathsOf(changes), r.Ours.Commit, m.Commit)
+	path, err := m.merger.Filtered(ctx, snapshot.PathsOf(changes), "", r.Ours.Commit, m.Commit)
 	if path != "" {
 		return fmt.Errorf("%s goes through a git filter or encoding, as with LFS; %s", path, remedy)
 	}

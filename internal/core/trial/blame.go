@@ -97,10 +97,10 @@ func (c *checker) excuse(ctx context.Context, guilty []*work, failure, bare hist
 		}
 	}
 	for _, w := range guilty {
-		if path, err := c.trial.merger.Filtered(ctx, w.paths, w.alone.Commit); err != nil {
+		if path, err := c.trial.merger.Filtered(ctx, w.paths, "lfs", w.alone.Commit); err != nil {
 			return "", err
 		} else if path != "" {
-			return fails + path + " goes through a git filter, as with LFS, which does not run in the scratch checkout", nil
+			return fails + path + " goes through a git filter, which does not run in the scratch checkout", nil
 		}
 	}
 	return "", nil

@@ -38,6 +38,9 @@ func (s *scratch) refresh(ctx context.Context, commit string) (fresh freshChecko
 	for _, name := range checkout.Empty {
 		fresh.lacks = append(fresh.lacks, "the submodule "+name+" is empty in the scratch checkout, as its commit is not on this host")
 	}
+	if len(checkout.Pointers) > 0 {
+		fresh.lacks = append(fresh.lacks, "the scratch checkout has only Git LFS's pointers for "+text.List(checkout.Pointers, 3))
+	}
 	listed := append([]string{s.options.Check.Command}, s.setup.dependencies...) // a copy goes when its original does
 	for _, name := range slices.Sorted(maps.Keys(checkout.Files)) {
 		if manifests.MatchString(name) {

@@ -47,7 +47,7 @@ func (t *trial) report(ctx context.Context) (model.Trial, error) {
 		result.Check = &t.checker.result
 		result.Check.Unchecked = refsOf(slices.DeleteFunc(slices.Clone(t.order), func(w *work) bool { return !w.Foreign }))
 		result.Check.Dir = t.plan.Scratch
-		err = t.addCaveats(ctx, result.Check)
+		t.addCaveats(result.Check)
 	}
 	return result, err
 }
@@ -156,17 +156,9 @@ func attributePattern(path string) string {
 }
 
 // addCaveats names the ways in which the check's runs differed from one by hand.
-func (t *trial) addCaveats(ctx context.Context, check *model.Check) error {
+func (t *trial) addCaveats(check *model.Check) {
 	if check.NotRun != "" {
-		return nil
-	}
-	files, err := t.store.Entries(ctx, t.plan.TargetCommit, []string{".gitattributes"})
-	if err != nil {
-		return err
-	}
-	rules, _, err := t.store.Lines(files[".gitattributes"])
-	if slices.ContainsFunc(rules, func(rule string) bool { return strings.Contains(rule, "filter=lfs") }) {
-		check.Caveats = append(check.Caveats, "files in Git LFS are pointers in the scratch checkout")
+		return
 	}
 	for _, w := range t.work {
 		if i := slices.IndexFunc(w.paths, manifests.MatchString); i >= 0 && len(t.copied) > 0 {
@@ -178,5 +170,4 @@ func (t *trial) addCaveats(ctx context.Context, check *model.Check) error {
 		check.Caveats = append(check.Caveats, "it ran without "+text.List(unset, 5)+" of the terminal that saved it, "+
 			"which neither the command nor the code names")
 	}
-	return err
 }

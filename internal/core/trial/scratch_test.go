@@ -353,3 +353,26 @@ func TestTheScratchCheckoutHasRefsAndSubmodules(t *testing.T) {
 		t.Errorf("with a submodule that cannot be filled: %+v, %+v", got.Blocked, got.Check)
 	}
 }
+
+func TestFilesInLFSHaveTheirContentOrAreNamed(t *testing.T) {
+	t.Parallel()
+	_, missing := exec.LookPath("git-lfs")
+	testbed.Require(t, missing)
+	p := newProject(t, ".gitattributes", "*.bin filter=lfs -text\n")
+	p.Git("lfs", "install", "--local", "--skip-repo")
+	p.Commit("Add a fixture", "fixture.bin", "sound")
+	p.add("a", p.Repo).Commit("Spoil it", "fixture.bin", "spoilt")
+	p.add("b", p.Repo, "notes", "innocent\n")
+	check := checking(`test "$(cat fixture.bin)" = sound && test -z "$(git status -s)"`)
+	objects := p.Path(".git/lfs/objects")
+	_ = errors.Join(os.Rename(objects, objects+".away"), os.Mkdir(objects, 0o700))
+	if got := p.try(check); len(got.Blocked) > 0 || !strings.Contains(fmt.Sprint(got.Check.Caveats), "pointers for fixture.bin") {
+		t.Errorf("without the content: %+v, %+v", got.Blocked, got.Check)
+	}
+	_ = errors.Join(os.Remove(objects), os.Rename(objects+".away", objects))
+	before := gittest.State(t, p.Root)
+	if got := p.try(check); len(got.Blocked) != 1 || got.Blocked[0].Session != "a" || len(got.Check.Caveats) > 0 {
+		t.Errorf("with it: %+v, %+v", got.Blocked, got.Check)
+	}
+	gittest.WantState(t, gittest.State(t, p.Root), before)
+}
