@@ -3,6 +3,7 @@ package e2e
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -44,7 +45,7 @@ func TestTheNodeKnowsWhatEachAgentWaitsFor(t *testing.T) {
 			"opencode": {[]string{"opencode", "--prompt"}, "Allow once", "question", nil},
 			"gemini":   {[]string{"gemini", "--prompt-interactive"}, "Allow once", "ask_user", nil},
 		}[a.name]
-		l := lab.New(t, a.name, "tmux")
+		l := lab.New(t, a.name, "tmux", "perl")
 		host := installed(t, l)
 		host.Vars["OPENCODE_PERMISSION"] = `{"bash":"ask"}`
 		cue := l.Model.Scene("Leave a marker.", shell(a, line, c.escalation))
@@ -75,5 +76,16 @@ func TestTheNodeKnowsWhatEachAgentWaitsFor(t *testing.T) {
 		wantCount(t, l.Model.Requests(next)[0].Body, frozen, 1)
 		awaitWait("New", `an answer to "Which rate?"`)
 		answer("New", "Enter")
+
+		// Most agents have no hook for a yes, and this command ends only when the test lets it.
+		const slow = `perl -e 'select undef, undef, undef, 0.1 until -e "../go"'`
+		submit(t, l, host, screen, l.Model.Scene("Take your time", shell(a, slow, c.escalation)))
+		awaitWait(c.dialog, "permission to run "+strconv.Quote(slow))
+		pressUntil(t, host, "Enter", func() bool { return !strings.Contains(screen(), c.dialog) })
+		lab.Eventually(t, "the allowed call to be work", func() bool {
+			session := sessionOf(t, host, cue)
+			return session.State == model.StateWorking && !session.Waiting
+		})
+		host.Write("go", "")
 	})
 }

@@ -25,7 +25,11 @@ func Arguments(pid int) []string {
 	return arguments
 }
 
-func all() (pids []int) {
+// Environ returns nil, since Windows shows a process's variables only to a debugger.
+func Environ(int) []string { return nil }
+
+// All lists the processes.
+func All() (pids []int) {
 	ids, size := make([]uint32, 1<<14), uint32(0)
 	if windows.EnumProcesses(ids, &size) != nil {
 		return nil

@@ -36,7 +36,9 @@ func (s *Service) ObserveHook(agent string, event adapters.HookEvent, cwd string
 	if event.Phase == adapters.PhaseBeforeTool && kept.evidence.probe.State == "" && kept.wentOn() {
 		kept.calls.endWaits(kept.Updated)
 	}
-	kept.calls.observe(event, time.Now())
+	if kept.calls.observe(event, time.Now()); event.Phase == adapters.PhaseWaiting {
+		kept.processesAtWait = proc.All()
+	}
 	if kept.evidence.Hook(event, time.Now()) || len(kept.calls.waiting) > 0 {
 		s.env.Report(s.evidence.Set(ref, kept.evidence))
 	}

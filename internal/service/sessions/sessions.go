@@ -54,6 +54,8 @@ type session struct {
 	wroteAgain   time.Time            // of the first entry that it has gained since it was published
 
 	calls openCalls // never published
+	// processesAtWait were there when it last asked for something, so none of them is the answer.
+	processesAtWait []int
 
 	published   model.Session
 	publishedTo []string // ids of projects
@@ -206,6 +208,7 @@ func (s *Service) AnyLive() bool { return len(s.Where(model.Session.Live)) > 0 }
 
 // Review looks at the agents' processes and the clock, and publishes what that changes.
 func (s *Service) Review() {
+	s.endAllowedWaits()
 	found := s.probe()
 	now := time.Now()
 	s.mu.Lock()

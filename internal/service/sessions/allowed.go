@@ -1,0 +1,89 @@
+package sessions
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"agentsync/adapters"
+	"agentsync/adapters/shells"
+	"agentsync/internal/base/model"
+	"agentsync/internal/base/proc"
+)
+
+// waitingCommand is a command for which a session has asked permission.
+type waitingCommand struct {
+	ref  string
+	call toolCall
+	// isUnique says that no other session has begun the same command.
+	isUnique bool
+	earlier  []int // the processes from before it asked
+}
+
+// endAllowedWaits ends each wait whose command is now running. Some agents have no hook for the person's answer.
+func (s *Service) endAllowedWaits() {
+	for _, waiting := range s.waitingCommands() {
+		runsIt := func(pid int) bool {
+			return !slices.Contains(waiting.earlier, pid) &&
+				strings.Contains(unquoted(strings.Join(proc.Arguments(pid), " ")), unquoted(waiting.call.Command)) &&
+				s.isStartedBy(pid, waiting)
+		}
+		if slices.ContainsFunc(proc.All(), runsIt) {
+			s.endWait(waiting)
+		}
+	}
+}
+
+func (s *Service) waitingCommands() (all []waitingCommand) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for ref, kept := range s.byRef {
+		for _, call := range kept.calls.waiting {
+			if call.Command == "" || call.Question != "" || kept.evidence.probe.State != "" {
+				continue
+			}
+			isSame := func(other toolCall) bool { return other.Command == call.Command }
+			waiting := waitingCommand{ref, call, true, kept.processesAtWait}
+			for _, other := range s.byRef {
+				waiting.isUnique = waiting.isUnique && (other == kept || !slices.ContainsFunc(other.calls.announced, isSame))
+			}
+			all = append(all, waiting)
+		}
+	}
+	return all
+}
+
+// unquoted makes a command line comparable with the arguments that a shell has made of it. It matches whole words only.
+func unquoted(line string) string {
+	isGap := func(r rune) bool { return strings.ContainsRune(" \t\n\"'\\;", r) }
+	return " " + strings.Join(strings.FieldsFunc(line, isGap), " ") + " "
+}
+
+// isStartedBy goes by the session that a process's variables name, or else by their having any agent's mark.
+func (s *Service) isStartedBy(pid int, waiting waitingCommand) bool {
+	vars := map[string]string{}
+	for _, pair := range proc.Environ(pid) {
+		name, value, _ := strings.Cut(pair, "=")
+		vars[name] = value
+	}
+	agent := s.AgentOf(waiting.ref)
+	if identifier, ok := agent.Adapter.(adapters.Identifier); ok {
+		if id, known := identifier.Identify(adapters.Caller{Vars: vars}); known {
+			return model.Ref(agent.Name, id) == waiting.ref
+		}
+	}
+	return waiting.isUnique && slices.ContainsFunc(shells.Marks(false), func(mark string) bool { return vars[mark] != "" })
+}
+
+func (s *Service) endWait(waiting waitingCommand) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := s.byRef[waiting.ref]
+	isThat := func(call toolCall) bool {
+		return call.Command == waiting.call.Command && call.Since.Equal(waiting.call.Since)
+	}
+	if kept != nil && slices.ContainsFunc(kept.calls.waiting, isThat) {
+		kept.calls.waiting = slices.DeleteFunc(kept.calls.waiting, isThat)
+		kept.evidence.enter(adapters.PhaseAnswered, time.Now())
+	}
+}
