@@ -203,6 +203,7 @@ func (s *Service) Unlink(c *service.Call, args api.LinkArgs) (api.Team, error) {
 	}
 	s.links.stop(args.Host)
 	err := s.change(func(next *Settings) { next.Links = rest })
-	c.Notice("%s keeps what it has received; `agentsync leave` there ends its side", args.Host)
+	c.Notice("%s keeps what it has received, and stays one of your own hosts until `agentsync revoke` names it; "+
+		"`agentsync leave` there ends its side", args.Host)
 	return s.describe(c), err
 }
