@@ -79,6 +79,19 @@ func (n name) standsOut(value string) bool {
 		isMixed(value) && !strings.ContainsAny(value, " \t") && !reference().MatchString(value)
 }
 
+// isSecretAnywhere judges a value that only shares a line with the name. A commit's id or a hash often does.
+func (n name) isSecretAnywhere(value string) bool {
+	if !hasDigit(value) || strings.ContainsAny(value, `=:/\.,;()[]{}<>$&|?`) || value[0] == '-' {
+		return false
+	}
+	isHash := strings.Trim(strings.ToLower(value), "0123456789abcdefx-") == "" || strings.HasPrefix(value, "sha")
+	isWord := n.kind == password && digitInWord().MatchString(withoutTerms(value))
+	return (isWord || scrambles(value) >= 3) && !isHash && n.isSecret(value, near, true)
+}
+
+// digitInWord is as in passw0rd, and not as in X25519Key.
+var digitInWord = lazyPattern(`[A-Za-z]\d[a-z]|^\d[a-z]{3}`)
+
 // isToken tells a string that grants access from a lexer's token.
 func isToken(value string) bool {
 	if strings.Contains(value, " ") {
@@ -95,7 +108,7 @@ func isNoIdentifier(value string) bool {
 		len(value) >= 20 && capitals(value)*4 > len(value) && !reference().MatchString(value) && !isTelling(value)
 }
 
-func isTelling(word string) bool { return kindOf(partsOf(word)) > key }
+func isTelling(word string) bool { return kindOf(partsOf(word)) >= token }
 
 // symbols counts the kinds of punctuation in a text.
 func symbols(s string) (count int) {
@@ -172,6 +185,8 @@ func isCode(value string, b bond) bool {
 		return scrambles(value) < 2 && symbols(value) < 5
 	case isTelling(last):
 		return true
+	case isUpper(value[0]) && hasDigit(withoutTerms(value[:strings.IndexAny(value, ".:-([<{")])) && len(value) >= 8: // Blu3.Heron
+		return false
 	}
 	isSelector := b != setting && !strings.Contains(strings.ReplaceAll(value, "->", "."), "-")
 	return scrambles(value) == 0 && symbols(value) < 3 && (isSelector || strings.ContainsAny(value, "([<{"))
@@ -209,6 +224,11 @@ func (n name) isKey(secret string) bool {
 	}
 	parts := strings.Split(strings.ReplaceAll(secret, "-", "_"), "_")
 	return slices.ContainsFunc(parts, func(part string) bool { return len(part) >= 12 && hasDigit(withoutTerms(part)) })
+}
+
+// isChosen tells a password from the port, path or name that another program takes after -p.
+func isChosen(secret string) bool {
+	return isLiteral(secret) && isMixed(secret) && !strings.ContainsAny(secret, ":/")
 }
 
 // isNoPort tells a password with a slash from http://host:8080/users/@me.

@@ -28,9 +28,17 @@ func findNamed(s, lower string) (found []span) {
 				continue
 			}
 			f := finder{name: n, lead: cursor{s, n.start, n.start}.before()}
-			f.read(cursor{s, n.end, min(n.end+reach, len(s))})
+			after := cursor{s, n.end, min(n.end+reach, len(s))}
+			if f.kind != several {
+				f.read(after)
+			} else if after.skip(`"'` + blanks); after.skip(":=") {
+				f.value(after, near)
+			}
 			for _, secret := range f.found {
 				found, at = append(found, secret), max(at, secret.end)
+			}
+			if len(f.found) == 0 {
+				found = append(found, f.onLine(after)...)
 			}
 		}
 	}
@@ -91,6 +99,28 @@ func (f *finder) read(c cursor) {
 	case spaced:
 		f.beside(c, closed)
 	}
+}
+
+// onLine is for a syntax that read does not know, and for prose. It finds the strings and words on the
+// name's line that could hardly be anything but a secret. It takes a cursor that stands after the name.
+func (f *finder) onLine(c cursor) (found []span) {
+	if f.kind < token {
+		return nil
+	}
+	if rest := strings.TrimSpace(c.until("\n")); strings.HasSuffix(rest, "):") || strings.Contains(rest, "<<") { // a body follows
+		c.skip("\n")
+		c.until("\n")
+	}
+	for c.at, c.end = f.start-len(f.lead), c.at; c.at < c.end; {
+		c.skip(blanks + "\n")
+		quoted := c.skip(quotes)
+		start := c.at
+		word := strings.TrimRight(c.until(blanks+"\n"+quotes), ",.;")
+		if len(word) >= 8 && start != f.start && (!quoted || c.sees(quotes)) && f.isSecretAnywhere(word) {
+			found = append(found, span{start, start + len(word)})
+		}
+	}
+	return found
 }
 
 // operator reads NAME=value, name: value, name: Type = value and ${NAME:-value}.
@@ -218,7 +248,8 @@ func (f *finder) call(c cursor) {
 	first := c
 	first.skip("( ")
 	isBuilder := strings.Contains(f.text, ".") && (len(method) == 1 || slices.Contains(secretKeys, method[0]))
-	if len(method) > 0 && (isBuilder || method[0] == "set" || method[0] == "with") {
+	startsWithUser := len(method) > 1 && method[len(method)-2] == "basic"
+	if len(method) > 0 && !startsWithUser && (isBuilder || method[0] == "set" || method[0] == "with") {
 		f.quoted(&first, assigned)
 	}
 	f.expression(c)

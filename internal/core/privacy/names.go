@@ -11,22 +11,23 @@ type kind int
 const (
 	noSecret kind = iota
 	key           // also a map's or a cache's, so its value must look random
+	several       // a list or table, which also holds names, so each value must look like a secret
 	token         // also a lexer's, so its value must be long or have a digit
 	password      // any literal
 )
 
 // nameCues are the strings of which each telling name has one.
-var nameCues = strings.Fields("pass pw psk secret token key credential auth salt identified")
+var nameCues = strings.Fields("pass pw psk secret token key credential auth salt identified securestring")
 
 var (
 	// passwordEndings may be joined to another word, as in PGPASSWORD.
 	passwordEndings = strings.Fields(
-		"password passwords passwd passphrase passcode pwd secret requirepass storepass keypass dbpass rootpw bindpw")
+		"password passwords passwd passphrase passcode pwd secret requirepass storepass keypass dbpass rootpw bindpw basicauth securestring")
 	// secretKeys and publicKeys say what a key is for, as in API_KEY.
 	secretKeys = strings.Fields("api access secret private account signing encryption license master client app auth")
 	publicKeys = strings.Fields("public pub cache idempotency websocket")
 	// variants follow a name and leave its meaning alone, as in SECRET_KEY_BASE.
-	variants = strings.Fields("base data value prod production staging dev live plain b") // b is b64
+	variants = strings.Fields("base data value prod production staging dev live plain stdin b") // b is b64
 	// properties follow a name and turn it into something about a secret, as in token_id.
 	properties = strings.Fields("id ids name hash digest sha checksum fingerprint arn address type file path url uri")
 )
@@ -96,7 +97,7 @@ func kindOf(parts []string) kind {
 		return k
 	}
 	for end := 1; end < len(parts); end++ { // as in API_KEY_BILLING
-		if kindOfEnding(parts[:end]) > key {
+		if kindOfEnding(parts[:end]) >= token {
 			return key
 		}
 	}
@@ -115,6 +116,8 @@ func kindOfEnding(parts []string) kind {
 		return password
 	case last == "auth", last == "salt", endsInAny(lastTwo, []string{"token", "credential", "credentials"}):
 		return token
+	case last == "secrets", last == "keys" && endsInAny(strings.TrimSuffix(lastTwo, "keys"), secretKeys):
+		return several
 	case isKey && owner != "" && !endsInAny(owner, publicKeys):
 		return key
 	}

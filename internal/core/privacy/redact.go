@@ -57,6 +57,7 @@ var rules = sync.OnceValue(func() []rule {
 				` *["']?([^\s"'-][^\s"']{3,})`,
 			isLiteral,
 		),
+		newRule(" -u --user", ` (?:-u|--user(?:name)?)[ =]+\S+ +-p +["']?([^\s"'-][^\s"']{5,})`, isChosen),
 		newRule(
 			"machine default",
 			`\b(?:machine\s+\S+|default)\s+(?:(?:login|account|port)\s+\S+\s+)+password\s+["']?([^\s"']+)`+
@@ -68,6 +69,7 @@ var rules = sync.OnceValue(func() []rule {
 			`(?i)(?:\bcookie["']?: *|--cookie[ =]+)["']?[\w.-]+=([^\s"';]+(?:; *[\w.-]+=[^\s"';]*)*)`, isLiteral),
 		newRule("curl", `\bcurl\b[^\n]*? -b +["']?[\w.-]+=([^\s"';]+(?:; *[\w.-]+=[^\s"';]*)*)`, isLiteral),
 		newRule("@tcp( @unix(", `\w:([^\s"':]+)@(?:tcp|unix)\(`, isLiteral), // MySQL's address in Go
+		newRule("sqlplus", `\bsqlplus\b[^\n|;&]*? \w+/([^\s@"']{4,})`, isLiteral),
 		newRule("chpasswd", `\w:([^\s"':]+)["']? *\| *(?:sudo +)?chpasswd`, isLiteral),
 	}
 })

@@ -51,7 +51,7 @@ func TestSecretsAreMaskedInEveryForm(t *testing.T) {
 	if len(hundred) != 100 {
 		t.Errorf("the table has %d forms", len(hundred))
 	}
-	for _, secret := range slices.Concat(hundred, forms(t, "more-secrets.txt")) {
+	for _, secret := range slices.Concat(hundred, forms(t, "more-secrets.txt"), forms(t, "later-secrets.txt")) {
 		for _, ending := range []string{"\n", "\r\n"} {
 			secret := testbed.Secret{Text: strings.ReplaceAll(secret.Text+"\n", "\n", ending), Value: secret.Value}
 			if leaks(secret) {

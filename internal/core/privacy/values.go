@@ -43,6 +43,11 @@ func (f *finder) nextLine(c cursor) {
 			return
 		}
 	}
+	if fields := c; len(c.before()) > len(f.lead) && strings.Contains(c.rest(), ": ") { // those of a parameter, such as its default
+		fields.end = fields.block().end
+		fields.at = c.at
+		f.pair(fields)
+	}
 	next := c
 	if _, found := next.quoted(); found && !next.sees(":") && !c.startsWith(`"""`, "'''") { // no key, no doc comment
 		f.quoted(&c, assigned)
