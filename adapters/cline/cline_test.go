@@ -125,7 +125,9 @@ func TestOnlySessionsOfTheCommandLineResume(t *testing.T) {
 	adaptertest.Equal(t, "task", nil, launcher.Resume(taskID))
 }
 
-func TestWiring(t *testing.T) { adaptertest.Wiring(t, cline.New, `{"taskId":"t"}`) }
+func TestWiring(t *testing.T) {
+	adaptertest.Wiring(t, cline.New, `{"taskId":"t","notification":{"source":"tool"}}`)
+}
 
 func FuzzTask(f *testing.F) { adaptertest.Fuzz(f, cline.New, home, history) }
 

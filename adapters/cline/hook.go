@@ -19,6 +19,7 @@ const (
 	eventResume   = "TaskResume"
 	eventComplete = "TaskComplete"
 	eventCancel   = "TaskCancel"
+	eventError    = "TaskError"
 )
 
 // ParseHook never offers to refuse, as a hook can only cancel the whole task.
@@ -48,19 +49,35 @@ func (a adapter) ParseHook(hook adapters.HookCall) (adapters.HookEvent, error) {
 		describeTool(&event, payload.Get("preToolUse"), true)
 		event.ToolCall = ownToolCall(payload.Get("preToolUse"))
 	case claudehook.PostToolUse:
-		event.Phase = adapters.PhaseAfterTool
+		event.Phase, event.Output = adapters.PhaseAfterTool, payload.Get("postToolUse.result").Raw
 		describeTool(&event, payload.Get("postToolUse"), payload.Get("postToolUse.success").Bool())
-	case eventComplete, eventCancel:
+	case eventComplete, eventCancel, eventError:
 		event.Phase = adapters.PhaseStop
+	case claudehook.Notification:
+		describeNotification(&event, payload.Get("notification"))
 	}
 	// The command-line program drops all that hooks add. Since version 4, the extension keeps it only around a tool.
 	aroundTool := event.Phase == adapters.PhaseBeforeTool || event.Phase == adapters.PhaseAfterTool
 	if isConversation {
 		event.CanInform = aroundTool && !payload.Get("sessionContext").Exists()
 	} else {
-		event.CanInform = event.Phase != adapters.PhaseOther && event.Phase != adapters.PhaseStop && !a.isCommandLineSession(session)
+		event.CanInform = (aroundTool || event.Phase == adapters.PhaseStart || event.Phase == adapters.PhasePrompt) && !a.isCommandLineSession(session)
 	}
 	return event, nil
+}
+
+// describeNotification reads what the extension asks of the person. Its source is the kind of question.
+func describeNotification(event *adapters.HookEvent, notification gjson.Result) {
+	switch message := notification.Get("message").Str; notification.Get("source").Str {
+	case "command":
+		event.Phase, event.Command = adapters.PhaseWaiting, strings.TrimSuffix(message, "REQ_APP") // the model asked for approval
+	case "followup":
+		event.Phase, event.Question = adapters.PhaseWaiting, cmp.Or(gjson.Get(message, "question").Str, message)
+	case "tool", "use_mcp_server", "browser_action_launch", "use_subagents":
+		event.Phase = adapters.PhaseWaiting
+	case "api_req_failed", "mistake_limit_reached", "plan_mode_respond":
+		event.Phase = adapters.PhaseStop
+	}
 }
 
 // ownToolCall sums up a use of one of our MCP tools, and is "" for any other.

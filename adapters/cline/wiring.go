@@ -63,7 +63,10 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 }
 
 func scripts(target adapters.Target, dir, suffix, header string) (settings []adapters.Setting) {
-	for _, event := range []string{eventStart, eventResume, claudehook.UserPromptSubmit, claudehook.PreToolUse, claudehook.PostToolUse, eventComplete, eventCancel} {
+	for _, event := range []string{
+		eventStart, eventResume, claudehook.UserPromptSubmit, claudehook.PreToolUse, claudehook.PostToolUse,
+		claudehook.Notification, eventComplete, eventCancel, eventError,
+	} {
 		settings = append(settings, adapters.Setting{
 			Purpose: adapters.PurposeHooks, File: filepath.Join(dir, event+suffix), Form: adapters.FormScript,
 			Value: header + "# Written by agentsync install.\n" + target.HookCommand(adapters.ShellPowerShell, name, event) + "\n",

@@ -60,7 +60,7 @@ func (*adapter) ParseHook(hook adapters.HookCall) (adapters.HookEvent, error) {
 		event.CanInform = payload.Get("status").Str == "completed" && payload.Get("loop_count").Int() == 0
 	case adapters.PhaseBeforeTool, adapters.PhaseAfterTool:
 		// Context after a tool is documented, but reported to be dropped.
-		event.CanRefuse = event.Phase == adapters.PhaseBeforeTool
+		event.CanRefuse, event.Output = event.Phase == adapters.PhaseBeforeTool, payload.Get("tool_output").Raw
 		describeTool(&event, payload, strings.EqualFold(hook.Event, "postToolUseFailure"))
 	}
 	return event, nil

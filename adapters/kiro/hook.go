@@ -35,6 +35,7 @@ func (*adapter) ParseHook(hook adapters.HookCall) (adapters.HookEvent, error) {
 	if event.Phase == adapters.PhasePrompt && event.Prompt == "" { // the versions that leave it out also drop the output
 		event.CanInform = false
 	}
+	event.Output = payload.Get("tool_response").Raw
 	c := newCall(event.CallID, payload.Get("tool_name").Str, payload.Get("tool_input"))
 	if c.Command != nil {
 		event.Command, event.CommandDir = c.Command.Line, c.Command.Cwd

@@ -20,6 +20,9 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	// likeliest to arrive, as a message must not be counted delivered in vain.
 	event.CanInform = event.Phase == adapters.PhaseStart || event.Phase == adapters.PhasePrompt
 
+	if call.Event == claudehook.Notification {
+		describeNotification(&event, payload)
+	}
 	tool, input := payload.Get("tool_name").Str, payload.Get("tool_input")
 	if tool == "RunCommand" {
 		event.Command, event.CommandDir = input.Get("command").Str, input.Get("cwd").Str
@@ -32,6 +35,19 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		}
 	}
 	return event, nil
+}
+
+// waitingNotifications matches the kinds that describeNotification acts on.
+const waitingNotifications = "permission_prompt|document_review|ask_user_question|browser_interaction"
+
+// describeNotification leaves it to the payload's tool_use_id to name the call that waits.
+func describeNotification(event *adapters.HookEvent, payload gjson.Result) {
+	switch payload.Get("notification_type").Str {
+	case "permission_prompt":
+		event.Phase = adapters.PhaseWaiting
+	case "document_review", "ask_user_question", "browser_interaction":
+		event.Phase, event.Question = adapters.PhaseWaiting, payload.Get("message").Str
+	}
 }
 
 func toolEdits(tool string, input gjson.Result) []model.Edit {

@@ -57,7 +57,8 @@ func hookSettings(dir string, target adapters.Target) []adapters.Setting {
 	}
 	for _, hook := range []struct{ event, matcher string }{
 		{claudehook.SessionStart, ""}, {claudehook.UserPromptSubmit, ""},
-		{claudehook.PreToolUse, changingTools}, {claudehook.PostToolUse, changingTools}, {claudehook.Stop, ""},
+		{claudehook.PreToolUse, changingTools}, {claudehook.PostToolUse, ""}, // any call may have waited for the person
+		{claudehook.Notification, waitingNotifications}, {claudehook.Stop, ""},
 	} {
 		command := claudehook.Hook{Command: target.HookCommand(adapters.ShellPowerShell, name, hook.event), Timeout: 5}
 		settings = append(settings, claudehook.Setting(file, hook.event, hook.matcher, command))

@@ -95,6 +95,22 @@ func TestTheCallThatWaitsIsKnownInEachDialect(t *testing.T) {
 			{"errorOccurred", `"errorContext":"model_call","recoverable":true`, toPublish + "; " + toAnswer},
 			{"errorOccurred", `"errorContext":"model_call","recoverable":false`, ""},
 		},
+		"trae": {
+			{"PreToolUse", `"tool_name":"RunCommand","tool_input":{"command":"npm publish"},"tool_use_id":"1"`, ""},
+			{"Notification", prompt + `,"tool_use_id":"1"`, toPublish},
+			{"PostToolUse", `"tool_name":"Read","tool_use_id":"2"`, toPublish},
+			{"PostToolUse", `"tool_name":"RunCommand","tool_use_id":"1"`, ""},
+			{"Notification", `"notification_type":"ask_user_question","message":"Which rate?","tool_use_id":"3"`, toAnswer},
+			{"Stop", `"x":0`, ""},
+		},
+		"cline": {
+			{"Notification", `"notification":{"source":"command","message":"npm publishREQ_APP"}`, toPublish},
+			{"PostToolUse", `"postToolUse":{"toolName":"execute_command","parameters":{"command":"npm publish"}}`, ""},
+			{"Notification", `"notification":{"source":"followup","message":"{\"question\":\"Which rate?\"}"}`, toAnswer},
+			{"Notification", `"notification":{"source":"api_req_failed"}`, ""},
+			{"Notification", `"notification":{"source":"tool"}`, "something"},
+			{"TaskError", `"x":0`, ""},
+		},
 		"opencode": {
 			{"before-tool", `"tool":"bash","call":"1","args":{"command":"npm publish"}`, ""},
 			{"before-tool", `"tool":"question","call":"2","args":{},"subagent":"a"`, ""},
@@ -105,7 +121,7 @@ func TestTheCallThatWaitsIsKnownInEachDialect(t *testing.T) {
 		},
 	} {
 		for i, s := range steps {
-			f.hook(agent, s.event, fmt.Sprintf(`{"session_id":"s","session":"s","cwd":%s,%s}`, quoted(f.Dir), s.fields))
+			f.hook(agent, s.event, fmt.Sprintf(`{"session_id":"s","session":"s","taskId":"s","cwd":%s,%s}`, quoted(f.Dir), s.fields))
 			if got := f.waitsFor(model.Ref(agent, "s")); got != s.want {
 				t.Errorf("%s, after step %d (%s): waits for %q, want %q", agent, i, s.event, got, s.want)
 			}
