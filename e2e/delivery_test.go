@@ -81,25 +81,51 @@ func TestAScriptDoesNotSwallowItsSessionsMail(t *testing.T) {
 }
 
 func TestMailThatACommandFetchesReachesTheModelOnce(t *testing.T) {
-	forEach(t, []agent{claudeCode, openCode}, func(t *testing.T, a agent) {
+	forEach(t, allAgents, func(t *testing.T, a agent) {
 		l := lab.New(t, a.name)
 		host := installed(t, l)
 		const fetch = "agentsync inbox --unread --wait 60"
-		// The second command ends at once if the first message comes by it, so it must not start before the second is sent.
-		printing, sent := shell(a, fetch, map[string]any{}), make(chan struct{})
-		printing.After = sent
-		cue := l.Model.Scene("Read your mail.", shell(a, fetch+" | wc -l", map[string]any{}), printing)
-		process := host.Start(append(a.headless, cue)...)
-		for turn, words := range []string{"The piped one.", "The printed one."} {
+		background := map[string]map[string]any{
+			"claude": {"run_in_background": true}, "codex": {"yield_time_ms": 250}, "gemini": {"is_background": true, "delay_ms": 100},
+		}[a.name]
+		hidden := fetch + "; touch ../fetched"
+		if background == nil {
+			hidden = "(" + hidden + ") >/dev/null 2>&1 &"
+		}
+		// A command ends at once if the last message comes by it, so each turn waits until its own is sent.
+		turns := []lab.Turn{
+			shell(a, fetch+" | wc -l", nil), shell(a, fetch, nil), shell(a, fetch+" --json", nil),
+			shell(a, hidden, background), shell(a, "ls", nil),
+		}
+		messages := []string{"The piped one.", "The printed one.", "The encoded one.", "", "The hidden one."}
+		sent := make([]chan struct{}, len(turns))
+		for i := range turns {
+			sent[i] = make(chan struct{})
+			turns[i].After = sent[i]
+		}
+		cue := l.Model.Scene("Read your mail.", turns...)
+		command := map[string][]string{
+			"claude": {"claude", "--allowedTools=Bash", "--print"}, "gemini": {"gemini", "--yolo", "--prompt"},
+			"codex": append(a.headless, "--sandbox=danger-full-access"), "opencode": {"opencode", "run"},
+		}[a.name]
+		host.Vars["OPENCODE_PERMISSION"] = `{"external_directory":"allow"}`
+		process := host.Start(append(command, cue)...)
+		for turn, words := range messages {
 			awaitTurn(t, l, cue, turn)
 			var ref string
 			lab.Eventually(t, "the session", func() bool { ref = sessionOf(t, host, cue).Ref; return ref != "" })
-			host.Run("agentsync", "send", "--to", ref, words)
+			if words != "" {
+				host.Run("agentsync", "send", "--to", ref, words)
+			}
+			if turn == len(turns)-1 { // the background command has it before any hook could
+				lab.Eventually(t, "the message to be fetched", func() bool { return host.Run("find", "..", "-maxdepth", "1", "-name", "fetched") != "" })
+			}
+			close(sent[turn])
 		}
-		close(sent)
 		process.Wait()
-		wantCount(t, l.Model.Last(cue), "The piped one.", 1)
-		wantCount(t, l.Model.Last(cue), "The printed one.", 1)
+		for _, words := range slices.DeleteFunc(messages, func(words string) bool { return words == "" }) {
+			wantCount(t, l.Model.Last(cue), words, 1)
+		}
 	})
 }
 

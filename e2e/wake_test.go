@@ -61,6 +61,7 @@ func TestIdleSessionIsWokenOrToldAtTheNextPrompt(t *testing.T) {
 				host.Run("agentsync", "send", "--to", ref, frozen)
 				submit(t, l, host, screen, l.Model.Scene("Never mind", lab.Turn{Text: "Too late.", After: make(chan struct{})}))
 				pressUntil(t, host, "Escape", func() bool { return sessionOf(t, host, cue).State == model.StateIdle })
+				lab.Eventually(t, "the message to be queued again", func() bool { return strings.Contains(host.Run("agentsync", "inbox"), string(model.Queued)) })
 				host.Press("C-u")
 				last := l.Model.Scene("Go on now", lab.Turn{Text: "Going on."})
 				submit(t, l, host, screen, last)

@@ -26,6 +26,11 @@ const (
 	eventError        = "errorOccurred"
 	eventStop         = "agentStop"
 	eventEnd          = "sessionEnd"
+
+	// These come from extension.mjs.
+	eventOpen  = "open" // sessionStart comes only with the first prompt
+	eventIdle  = "idle" // unlike agentStop, it also follows an interrupted turn
+	eventSleep = "sleep"
 )
 
 // OwnsHook claims the calls that Copilot CLI makes to other agents' hooks, in
@@ -63,6 +68,12 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		event.Phase, event.CanInform = adapters.PhaseStop, isMain && !payload.Get("stop_hook_active").Bool()
 	case call.Event == eventError && payload.Get("errorContext").Str == "model_call" && !payload.Get("recoverable").Bool():
 		event.Phase = adapters.PhaseStop
+	case call.Event == eventOpen:
+		event.Phase = adapters.PhaseStart
+	case call.Event == eventIdle:
+		event.Phase = adapters.PhaseStop
+	case call.Event == eventSleep:
+		event.Phase, event.CanInform = adapters.PhaseSleep, true
 	case call.Event == eventNotification:
 		claudehook.Notified(&event, payload)
 		if line, isCommand := strings.CutPrefix(payload.Get("message").Str, "Run command: "); isCommand {

@@ -81,6 +81,15 @@ func TestLocksShowWhoIsAliveAndWhoCalls(t *testing.T) {
 	}
 }
 
+func TestWakingIsClaimedOnlyWithExperimentalFeatures(t *testing.T) {
+	for settings, want := range map[string]bool{`{}`: false, `{"experimental":true}`: true} {
+		adapter := copilot.New(adaptertest.Env(adaptertest.Home(t, map[string]string{".copilot/settings.json": settings})))
+		wiring := adapter.(adapters.Wirer).Wiring(adapters.Target{})
+		adaptertest.Equal(t, "wakes", want, wiring.Wakes)
+		adaptertest.Equal(t, "advice", !want, strings.Contains(strings.Join(wiring.Remaining, " "), "experimental"))
+	}
+}
+
 func TestWiring(t *testing.T) {
 	adaptertest.Wiring(t, copilot.New, `{"sessionId":"s","notification_type":"permission_prompt","errorContext":"model_call"}`)
 }

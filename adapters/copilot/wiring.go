@@ -34,6 +34,9 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		},
 		Remaining: []string{"Restart any Copilot CLI that is running."},
 	}
+	if target.Project == "" {
+		a.addWaking(&wiring, target)
+	}
 	if target.Approve {
 		wiring.Remaining = append(
 			wiring.Remaining,

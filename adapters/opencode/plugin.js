@@ -100,8 +100,6 @@ export const Agentsync = async ({ client, directory }) => {
   const greeted = new Set();
   /** @type {Map<string, AbortController>} Background hooks, oldest first. */
   const sleepers = new Map();
-  /** @type {Map<string, string>} News that could not start a turn, and goes with the next prompt. */
-  const unsaid = new Map();
   /** @type {Map<string, string>} The call that each open question to the person is about. */
   const asking = new Map();
   /** @type {Promise<unknown>} The hook of the latest event. */
@@ -166,10 +164,9 @@ export const Agentsync = async ({ client, directory }) => {
     await report("idle", id);
     const { context } = await ask("sleep", id, {}, sleeper.signal);
     if (!context) return;
-    const sent = await client.session
+    await client.session
       .promptAsync({ path: { id }, body: { ...modes.get(id), parts: [{ type: "text", text: context }] } })
-      .catch((error) => ({ error }));
-    if (sent?.error) unsaid.set(id, context);
+      .catch(() => {}); // the node takes back what starts no turn
   }
 
   /** @param {string} id */
@@ -236,8 +233,7 @@ export const Agentsync = async ({ client, directory }) => {
       greeted.add(sessionID);
       const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
       const answer = await ask("prompt", sessionID, { prompt });
-      const text = [greeting.context, unsaid.get(sessionID), answer.context].filter(Boolean).join("\n");
-      unsaid.delete(sessionID);
+      const text = [greeting.context, answer.context].filter(Boolean).join("\n");
       // Parts are ordered by id, so this one follows the person's own.
       if (text) parts.push({ id: `${last.id}z`, sessionID, messageID: message.id, type: "text", synthetic: true, text });
     },

@@ -7,7 +7,7 @@ import (
 	"agentsync/adapters/internal/genai"
 )
 
-func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	event, payload, err := claudehook.Parse(call)
 	if err != nil {
 		return event, err
@@ -26,7 +26,9 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		if event.Prompt == "" { // it also fires after each tool's result
 			event.Phase, event.CanInform = adapters.PhaseOther, false
 		}
-		event.Prompt = payload.Get("submitted_prompt").Str
+		if event.Prompt = payload.Get("submitted_prompt").Str; event.Prompt != "" {
+			event.Retraction = adapters.RetractsIfCutOff
+		}
 	case claudehook.PreToolUse:
 		event.Edits, event.CanInform = tool.Proposed(event.Cwd), false
 	case claudehook.PostToolUse:
@@ -35,6 +37,10 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		}
 	case claudehook.PermissionRequest:
 		event.Edits = tool.Proposed(event.Cwd)
+	case claudehook.StopFailure:
+		event.Failing = true
+	case eventSleep:
+		a.describeSleep(&event)
 	case claudehook.Notification:
 		claudehook.Notified(&event, payload)
 		if payload.Get("notification_type").Str == "idle_prompt" { // an interrupted turn has no Stop
@@ -45,5 +51,8 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 }
 
 func (adapter) AnswerHook(call adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
+	if call.Event == eventSleep {
+		return userFrame(call, answer.Context)
+	}
 	return claudehook.Answer(call.Event, answer)
 }

@@ -26,7 +26,7 @@ func TestParseHook(t *testing.T) {
 		event, fields string
 		want          adapters.HookEvent
 	}{
-		{"UserPromptSubmit", `"prompt":"Go, expanded","submitted_prompt":"Go"`, adapters.HookEvent{Phase: adapters.PhasePrompt, Prompt: "Go", CanInform: true}},
+		{"UserPromptSubmit", `"prompt":"Go, expanded","submitted_prompt":"Go"`, adapters.HookEvent{Phase: adapters.PhasePrompt, Prompt: "Go", CanInform: true, Retraction: adapters.RetractsIfCutOff}},
 		{"UserPromptSubmit", `"prompt":""`, adapters.HookEvent{}},
 		{"PreToolUse", write, adapters.HookEvent{Phase: adapters.PhaseBeforeTool, CallID: "c", Edits: edits, CanRefuse: true}},
 		{"PostToolUse", write + `,"tool_response":{"llmContent":"Successfully created it"}`, adapters.HookEvent{Phase: adapters.PhaseAfterTool, CallID: "c", Edits: edits, CanInform: true}},
@@ -60,6 +60,25 @@ func TestProcessesShowWhoIsAliveAndWhoCalls(t *testing.T) {
 	} {
 		got, _ := adapter.(adapters.Identifier).Identify(caller)
 		adaptertest.Equal(t, "caller", want, got)
+	}
+}
+
+func TestTheBackgroundHookWaitsOnlyIfTheInboxWouldStartATurn(t *testing.T) {
+	for _, c := range []struct {
+		file, content string
+		want          adapters.Phase
+	}{
+		{".qwen/settings.json", `{"agents":{"crossSessionInbound":"accept"}}`, adapters.PhaseSleep},
+		{".qwen/sessions/7-0a1b2c3d.json", `{"sessionId":"other"}`, adapters.PhaseSleep},
+		{".qwen/sessions/7-0a1b2c3d.json", `{"sessionId":"s"}`, adapters.PhaseOther},
+		{".qwen/settings.json", `{"agents":{"crossSessionMessaging":false}} // quiet` + "\n", adapters.PhaseOther},
+		{"shop/.qwen/settings.json", `{"agents":{"crossSessionInbound":"hold"}}`, adapters.PhaseOther},
+	} {
+		home := adaptertest.Home(t, map[string]string{c.file: c.content})
+		call := adapters.HookCall{Event: "Sleep", Payload: fmt.Appendf(nil, `{"session_id":"s","cwd":%q}`, home+"/shop")}
+		event, err := qwen.New(adaptertest.Env(home)).(adapters.Hooker).ParseHook(call)
+		adaptertest.Equal(t, "error", nil, err)
+		adaptertest.Equal(t, c.content, c.want, event.Phase)
 	}
 }
 

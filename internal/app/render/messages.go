@@ -14,6 +14,9 @@ func (p Page) Messages(list api.MessageList) {
 		p.Printf("No messages.")
 	}
 	for _, m := range list.Messages {
+		if m.Notice != "" {
+			p.Printf("%s", m.Notice)
+		}
 		style := Bold
 		if m.Read {
 			style = Dim

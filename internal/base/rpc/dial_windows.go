@@ -7,7 +7,8 @@ import (
 	"syscall"
 )
 
-func connect(socket string) (Conn, error) { return net.Dial("unix", socket) }
+// Connect opens a Unix socket.
+func Connect(socket string) (Conn, error) { return net.Dial("unix", socket) }
 
 const (
 	// createNoWindow gives a hidden console, which git inherits. With none, each git would open a window.

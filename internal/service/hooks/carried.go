@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"agentsync/adapters"
@@ -14,7 +15,7 @@ import (
 
 // A prompt may never reach the model: another hook blocks it, or the person takes it back. No agent
 // has a hook for that. So the news that a prompt carries counts as told, and is taken back if the
-// next prompt comes with no sign in between that the model had the last.
+// session comes to rest, or the next prompt comes, with no sign that the model had it.
 
 const (
 	// mostDropped ends the repeats to a session whose hooks and transcript never give such a sign.
@@ -23,7 +24,7 @@ const (
 	sameSubmission = time.Second
 )
 
-// carried is what it takes to undo the news that went with a prompt or a wake-up. The zero value is no news.
+// carried is what it takes to undo the news that went with a prompt or a wake-up. Without Sent, there is no news.
 type carried struct {
 	Sent       time.Time
 	Payload    string // a hash of its prompt's hook call; "" for a wake-up that has had none yet
@@ -42,6 +43,9 @@ type carried struct {
 
 // isFor reports whether a hook is about the prompt that carries c. Most agents' payloads have an id or a time.
 func (c carried) isFor(h *hook) bool {
+	if c.Payload == "" { // a wake-up, which the agent may have refused
+		return h.Prompt == "" || strings.HasPrefix(h.Prompt, model.Marker)
+	}
 	return c.Payload == text.Hash(string(h.raw.Payload)) || c.Prompt == text.Hash(h.Prompt) && time.Since(c.Sent) < sameSubmission
 }
 
@@ -87,6 +91,9 @@ func (s *Service) addPromptNews(b *bulletin, h *hook) {
 	if standing, _ := s.carried.Get(ref); isNew || !standing.Sent.IsZero() { // it may have arrived meanwhile
 		s.env.Report(s.carried.Set(ref, c))
 	}
+	if isNew {
+		s.workers.Go(func() { s.watchCarried(ref, c.Sent) })
+	}
 }
 
 // takeBackDropped undoes the news of an earlier prompt, also of one before a /clear. It returns what the present prompt adds to.
@@ -96,16 +103,26 @@ func (s *Service) takeBackDropped(session sessions.Local, h *hook) (present carr
 	for _, ref := range append([]string{session.Ref}, session.Replaces...) {
 		switch c, _ := s.carried.Get(ref); {
 		case c.Sent.IsZero():
-		case ref == session.Ref && (c.Payload == "" || h != nil && c.isFor(h)):
+			if ref == session.Ref {
+				present.Dropped = c.Dropped
+			}
+		case ref == session.Ref && (h == nil && c.Payload == "" || h != nil && c.isFor(h)):
 			present = c
 		default:
-			s.env.Report(s.carried.Set(ref, carried{}))
-			if present.Dropped = c.Dropped + 1; present.Dropped <= mostDropped {
-				s.undo(ref, c)
-			}
+			present.Dropped = s.drop(ref, c)
 		}
 	}
 	return present
+}
+
+// drop undoes the news of a prompt that was lost, and returns how many were in a row. The caller holds carriedMu.
+func (s *Service) drop(ref string, c carried) (dropped int) {
+	dropped = c.Dropped + 1
+	s.env.Report(s.carried.Set(ref, carried{Dropped: dropped}))
+	if dropped <= mostDropped {
+		s.undo(ref, c)
+	}
+	return dropped
 }
 
 func (s *Service) undo(ref string, c carried) {
@@ -124,13 +141,17 @@ func (s *Service) checkArrival(h *hook) {
 	if h.Thread.Subagent != "" || slices.Contains([]adapters.Phase{adapters.PhaseStart, adapters.PhasePrompt, adapters.PhaseEnd}, h.Phase) {
 		return
 	}
-	s.env.Report(s.deps.Mail.CheckPrinted(h.session.Ref, h.HookEvent))
+	if !h.Scripted {
+		s.deps.Mail.Confirm(h.session.Ref, h.Output)
+	}
 	if h.Phase == adapters.PhaseWaiting { // it may be a subagent's, and not say so
 		return
 	}
 	s.carriedMu.Lock()
 	defer s.carriedMu.Unlock()
-	if c, _ := s.carried.Get(h.session.Ref); !c.Sent.IsZero() {
+	c, _ := s.carried.Get(h.session.Ref)
+	mayBeCutOff := c.Retraction == adapters.RetractsIfCutOff && h.Phase == adapters.PhaseStop && !h.CanInform
+	if !mayBeCutOff && (!c.Sent.IsZero() || c.Dropped > 0) {
 		s.env.Report(s.carried.Set(h.session.Ref, carried{}))
 	}
 }

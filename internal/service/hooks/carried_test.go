@@ -52,7 +52,7 @@ func TestTheNewsOfADroppedPromptComesWithTheNext(t *testing.T) {
 func TestOnlyAPromptThatMayBeLostIsRepeated(t *testing.T) {
 	f := serve(t)
 	const shown, ended = model.EntryInjected, model.EntryTurnEnd
-	prompts := map[string]string{"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent"}
+	prompts := map[string]string{"claude": "UserPromptSubmit", "codex": "UserPromptSubmit", "gemini": "BeforeAgent", "qwen": "UserPromptSubmit"}
 	for i, c := range []struct {
 		agent, hook string
 		entries     []model.EntryKind
@@ -68,10 +68,13 @@ func TestOnlyAPromptThatMayBeLostIsRepeated(t *testing.T) {
 		{agent: "codex", entries: []model.EntryKind{ended}, repeated: true},
 		{agent: "gemini", entries: []model.EntryKind{shown, model.EntryReply}},
 		{agent: "gemini", entries: []model.EntryKind{shown, ended}, repeated: true},
+		{agent: "qwen", hook: "Stop"},
+		{agent: "qwen", hook: "Notification", entries: []model.EntryKind{shown}, repeated: true},
 	} {
 		id := fmt.Sprint("session-", i)
 		run := func(event, prompt string) string {
-			return f.hook(c.agent, event, fmt.Sprintf(`{"session_id":%q,"cwd":%s,"prompt":%q}`, id, quoted(f.Dir), prompt))
+			const payload = `{"session_id":%q,"cwd":%s,"prompt":%q,"submitted_prompt":%[3]q,"notification_type":"idle_prompt"}`
+			return f.hook(c.agent, event, fmt.Sprintf(payload, id, quoted(f.Dir), prompt))
 		}
 		ref := model.Ref(c.agent, id)
 		run(prompts[c.agent], "First")
@@ -118,44 +121,22 @@ func TestMailOfABlockedWakeUpOutlastsAClear(t *testing.T) {
 	st.WantText(t, f.submit(s.Clear("Start over"), "2", "Start over"), frozen)
 }
 
-func TestMailThatACommandKeepsFromTheModelComesByItsHook(t *testing.T) {
+func TestTheMailOfALostPromptIsQueuedAgainOnceItsSessionRests(t *testing.T) {
 	f := serve(t)
 	s := f.Session(f.Dir, "Add VAT")
-	hook := func(event, command, fields string) string {
-		return f.hook("claude", event, fmt.Sprintf(`{"session_id":%q,"tool_use_id":%q,"tool_name":"Bash","tool_input":{"command":%[2]q}%s}`, s.ID, command, fields))
-	}
-	opening := strings.Repeat("Listen. ", 20)
-	words := opening + "\n主线已冻结"
-	for _, c := range []struct {
-		command, result     string // ID and TEXT stand for the message's
-		unannounced, missed bool
-	}{
-		{command: "agentsync inbox", result: `{"stdout":"ID TEXT"}`},
-		{command: "agentsync inbox --json | cat", result: `{"stdout":"ID ` + opening + `\\n\\u4e3b\\u7ebf\\u5df2\\u51bb\\u7ed3"}`},
-		{command: "agentsync inbox 2>&1"},
-		{command: "agentsync inbox | wc -l", result: `{"stdout":"3"}`, missed: true},
-		{command: "agentsync inbox | head -2", result: `{"stdout":"ID ` + opening + `"}`, missed: true},
-		{command: "agentsync inbox --json > file", result: `{"stdout":""}`, unannounced: true, missed: true},
-		{command: "agentsync inbox > file", missed: true},
-		{command: "./check.sh", result: `{"stdout":"ok"}`, missed: true},
-	} {
-		id := f.send(s, words)
-		if !c.unannounced {
-			hook("PreToolUse", "sleep 1", "")
-			hook("PreToolUse", c.command, "")
-		}
-		f.readInbox(s.Call())
-		st.Want(t, f.stateOf(id), model.Delivered)
-		if !c.unannounced { // a parallel call's result shows nothing
-			st.Want(t, hook("PostToolUse", "sleep 1", `,"tool_response":{"stdout":""}`), "")
-		}
-		var result string
-		if c.result != "" {
-			result = `,"tool_response":` + strings.NewReplacer("ID", id, "TEXT", strings.Trim(quoted(words), `"`)).Replace(c.result)
-		}
-		if got := strings.Contains(hook("PostToolUse", c.command, result), id); got != c.missed {
-			t.Errorf("%s: told again is %v", c.command, got)
-		}
-		st.Want(t, f.stateOf(id), model.Delivered)
-	}
+	id := f.send(s, frozen)
+	st.WantText(t, f.submit(s, "1", "Blocked"), frozen)
+	f.hook("claude", "SessionEnd", fmt.Sprintf(`{"session_id":%q}`, s.ID))
+	st.Want(t, f.View.Wait(t.Context(), func() bool { return f.stateOf(id) == model.Queued }), nil)
+	st.WantText(t, f.submit(s, "2", "Resumed"), frozen)
+}
+
+func TestATypedPromptCarriesTheMailOfAWakeUpThatStartedNoTurn(t *testing.T) {
+	f := serve(t)
+	s := f.Session(f.Dir, "Add VAT")
+	f.send(s, frozen)
+	c := s.Call()
+	st.WantText(t, f.hooks.Compose(s.Local(), f.Mail.Deliver(c, s.Ref, mail.HookTurn)), frozen)
+	c.OnAck(true)
+	st.WantText(t, f.submit(s, "1", "Go on"), frozen)
 }

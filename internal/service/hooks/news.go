@@ -63,13 +63,13 @@ func (s *Service) hookNews(ctx context.Context, h *hook) adapters.HookAnswer {
 		b.showsUser = false
 		s.addAlerts(b, h.listener(), h.edited)
 	case h.Scripted && s.deps.Mail.Shows(h.session.Ref, h.Output): // the next hook will know whether the script printed it
+	case h.Phase == adapters.PhaseAfterTool && s.deps.Mail.IsPrinting(h.session.Ref): // that command's own hook will know
 	case h.Phase == adapters.PhaseStart:
 		b.forModel = s.greeting(h.session.Session, b.delivery)
 		s.addNews(b)
 	case h.Phase == adapters.PhasePrompt:
 		s.addPromptNews(b, h)
 	default:
-		s.deps.Mail.Confirm(h.session.Ref, h.Output)
 		s.addNews(b)
 	}
 	return adapters.HookAnswer{Context: b.text(), ForUser: strings.Join(b.forUser, "\n")}

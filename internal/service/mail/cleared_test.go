@@ -26,7 +26,7 @@ func TestAClearedSessionsMailIsMarkedWhileItsHooksRun(t *testing.T) {
 
 	together.Run(t, func() {
 		for i := range rounds {
-			alert := index.Entry{Ref: s.Ref, Kind: model.EntryInjected, Text: "[agentsync] " + id(i)}
+			alert := index.Entry{Ref: s.Ref, Kind: model.EntryInjected, Text: "[agentsync] " + id(i) + " Hello"}
 			h.Mail.Update(index.Update{Entries: []index.Entry{alert}})
 		}
 	}, func() {

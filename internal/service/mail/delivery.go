@@ -2,12 +2,10 @@ package mail
 
 import (
 	"errors"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"agentsync/internal/base/model"
+	"agentsync/internal/core/api"
 	"agentsync/internal/service"
 	"agentsync/kv"
 )
@@ -59,21 +57,9 @@ func (s *Service) include(d *Delivery, mail []kv.Mail) {
 	}
 	for _, m := range model.Filter(mail, isUnread) {
 		d.messages = append(d.messages, m.Value)
-		s.sessions.Visit(m.Value.To, s.rootsBehind(m)...)
+		s.sessions.Visit(m.Value.To, s.sessions.RootsIn(m.Fact.Project, m.Fact.In)...)
 	}
 	d.OnSuccess(func() { s.env.Report(s.mark(mail, model.Delivered)) })
-}
-
-// rootsBehind returns the checkouts that a message could be about.
-func (s *Service) rootsBehind(m kv.Mail) []string {
-	project, _ := s.env.Projects.ByID(m.Fact.Project)
-	roots := slices.Clone(project.Dirs[:min(len(project.Dirs), 1)])
-	for _, source := range m.Fact.In {
-		if root := strings.TrimPrefix(source, model.VisitSource); filepath.IsAbs(root) {
-			roots = append(roots, root)
-		}
-	}
-	return roots
 }
 
 // finish records the effects if the answer was passed on, and lets the next delivery begin.
@@ -128,11 +114,12 @@ func (s *Service) begin(ref string, timeout time.Duration) *Delivery {
 	}
 }
 
-// HandOver has a call's result count as the delivery of a message.
-func (s *Service) HandOver(c *service.Call, m kv.Mail) {
+// HandOver has a call's result count as the delivery of a message, and returns the message for it.
+func (s *Service) HandOver(c *service.Call, m kv.Mail) api.Mail {
 	delivery := s.DeliverResult(c, m.Value.To, patientTurn)
 	s.include(delivery, []kv.Mail{m})
 	delivery.expectMessages()
+	return reportTo(c, []kv.Mail{m})[0]
 }
 
 // TakeBack makes messages unread again that turn out not to have reached their session's model.

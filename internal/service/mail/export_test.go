@@ -4,5 +4,5 @@ package mail
 func (s *Service) Remembered() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.turns) + len(s.sleepers) + len(s.woken) + len(s.senders) + len(s.unconfirmed) + len(s.printed)
+	return len(s.turns) + len(s.sleepers) + len(s.woken) + len(s.senders) + len(s.unconfirmed)
 }

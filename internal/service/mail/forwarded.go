@@ -8,33 +8,31 @@ import (
 	"time"
 
 	"agentsync/internal/base/model"
+	"agentsync/internal/core/api"
 	"agentsync/internal/service"
+	"agentsync/kv"
 )
 
 const (
 	// confirmWithin is how long a result may take to show up before its session's own model.
 	confirmWithin   = 10 * time.Minute
 	mostUnconfirmed = 16
+	// printingWithin is how long a command that has printed mail is given to end.
+	printingWithin = 5 * time.Second
 )
 
-// unconfirmed is a delivery whose result may have gone to a subagent or a script.
+// unconfirmed is a delivery whose result may have gone to a subagent, a script, a pipe or a background job.
 type unconfirmed struct {
 	*Delivery
-	sent time.Time
+	sent    time.Time
+	printed bool // by a command
 }
 
 // DeliverResult is Deliver for the result of a tool or a command. If that may miss the session's
 // own model, nothing is recorded until Confirm finds there what the delivery expects.
 func (s *Service) DeliverResult(c *service.Call, ref string, timeout time.Duration) *Delivery {
 	delivery := s.Deliver(c, ref, timeout)
-	if delivery == nil {
-		return nil
-	}
-	if !s.sessions.MayForward(c, ref) {
-		if !c.ViaMCP() {
-			running := s.sessions.Running(c, ref)
-			delivery.OnSuccess(func() { s.notePrinted(ref, printed{delivery.messages, running, time.Now()}) })
-		}
+	if delivery == nil || !s.sessions.MayForward(c, ref) {
 		return delivery
 	}
 	c.OnAck = func(passedOn bool) {
@@ -43,7 +41,7 @@ func (s *Service) DeliverResult(c *service.Call, ref string, timeout time.Durati
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			all := s.unconfirmed[ref]
-			s.unconfirmed[ref] = append(all[max(len(all)-mostUnconfirmed+1, 0):], unconfirmed{delivery, time.Now()})
+			s.unconfirmed[ref] = append(all[max(len(all)-mostUnconfirmed+1, 0):], unconfirmed{delivery, time.Now(), !c.ViaMCP()})
 		}
 	}
 	return delivery
@@ -62,6 +60,16 @@ func (d *Delivery) expectMessages() {
 			d.expected = append(d.expected, signsOf(m)...)
 		}
 	}
+}
+
+// reportTo is Report for the messages' recipient. A command's output gets the notice
+// before the first unread one, since a transcript's reader keeps a result only from the marker on.
+func reportTo(c *service.Call, all []kv.Mail) []api.Mail {
+	mail := Report(all)
+	if i := slices.IndexFunc(all, isUnread); i >= 0 && c.Caller != "" && !c.ViaMCP() {
+		mail[i].Notice = api.MailNotice
+	}
+	return mail
 }
 
 // signsOf has both ends of a message's text besides its id, since a report may name the id alone, and a pipe cut the text short.
@@ -103,6 +111,14 @@ func (s *Service) Confirm(ref, text string) {
 			shown.record()
 		}
 	}
+}
+
+// IsPrinting reports whether a command that has just printed a session's mail may still show it to the model.
+func (s *Service) IsPrinting(ref string) bool {
+	s.mu.Lock()
+	printed := slices.ContainsFunc(s.unconfirmed[ref], func(u unconfirmed) bool { return u.printed && time.Since(u.sent) < printingWithin })
+	s.mu.Unlock()
+	return printed && s.sessions.RunsCommand(ref)
 }
 
 // Shows reports whether a text holds an unconfirmed delivery to a session.

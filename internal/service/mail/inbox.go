@@ -49,7 +49,11 @@ func (s *Service) Inbox(c *service.Call, args api.InboxArgs) (api.MessageList, e
 		own := model.Filter(shown, func(m kv.Mail) bool { return m.Value.To == s.env.Person() })
 		s.env.Report(s.mark(own, model.Delivered))
 	}
-	return api.MessageList{Messages: Report(shown), LeftOut: len(all) - len(shown)}, nil
+	list := api.MessageList{Messages: Report(shown), LeftOut: len(all) - len(shown)}
+	if isRecipient {
+		list.Messages = reportTo(c, shown)
+	}
+	return list, nil
 }
 
 func (s *Service) collect(project, ref string, args api.InboxArgs, isRecipient bool) (all []kv.Mail) {

@@ -35,7 +35,8 @@ type Sessions interface {
 	Acting(c *service.Call, typed string) (string, error)
 	Speaking(c *service.Call, typed string) (string, error)
 	MayForward(c *service.Call, ref string) bool
-	Running(c *service.Call, ref string) []string
+	RunsCommand(ref string) bool
+	RootsIn(project string, sources model.Sources) []string
 	Visit(ref string, roots ...string)
 	AgentOf(ref string) agents.Agent
 	AgentCommand(ctx context.Context, ref string, arguments []string) *exec.Cmd
@@ -69,7 +70,6 @@ type Service struct {
 	woken       map[string]time.Time     // by recipient: the last attempt to wake it, until one succeeds
 	senders     map[string]*rate.Limiter // by sender, until its allowance is whole again
 	unconfirmed map[string][]unconfirmed // by recipient, the oldest first
-	printed     map[string][]printed     // likewise
 }
 
 // New makes the service.
@@ -78,8 +78,8 @@ func New(env *service.Env, sessions Sessions, team Team) *Service {
 		env: env, sessions: sessions, team: team, workers: service.NewWorkers(env.Ctx),
 		broadcasts:  memo.NewTable[string, []broadcast](env.Memo, "broadcasts", model.Recent),
 		slept:       memo.NewTable[string, bool](env.Memo, "slept", model.Recent),
-		unconfirmed: map[string][]unconfirmed{}, printed: map[string][]printed{},
-		turns: map[string]*turn{}, sleepers: map[string]*sleeper{}, woken: map[string]time.Time{}, senders: map[string]*rate.Limiter{},
+		unconfirmed: map[string][]unconfirmed{},
+		turns:       map[string]*turn{}, sleepers: map[string]*sleeper{}, woken: map[string]time.Time{}, senders: map[string]*rate.Limiter{},
 	}
 }
 
@@ -104,7 +104,6 @@ func (s *Service) prune() {
 	maps.DeleteFunc(s.unconfirmed, func(_ string, all []unconfirmed) bool {
 		return len(all) == 0 || time.Since(all[len(all)-1].sent) >= confirmWithin
 	})
-	maps.DeleteFunc(s.printed, func(_ string, all []printed) bool { return time.Since(all[len(all)-1].sent) >= printedKept })
 }
 
 // Report gives messages the form in which commands show them.
@@ -202,7 +201,9 @@ func (s *Service) Update(update index.Update) {
 			return slices.Contains(addresses, m.To) && strings.Contains(entry.Text, m.ID)
 		}
 		for _, project := range session.Projects {
-			s.env.Report(s.mark(s.env.View.Mail(project, named), model.Seen))
+			// A pipe may have let a message's id through, and not its text.
+			arrived := func(m kv.Mail) bool { return isRead(m) || holdsAll(unencoded(entry.Text), signsOf(m.Value)) }
+			s.env.Report(s.mark(model.Filter(s.env.View.Mail(project, named), arrived), model.Seen))
 		}
 	}
 }

@@ -29,7 +29,7 @@ type toolCall struct {
 func callOf(event adapters.HookEvent, now time.Time) toolCall {
 	call := toolCall{ID: event.CallID, Subagent: event.Thread.Subagent, scripted: event.Scripted}
 	call.Tool, call.Since = text.Cut(event.Tool, longestRequest), now.UTC()
-	call.Command, call.Question = CommandKey(event.Command), text.Cut(event.Question, longestRequest)
+	call.Command, call.Question = text.Cut(event.Command, longestRequest), text.Cut(event.Question, longestRequest)
 	for _, edit := range event.Edits {
 		call.Paths = append(call.Paths, edit.Path)
 	}

@@ -6,30 +6,28 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
 	"agentsync/internal/service"
 )
 
-// MayForward reports whether the result of a session's call may go to a subagent or a script, and not to its own model.
+// MayForward reports whether the result of a session's call may miss its own model, and go to a subagent or a script.
+// A command's output may also go to a pipe, a file or a background job. It is trusted only where no hook could pass the news on instead.
 func (s *Service) MayForward(c *service.Call, ref string) bool {
+	if session, _ := s.Get(ref); session.Informed && !c.ViaMCP() {
+		return true
+	}
 	if forwarder, ok := s.AgentOf(ref).Adapter.(adapters.Forwarder); ok && forwarder.MayForward(callerOf(c)) {
 		return true
 	}
 	return slices.ContainsFunc(s.origins(c, ref), func(call toolCall) bool { return call.Subagent != "" || call.scripted })
 }
 
-// Running returns the CommandKey of each unfinished command of a session that may have made a call.
-func (s *Service) Running(c *service.Call, ref string) (keys []string) {
-	for _, call := range s.origins(c, ref) {
-		if call.Command != "" {
-			keys = append(keys, call.Command)
-		}
-	}
-	return keys
+// RunsCommand reports whether hooks have announced a command of a session's own model that has not ended.
+func (s *Service) RunsCommand(ref string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	kept := s.byRef[ref]
+	return kept != nil && slices.ContainsFunc(kept.calls.announced, func(call toolCall) bool { return call.Command != "" && call.Subagent == "" })
 }
-
-// CommandKey is the form in which a command line is kept.
-func CommandKey(line string) string { return text.Cut(line, longestRequest) }
 
 // origins returns a session's open calls that name our program or, if none does, the commands that may run it unnamed.
 func (s *Service) origins(c *service.Call, ref string) []toolCall {

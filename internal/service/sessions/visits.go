@@ -65,14 +65,22 @@ func (s *Service) RootsBehind(sessions ...model.Session) (roots []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, one := range sessions {
-		project, _ := s.env.Projects.ByID(one.ProjectID)
-		roots = model.Union(roots, project.Dirs[:min(len(project.Dirs), 1)]...)
+		seen, _ := s.evidence.Get(one.Ref)
+		roots = model.Union(roots, s.RootsIn(one.ProjectID, seen.Visits)...)
 		if kept := s.byRef[one.Ref]; kept != nil {
 			roots = model.Union(roots, kept.Roots...)
 		}
-		seen, _ := s.evidence.Get(one.Ref)
-		for _, visit := range seen.Visits {
-			roots = model.Union(roots, strings.TrimPrefix(visit, model.VisitSource))
+	}
+	return roots
+}
+
+// RootsIn returns a checkout of a project, and those that some sources name.
+func (s *Service) RootsIn(projectID string, sources model.Sources) []string {
+	project, _ := s.env.Projects.ByID(projectID)
+	roots := slices.Clone(project.Dirs[:min(len(project.Dirs), 1)])
+	for _, source := range sources {
+		if root := strings.TrimPrefix(source, model.VisitSource); filepath.IsAbs(root) {
+			roots = append(roots, root)
 		}
 	}
 	return roots

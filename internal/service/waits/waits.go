@@ -123,7 +123,7 @@ func (s *Service) report(c *service.Call, wait model.Wait, result outcome) api.W
 		waited.Reply = &mail.Report([]kv.Mail{*result.reply})[0]
 		isWaiter := wait.Session == c.Author(s.env) || c.Caller == "" && c.ViaMCP()
 		if isWaiter && result.reply.Value.To == wait.Session {
-			s.deps.Mail.HandOver(c, *result.reply)
+			*waited.Reply = s.deps.Mail.HandOver(c, *result.reply)
 		}
 	}
 	return waited

@@ -1,0 +1,19 @@
+package document
+
+import (
+	"github.com/tailscale/hujson"
+	"github.com/tidwall/gjson"
+
+	"agentsync/internal/base/charset"
+	"agentsync/internal/base/readonly"
+)
+
+// Settings parses a file of JSON that may have comments. One that is missing or broken sets nothing.
+func Settings(path string) gjson.Result {
+	content, _ := readonly.ReadFile(path)
+	content, err := hujson.Standardize(charset.ToUTF8(content))
+	if err != nil {
+		return gjson.Result{}
+	}
+	return gjson.ParseBytes(content)
+}
