@@ -99,19 +99,23 @@ func TestSealingAtATerminalKeepsANewcomerSilentOnAnEmptiedServer(t *testing.T) {
 	ann.Git("config", "user.email", "ann@example.com")
 	ann.Run("join", bed.NATS())
 	testbed.WantText(t, ann.Try("share", "--sealed").Stderr, "commit .agentsync-roster")
-	for _, answer := range []string{"n\n", "\n"} {
+	ann.Write(".git/hooks/pre-commit", "#!/bin/sh\ngit add -A\n")
+	check(t, os.Chmod(filepath.Join(ann.Dir, ".git/hooks/pre-commit"), 0o755))
+	for _, step := range [][3]string{{"HEAD~0", "", "agentsync init"}, {"main", "n\n", "[Y/n]"}, {"main", "\n", "committed"}} {
+		ann.Git("checkout", step[0])
 		testbed.WantText(t, ann.Try("hosts").Stderr, "commit .agentsync-roster")
 		sealing := ann.Command(t.Context(), ann.Dir, python, "-c", "import pty, sys; pty.spawn(sys.argv[1:])", testbed.Program(t), "share", "--sealed")
-		sealing.Stdin = strings.NewReader(answer)
+		sealing.Stdin = strings.NewReader(step[1])
 		screen, err := sealing.Output()
 		check(t, err)
-		testbed.WantText(t, string(screen), "[Y/n]")
+		testbed.WantText(t, string(screen), step[2])
 	}
 	if files := ann.Git("show", "--name-only", "--format="); strings.TrimSpace(files) != ".agentsync-roster" {
 		t.Errorf("the commit has %q", files)
 	}
-	wantAbsent(t, "the notices", ann.Try("hosts").Stderr, ".agentsync-roster")
+	testbed.WantText(t, ann.Try("hosts").Stderr, "until it is on main and pushed")
 	ann.Git("push")
+	wantAbsent(t, "the notices", ann.Try("hosts").Stderr, ".agentsync-roster")
 
 	emptied, bob := newTap(t, bed.NATS()), bed.Host("bob")
 	bob.Run("context", "--decision", "THE-NOTE")

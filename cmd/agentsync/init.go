@@ -28,4 +28,3 @@ func newInit(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&undo, "undo", false, "remove them again")
 	return cmd
 }
-

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"agentsync/internal/app/client"
 	"agentsync/internal/base/git"
 	"agentsync/internal/base/repo"
+	"agentsync/internal/base/text"
 	"agentsync/internal/core/api"
 	"agentsync/internal/core/seal"
 )
@@ -61,23 +63,30 @@ func (a *app) offerRoster(cmd *cobra.Command, team api.Team, mayAsk bool) error 
 		return err
 	}
 	// If git cannot tell, asking does no harm.
-	if committed, _ := place.Git(ctx, "cat-file", "blob", "HEAD:"+seal.RosterFile); committed == content && content != "" {
+	committed, _ := place.Git(ctx, "cat-file", "blob", "HEAD:"+seal.RosterFile)
+	if committed != "" && (content == "" || committed == content) {
 		return nil
 	}
-	if !mayAsk || content == "" || !a.offer(cmd, "Commit "+seal.RosterFile+" on this branch, so that no clone sends this project in plain text?") {
+	// A commit on no branch, or in the middle of a rebase or the like, would be lost or get in the way.
+	branch, branchErr := place.Branch(ctx)
+	operation, operationErr := place.Operation(ctx)
+	mayCommit := mayAsk && content != "" && branch != "" && operation == "" && branchErr == nil && operationErr == nil
+	question := "A clone that has " + seal.RosterFile + " never sends this project in plain text. Commit it on " + text.Line(branch, 80) + "?"
+	if !mayCommit || !a.offer(cmd, question) {
 		a.notice(seal.RosterReminder)
 		return nil
 	}
-	here := git.Runner{Dir: place.Root, Environment: git.Inherited} // variables may name the author
+	// Variables may name the author, and signing may wait for the person. A hook could add or stash other files.
+	here := git.Runner{Dir: place.Root, Environment: git.Inherited, Timeout: time.Hour, Settings: []string{"core.hooksPath=" + os.DevNull}}
 	if err = writeRosterFile(place, content); err == nil {
 		err = here.Run(ctx, "add", "--force", "--sparse", "--", seal.RosterFile)
 	}
-	if err == nil {
-		err = here.Run(ctx, "commit", "--quiet", "--only", "--message=Seal this project for agentsync", "--", seal.RosterFile)
-	}
 	if err != nil {
-		return fmt.Errorf("the project is sealed, but you have to commit %s yourself: %w", seal.RosterFile, err)
+		return fmt.Errorf("the project is sealed, but %s could not be added: %w", seal.RosterFile, err)
 	}
-	a.notice("committed " + seal.RosterFile + " and nothing else; push that commit to the main branch")
+	if err := here.Run(ctx, "commit", "--quiet", "--only", "--message=Seal this project for agentsync", "--", seal.RosterFile); err != nil {
+		return fmt.Errorf("the project is sealed and %s is staged, but you have to commit it: %w", seal.RosterFile, err)
+	}
+	a.notice("committed " + seal.RosterFile + " alone, without git's hooks; bring that commit to the main branch and push it")
 	return nil
 }

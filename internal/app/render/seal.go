@@ -11,7 +11,9 @@ import (
 
 // share prints how one project is shared.
 func (p Page) share(share api.SharedProject, team api.Team) {
-	if share.Sealed && !share.Admitted {
+	if share.Sealed && !share.Admitted && !team.Connected && share.Roster == "" {
+		p.Styled(Yellow, "Waiting to share %s, which is sealed: its roster needs the hub.", share.Project)
+	} else if share.Sealed && !share.Admitted {
 		p.Styled(Yellow, "Waiting to share %s, which is sealed: this host is not a member.", share.Project)
 	} else {
 		p.Printf("Sharing %s at level %s%s%s.", share.Project, share.Level,

@@ -18,9 +18,14 @@ type Call struct {
 }
 
 // Calls returns the runs of one program, or of all if that is "", in a command line that starts in dir.
-func Calls(goos, line, dir, program string) (calls []Call) {
+func Calls(goos, line, dir, program string) []Call {
 	home, _ := os.UserHomeDir() // without it, ~ is not known
-	s := shell{wanted: program, calls: &calls, vars: map[string]string{"PWD": dir, "HOME": home}}
+	return CallsWith(goos, line, map[string]string{"PWD": dir, "HOME": home}, program)
+}
+
+// CallsWith is Calls for a line that starts with some variables, among them PWD.
+func CallsWith(goos, line string, vars map[string]string, program string) (calls []Call) {
+	s := shell{wanted: program, calls: &calls, vars: vars}
 	s.read(line, goos == "windows")
 	return calls
 }

@@ -17,7 +17,7 @@ func (c *checker) examine(ctx context.Context, order []*work) (*clash, error) {
 	}
 	whole, err := c.check(ctx, order)
 	if c.note(whole); isAll {
-		c.result.Passed, c.result.Output = whole.Passed, whole.Output
+		c.result.Passed, c.result.Output = whole.Passed && whole.Doubt == "", whole.Output
 	}
 	if err != nil || whole.Passed {
 		return nil, err

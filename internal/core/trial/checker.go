@@ -21,6 +21,8 @@ type outcome struct {
 	Time   time.Time `json:"time"`
 	// Lacks words what the scratch checkout did not have of the tree.
 	Lacks []string `json:"lacks,omitempty"`
+	// Doubt says why a pass may not be that of the tree.
+	Doubt string `json:"-"`
 }
 
 // history is all that a trial knows of one tree.
@@ -98,6 +100,8 @@ func (c *checker) look(ctx context.Context, order []*work, again bool) (history,
 		found.failures++
 		c.sawFailure, err = true, c.trial.store.Forget(key)
 		maps.DeleteFunc(c.known, func(_ string, h history) bool { return h.cached })
+	case latest.Doubt != "":
+		c.result.Unproven = latest.Doubt
 	case found.failures > 0:
 		latest.Output = found.Output
 	default:

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -42,9 +41,7 @@ func (s *scratch) findInterpreters(ctx context.Context, words []string, moves re
 		if isCopied || !pythonName.MatchString(filepath.Base(name)) || !filepath.IsAbs(name) && strings.Contains(name, "/") {
 			continue
 		}
-		ask := exec.CommandContext(ctx, "/bin/sh", "-c", `"$0" -I -c "$1"`, name, describePython)
-		ask.Dir, ask.Env = s.plan.Root, s.options.Env
-		answer, _ := ask.Output() // a Python that does not start imports nothing
+		answer := s.ask(ctx, s.plan.Root, `"$0" -I -c "$1"`, name, describePython)
 		if python := (interpreter{name: name}); json.Unmarshal(answer, &python) == nil {
 			found = append(found, python)
 		}
@@ -74,14 +71,14 @@ func (u *setup) addInterpreter(python interpreter, s *scratch) error {
 func (p interpreter) packages() string { return text.Hash(inSitePackages(p.Prefix, "*-info")...) }
 
 // replace makes the stand-in ready, and returns some variables by which it is found in place of this Python.
-func (p interpreter) replace(moves relocation, env []string) (_ []string, err error) {
+func (p interpreter) replace(script []byte, env []string) (_ []string, err error) {
 	bin := filepath.Dir(p.standIn)
 	if p.needsOverlay {
 		site := filepath.Join(bin, "..", "lib", "python"+p.Version, "site-packages")
 		settings := "home = " + filepath.Dir(p.Program) + "\ninclude-system-site-packages = true\n"
 		err = errors.Join(os.MkdirAll(site, 0o700), os.MkdirAll(bin, 0o700), os.Symlink(p.Program, p.standIn),
 			os.WriteFile(filepath.Join(bin, "..", "pyvenv.cfg"), []byte(settings), 0o600),
-			os.WriteFile(filepath.Join(site, "agentsync_relocate.py"), moves.script(), 0o600),
+			os.WriteFile(filepath.Join(site, "agentsync_relocate.py"), script, 0o600),
 			os.WriteFile(filepath.Join(site, "agentsync.pth"), []byte("import agentsync_relocate\n"), 0o600))
 	}
 	for i, pair := range env {

@@ -33,7 +33,7 @@ type original struct {
 
 // holdsPaths matches the files in which package managers write absolute paths.
 var holdsPaths = regexp.MustCompile(
-	`(^|/)((bin|Scripts|\.bin)/[^/]+|[^/]+\.(pth|egg-link)|_[^/]*editable[^/]*\.py|pyvenv\.cfg|direct_url\.json)$`)
+	`(^|/)((bin|Scripts|\.bin)/[^/]+|[^/]+\.(pth|egg-link)|_[^/]*editable[^/]*\.py|pyvenv\.cfg|direct_url\.json|RECORD)$`)
 
 // add takes a file, or a folder with all but some of its files, unless that name is taken. A link gives what it leads to.
 func (m mirror) add(name, source string, isDependency bool, skipped map[string]bool) error {

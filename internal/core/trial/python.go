@@ -18,11 +18,14 @@ import (
 //go:embed sitecustomize.py
 var siteCustomize []byte
 
+// importedFile appears in the folder of steerPython once a Python has imported code of the scratch checkout.
+const importedFile = "imported"
+
 // script is siteCustomize with the folders filled in. JSON's form of a string is Python's too.
-func (r relocation) script() []byte {
-	pairs, _ := json.Marshal(r) // strings alone
-	literal, _ := json.Marshal(string(pairs))
-	return bytes.Replace(siteCustomize, []byte(`"[]"`), literal, 1)
+func (r relocation) script(tools string) []byte {
+	settings, _ := json.Marshal(map[string]any{"moves": r, "tools": tools}) // strings alone
+	literal, _ := json.Marshal(string(settings))
+	return bytes.Replace(siteCustomize, []byte(`"{}"`), literal, 1)
 }
 
 // steerPython returns the variables that make a Python which was not copied, such as the system's, import from
@@ -30,7 +33,7 @@ func (r relocation) script() []byte {
 func (r relocation) steerPython(tools, pythonPath, userBase string) (env []string, err error) {
 	separator := string(os.PathListSeparator)
 	env = []string{"PYTHONPATH=" + strings.TrimSuffix(tools+separator+pythonPath, separator)}
-	script := r.script()
+	script := r.script(tools)
 	err = os.WriteFile(filepath.Join(tools, "sitecustomize.py"), script, 0o600)
 	if runtime.GOOS != "linux" { // elsewhere that folder's name depends on how Python was built
 		return env, err
@@ -64,20 +67,4 @@ func keepSteering(line, tools string) string {
 		last := strings.LastIndex(match, " ")
 		return match[:last] + " PYTHONPATH=" + text.ShellWord(tools) + match[last:]
 	})
-}
-
-var (
-	isolatesPython = regexp.MustCompile(`(python[\d.]*|\$[({]?\w*(PY|py)\w*[)}]?|python[\d.]*\))["']? +(-[XW] *\S+ +|-\w+ +)*-[a-zBOPS]*[IE]`)
-	choosesPython  = regexp.MustCompile(`\b((pyenv|asdf|mise) (which|prefix|where|exec|shell|activate)|(conda|mamba|micromamba) (run|activate)|` +
-		`workon|poetry env|pipenv --(venv|py)|hatch env find|env (-i|--ignore-environment) +python[\d.]*)\b`)
-)
-
-// outOfReach says why the check may import another checkout's code whatever is done for it, or is "".
-func (s scripts) outOfReach() string {
-	isolated, chosen := isolatesPython.FindString(s.text), choosesPython.FindString(s.text)
-	if !s.hasPython || isolated == "" || chosen == "" {
-		return ""
-	}
-	return fmt.Sprintf("`%s` ignores the variables that lead Python to the merged code, and with `%s` it is not known beforehand "+
-		"which Python runs; name that one by its path", isolated, chosen)
 }

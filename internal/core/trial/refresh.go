@@ -72,7 +72,7 @@ func (s *scratch) refresh(ctx context.Context, commit string) (fresh freshChecko
 		return fresh, err
 	}
 	for _, python := range s.setup.interpreters {
-		if fresh.env, err = python.replace(s.setup.moves, fresh.env); err != nil {
+		if fresh.env, err = python.replace(s.setup.moves.script(s.steeringDir()), fresh.env); err != nil {
 			return fresh, err
 		}
 	}

@@ -59,13 +59,18 @@ func folderVariables(env []string) map[string]string {
 	return folders
 }
 
-// respelled adds a pair for each way to write an old folder with a variable.
+// respelled adds a pair for each way to write an old folder with a variable, or with its spaces escaped.
 func (r relocation) respelled(variables map[string]string) relocation {
 	for _, pair := range r {
 		for written, folder := range variables {
 			if rest, isBelow := strings.CutPrefix(pair[0], folder); isBelow {
 				r = r.with(written+rest, pair[1])
 			}
+		}
+	}
+	for _, pair := range r {
+		if strings.Contains(pair[0], " ") {
+			r = r.with(strings.ReplaceAll(pair[0], " ", `\ `), pair[1])
 		}
 	}
 	return r

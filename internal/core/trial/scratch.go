@@ -72,7 +72,11 @@ func (s *scratch) run(ctx context.Context, commit string) (outcome, error) {
 		return outcome{}, fmt.Errorf("prepare the scratch checkout %s: %w", s.dir, err)
 	}
 	found, err := s.runCommand(ctx, fresh.env)
+	if repointErr := s.repoint(); repointErr != nil {
+		return found, fmt.Errorf("lead a Python environment back from the scratch checkout: %w", repointErr)
+	}
 	if found.Lacks = fresh.lacks; err == nil && found.Passed {
+		found.Doubt = s.doubt()
 		err = os.WriteFile(s.installedFile(), []byte(fresh.manifests), 0o600)
 	}
 	return found, err

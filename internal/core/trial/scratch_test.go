@@ -252,9 +252,59 @@ func TestAPythonThatOnlyAScriptNamesTestsTheScratchCheckout(t *testing.T) {
 			t.Errorf("%s: got %+v, %+v", command, got.Blocked, got.Check)
 		}
 	}
-	for _, command := range []string{"conda run -n shop python -I -m pytest", "env -i python3 -X utf8 -I t.py", "$(pyenv which python) -sI t.py"} {
-		if got := p.try(checking(command)); got.Clean() || !strings.Contains(got.Check.NotRun, "name that one by its path") {
-			t.Errorf("%s: got %+v", command, got.Check)
+	// Nothing can steer this one, so it tests the real checkout.
+	options := checking("$(echo ~/envs/*)/bin/python -I" + test)
+	options.Env = []string{"HOME=" + home.Root, "WORKON_HOME=" + home.Path("envs"), "PATH=/usr/bin:/bin"}
+	if got := p.try(options); got.Clean() || got.Check.Passed || !strings.Contains(got.Check.Unproven, venv) {
+		t.Errorf("got %+v", got.Check)
+	}
+}
+
+func TestACheckThatInstallsLeavesARealEnvironmentPointingWhereItDid(t *testing.T) {
+	t.Parallel()
+	python, missing := exec.LookPath("python3")
+	testbed.Require(t, missing)
+	p, home := newProject(t, "src/shop.py", "fine = True\n", ".gitignore", "__pycache__\n"), gittest.New(t)
+	venv := home.Path(".virtualenvs/shop")
+	gittest.Must(exec.Command(python, "-m", "venv", "--without-pip", venv).Output())
+	site := strings.TrimPrefix(gittest.Must(filepath.Glob(venv + "/lib/*/site-packages"))[0], home.Root+"/")
+	// This pip installs as the real one does: into the environment of the Python that runs it.
+	const install = "import os, sysconfig\nfor name, text in ('shop.pth', os.getcwd() + '/src'), ('extra.py', ''):\n" +
+		"    open(os.path.join(sysconfig.get_path('purelib'), name), 'w').write(text)\n"
+	home.Write(site+"/shop.pth", p.Root+"/src", site+"/pip/__main__.py", "import pip._internal.cli.main\n", site+"/pip/_internal/cli/main.py", install,
+		site+"/shop.dist-info/RECORD", home.Path(site+"/shop.pth")+",,\n",
+		"bin/poetry", "#!/bin/sh\ncase $1 in env) echo "+venv+";; install) rm $(cut -d, -f1 $VIRTUAL_ENV/lib/*/*/*/RECORD);; esac\n")
+	_ = os.Chmod(home.Path("bin/poetry"), 0o755)
+	p.add("a", p.Repo, "notes", "innocent\n")
+	before := gittest.State(t, venv)
+	for _, command := range []string{
+		"$PY -m pip install -e . && $PY -c 'import extra, shop'",
+		"printf $PWD/src > $(echo ~/.virtualenvs/*/lib/*/*/shop.pth) && $PY -c 'import shop'",
+		`poetry install && test ! -e "$VIRTUAL_ENV"/lib/*/*/shop.pth && cd src && $PY -c 'import shop'`,
+	} {
+		options := checking("PY=$(echo ~/.virtualenvs/*)/bin/python; " + command)
+		options.Env = []string{"HOME=" + home.Root, "PATH=" + home.Path("bin") + ":/usr/bin:/bin", "PYTHONDONTWRITEBYTECODE=1"}
+		wantPass(t, p.try(options))
+		gittest.WantState(t, gittest.State(t, venv), before)
+	}
+}
+
+func TestAPathWithASpaceIsMovedOrTheCheckIsNotRun(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "x", "main")
+	spaced := p.Worktree("other").Root + " tree"
+	p.Git("worktree", "move", strings.TrimSuffix(spaced, " tree"), spaced)
+	p.add("a", p.Repo, "x", "work")
+	plan, name := p.plan(), filepath.Base(spaced)
+	plan.Checkouts = append(plan.Checkouts, spaced)
+	for enter, isMoved := range map[string]bool{
+		"cd ~/" + strings.ReplaceAll(name, " ", `\ `): true, `cd "$HOME/` + name + `"`: true,
+		`cd ~/"` + name + `"`: false, `ALL=$HOME; cd "$ALL/` + name + `"`: false,
+	} {
+		options := checking(enter + " && grep work x")
+		options.Env = []string{"HOME=" + filepath.Dir(spaced), "PATH=/usr/bin:/bin"}
+		if got := gittest.Must(Run(t.Context(), plan, options)).Check; got.Passed != isMoved || strings.Contains(got.NotRun, spaced) == isMoved {
+			t.Errorf("%s: got %+v", enter, got)
 		}
 	}
 }

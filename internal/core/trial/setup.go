@@ -3,6 +3,8 @@ package trial
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +24,7 @@ type setup struct {
 	inside, beside mirror
 	dependencies   []string // the folders among inside
 	interpreters   []interpreter
+	editable       []string // the real environments, outside the checkouts, that have a package from one
 	refs           string   // lines of an id and a name
 	secrets        []string // to mask in the output
 	// identity changes whenever any of this does, or the command or its variables.
@@ -82,7 +85,9 @@ func (u *setup) addCheckout(ctx context.Context, place repo.Place) error {
 		}
 		u.dependencies = model.Union(u.dependencies, name)
 	}
-	for _, name := range included {
+	// With editable_mode=strict, setuptools imports from a tree of links.
+	linkTrees, _ := fs.Glob(os.DirFS(place.Root), "build/__editable__.*") // it fails only on a bad pattern
+	for _, name := range append(included, linkTrees...) {
 		isInside := func(folder string) bool { return strings.HasPrefix(name, folder+"/") }
 		if slices.ContainsFunc(u.dependencies, isInside) {
 			continue
@@ -110,7 +115,11 @@ func (u *setup) addDependency(to mirror, name, source string) error {
 
 // addPythons takes in the environments and interpreters that the check may use.
 func (u *setup) addPythons(ctx context.Context, s *scratch) error {
-	words := wordsIn(u.scripts.text, folderVariables(s.options.Env))
+	variables := folderVariables(s.options.Env)
+	words := wordsIn(u.scripts.text, variables)
+	if u.scripts.hasPython {
+		s.options.Env, u.editable = s.activateManaged(ctx, words), findEditable(words, variables, u.moves)
+	}
 	for _, environment := range pythonEnvironments(s.options.Env, words) {
 		if err := u.addEnvironment(environment, s); err != nil {
 			return err

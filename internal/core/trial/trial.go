@@ -102,7 +102,7 @@ func (t *trial) run(ctx context.Context, options Options) (model.Trial, error) {
 		if t.checker.result.NotRun, err = t.needsUnset(ctx, options); err != nil {
 			return model.Trial{}, err
 		}
-		t.checker.result.NotRun = cmp.Or(t.checker.result.NotRun, scratch.setup.scripts.outOfReach())
+		t.checker.result.NotRun = cmp.Or(t.checker.result.NotRun, scratch.staysBehind())
 	}
 	result, err := t.decide(ctx)
 	if err == nil && options.Branch != "" && len(result.Order) > 0 {

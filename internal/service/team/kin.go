@@ -50,9 +50,18 @@ func (s *Service) committedRoster(id string) (mark sealMark) {
 	return mark
 }
 
-// remindOfRoster asks for the roster's file until a commit has it. One that only lies in a work tree reaches no clone.
+// remindOfRoster asks for the roster's file until it is where a new clone gets it: on the target, as its remote has that.
 func (s *Service) remindOfRoster(c *service.Call) {
-	if inGit, err := s.rosterInGit(c.Place); c.Place.InGit() && err == nil && !inGit.found {
+	target, err := c.Place.Target(c.Ctx)
+	if err != nil { // then no clone gets anything
+		return
+	}
+	if found, err := c.Place.HasFile(c.Ctx, cmp.Or(target.Remote, target.Ref), seal.RosterFile); found || err != nil {
+		return
+	}
+	if inGit, _ := s.rosterInGit(c.Place); inGit.found {
+		c.Notice("%s is committed, but a new clone lacks it until it is on %s and pushed", seal.RosterFile, target.Branch)
+	} else {
 		c.Notice("%s", seal.RosterReminder)
 	}
 }
