@@ -4,57 +4,13 @@ package acceptance
 
 import (
 	"fmt"
-	"io"
-	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
-	"agentsync/internal/base/model"
 	"agentsync/internal/testkit/adaptertest"
 	"agentsync/internal/testkit/testbed"
 )
-
-func TestQwenCodeIsWokenThroughItsInbox(t *testing.T) {
-	ann := solo(t)
-	hook := func(event string) testbed.Result {
-		const payload = `{"session_id":"s","cwd":%q,"notification_type":"idle_prompt","prompt":"Go","submitted_prompt":"Go"}`
-		return ann.Pipe(fmt.Sprintf(payload, ann.Dir), "hook", "qwen", event)
-	}
-	hook("SessionStart")
-	ann.Run("send", "--wake", "--to", "qwen:s", "Main is frozen.")
-	adaptertest.Equal(t, "a headless run's hook", testbed.Result{}, hook("Sleep"))
-
-	dir, err := os.MkdirTemp("", "inbox") // a test's own folder is too long for a socket's address
-	adaptertest.Equal(t, "error", nil, err)
-	defer os.RemoveAll(dir)
-	socket := filepath.Join(dir, "7.sock")
-	ann.Vars["QWEN_CODE_MESSAGING_SOCKET"], ann.Vars["QWEN_CODE_MESSAGING_TOKEN"] = socket, "c0ffee"
-	hook("Sleep")
-	adaptertest.Equal(t, "with nobody listening", model.Queued, inbox(ann)[0].State)
-
-	listener, err := net.Listen("unix", socket)
-	adaptertest.Equal(t, "error", nil, err)
-	defer listener.Close()
-	adaptertest.Equal(t, "what the hook printed", testbed.Result{}, hook("Sleep"))
-	conn, err := listener.Accept()
-	adaptertest.Equal(t, "error", nil, err)
-	defer conn.Close()
-	posted, _ := io.ReadAll(conn)
-	greeting, frame, _ := strings.Cut(string(posted), "\n")
-	adaptertest.Equal(t, "greeting", `{"msgV":1,"type":"auth","token":"c0ffee"}`, greeting)
-	adaptertest.Equal(t, "frame", `[1,"user","s","user"]`, gjson.Get(frame, "[msgV,type,toSessionId,message.role]").Raw)
-	testbed.WantText(t, gjson.Get(frame, "message.content").Str, "> Main is frozen.")
-	testbed.Eventually(t, "the delivery", func() bool { return inbox(ann)[0].Read })
-
-	hook("StopFailure")
-	hook("Notification")
-	testbed.WantText(t, ann.Try("send", "--wake", "--to", "qwen:s", "Again.").Stderr, "its last turn failed")
-}
 
 // copilotSDK stands in for Copilot CLI. It prints each prompt, and ends its turn without a hook, as an interruption does.
 const copilotSDK = `import { execFileSync } from "node:child_process";

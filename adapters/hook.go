@@ -88,8 +88,6 @@ type HookEvent struct {
 	Retraction Retraction
 	// Interrupted marks a stop that the person caused.
 	Interrupted bool
-	// Failing marks a failed turn of an agent that repeats a wake-up, without a pause, for as long as its model fails.
-	Failing bool
 	// MaySleep, if set, is polled while a PhaseSleep hook waits. The hook ends when it returns false.
 	MaySleep func() bool
 }

@@ -10,6 +10,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/e2e/lab"
 	"agentsync/internal/base/model"
+	"agentsync/internal/core/api"
 	"agentsync/internal/testkit/adaptertest"
 )
 
@@ -114,6 +115,16 @@ func TestClaudeCodeIsWokenAsAnEditorOrTheSDKRunsIt(t *testing.T) {
 				t.Errorf("it took %v to exit", took)
 			}
 		})
+	}
+}
+
+// wantPromise checks whether a session that asks to be notified is told that it will be woken.
+func wantPromise(t *testing.T, host *lab.Host, ref string, promised bool) {
+	t.Helper()
+	host.Run("agentsync", "task", "add", "unfinished", "--queue")
+	waited := ask[api.Waited](t, host, "wait", "task", "unfinished", "--notify", "--session", ref)
+	if !waited.Pending || promised != (waited.Unwakeable == "") {
+		t.Errorf("a wake-up should be promised: %v, but got %+v", promised, waited)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"agentsync/adapters/internal/genai"
 )
 
-func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	event, payload, err := claudehook.Parse(call)
 	if err != nil {
 		return event, err
@@ -37,10 +37,6 @@ func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		}
 	case claudehook.PermissionRequest:
 		event.Edits = tool.Proposed(event.Cwd)
-	case claudehook.StopFailure:
-		event.Failing = true
-	case eventSleep:
-		a.describeSleep(&event)
 	case claudehook.Notification:
 		claudehook.Notified(&event, payload)
 		if payload.Get("notification_type").Str == "idle_prompt" { // an interrupted turn has no Stop
@@ -51,8 +47,5 @@ func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 }
 
 func (adapter) AnswerHook(call adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
-	if call.Event == eventSleep {
-		return userFrame(call, answer.Context)
-	}
 	return claudehook.Answer(call.Event, answer)
 }

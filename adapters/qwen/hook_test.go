@@ -63,23 +63,13 @@ func TestProcessesShowWhoIsAliveAndWhoCalls(t *testing.T) {
 	}
 }
 
-func TestTheBackgroundHookWaitsOnlyIfTheInboxWouldStartATurn(t *testing.T) {
-	for _, c := range []struct {
-		file, content string
-		want          adapters.Phase
-	}{
-		{".qwen/settings.json", `{"agents":{"crossSessionInbound":"accept"}}`, adapters.PhaseSleep},
-		{".qwen/sessions/7-0a1b2c3d.json", `{"sessionId":"other"}`, adapters.PhaseSleep},
-		{".qwen/sessions/7-0a1b2c3d.json", `{"sessionId":"s"}`, adapters.PhaseOther},
-		{".qwen/settings.json", `{"agents":{"crossSessionMessaging":false}} // quiet` + "\n", adapters.PhaseOther},
-		{"shop/.qwen/settings.json", `{"agents":{"crossSessionInbound":"hold"}}`, adapters.PhaseOther},
-	} {
-		home := adaptertest.Home(t, map[string]string{c.file: c.content})
-		call := adapters.HookCall{Event: "Sleep", Payload: fmt.Appendf(nil, `{"session_id":"s","cwd":%q}`, home+"/shop")}
-		event, err := qwen.New(adaptertest.Env(home)).(adapters.Hooker).ParseHook(call)
-		adaptertest.Equal(t, "error", nil, err)
-		adaptertest.Equal(t, c.content, c.want, event.Phase)
-	}
+// Qwen Code retries a failed or interrupted turn from its inbox without end, so nothing may post there.
+func TestAnIdleSessionIsLeftAlone(t *testing.T) {
+	wiring := qwen.New(adaptertest.Env(t.TempDir())).(adapters.Wirer).Wiring(adapters.Target{Binary: "agentsync", GOOS: "linux"})
+	adaptertest.Equal(t, "wakes", false, wiring.Wakes)
+	event, err := hooker.ParseHook(hookCall("Sleep", `"notification_type":"idle_prompt"`))
+	adaptertest.Equal(t, "error", nil, err)
+	adaptertest.Equal(t, "a background hook", adapters.PhaseOther, event.Phase)
 }
 
 func TestWiring(t *testing.T) {

@@ -9,11 +9,8 @@ import (
 	"agentsync/adapters/internal/mcpjson"
 )
 
-// Milliseconds suit every version: newer ones count in seconds, but only below 1000.
-const (
-	hookTimeoutMillis  = 10_000
-	sleepTimeoutMillis = 24 * 60 * 60 * 1000
-)
+// hookTimeoutMillis suits every version: newer ones count in seconds, but only below 1000.
+const hookTimeoutMillis = 10_000
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	settings, rules := filepath.Join(a.dir, "settings.json"), filepath.Join(a.dir, "QWEN.md")
@@ -28,7 +25,6 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Traces:  []string{a.dir},
 		Program: name,
 		Alerts:  "after each tool call, at a prompt and as a turn ends",
-		Wakes:   acceptsMessages(a.dir),
 		Settings: []adapters.Setting{
 			mcpjson.WithTimeout(mcpjson.Setting(settings, target, server), adapters.ToolTimeout.Milliseconds()),
 			{Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules},
@@ -52,20 +48,22 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		{claudehook.SubagentStop, ""},
 		{claudehook.SessionEnd, ""},
 	} {
-		wiring.Settings = append(wiring.Settings, claudehook.Setting(settings, hook.event, hook.matcher, command(target, hook.event)))
+		// The default shell on Windows depends on the terminal, so one is named.
+		command := map[string]any{
+			"type":    "command",
+			"command": target.HookCommand(adapters.ShellPowerShell, name, hook.event),
+			"timeout": hookTimeoutMillis,
+		}
+		if target.GOOS == "windows" && target.Project == "" {
+			command["shell"] = "powershell"
+		}
+		group := map[string]any{"hooks": []any{command}}
+		if hook.matcher != "" {
+			group["matcher"] = hook.matcher
+		}
+		wiring.Settings = append(wiring.Settings, adapters.Setting{
+			Purpose: adapters.PurposeHooks, File: settings, Form: adapters.FormElement, Key: []string{"hooks", hook.event}, Value: group,
+		})
 	}
-	// The notification follows every turn in a terminal, also one that was interrupted.
-	sleep := command(target, eventSleep)
-	sleep.Async, sleep.Timeout = true, sleepTimeoutMillis
-	wiring.Settings = append(wiring.Settings,
-		claudehook.Setting(settings, claudehook.SessionStart, "", sleep), claudehook.Setting(settings, claudehook.Notification, "idle_prompt", sleep))
 	return wiring
-}
-
-func command(target adapters.Target, event string) claudehook.Hook {
-	hook := claudehook.Hook{Command: target.HookCommand(adapters.ShellPowerShell, name, event), Timeout: hookTimeoutMillis}
-	if target.GOOS == "windows" && target.Project == "" { // the default shell there depends on the terminal
-		hook.Shell = "powershell"
-	}
-	return hook
 }

@@ -30,13 +30,3 @@ func AnnouncesUnmarked(agent, event string) bool {
 	return agent == "windsurf" && event == "pre_run_command" ||
 		(agent == "trae" || agent == "vscode") && event == "PreToolUse"
 }
-
-// InboxOf reports whether a hook posts its answer to a socket instead of printing it. It
-// returns the socket, which is "" if the agent has opened none, and the line to send first.
-func InboxOf(agent, event string, getenv func(string) string) (socket, greeting string, posts bool) {
-	if agent != "qwen" || event != "Sleep" {
-		return "", "", false
-	}
-	token := getenv("QWEN_CODE_MESSAGING_TOKEN") // hex digits
-	return getenv("QWEN_CODE_MESSAGING_SOCKET"), `{"msgV":1,"type":"auth","token":"` + token + "\"}\n", true
-}

@@ -178,7 +178,6 @@ type Hook struct {
 	Args        []string `json:"args,omitempty"` // with these, Command is a program and no shell runs
 	Shell       string   `json:"shell,omitempty"`
 	Timeout     int      `json:"timeout,omitempty"`
-	Async       bool     `json:"async,omitempty"`
 	AsyncRewake bool     `json:"asyncRewake,omitempty"`
 }
 

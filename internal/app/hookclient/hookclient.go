@@ -60,8 +60,7 @@ func run(agent, event string) int {
 	}
 	deadline := time.Now().Add(patience)
 	home, err := paths.Find()
-	output, open := answerTo(agent, event)
-	if err != nil || !open || os.Getenv("AGENTSYNC_NO_HOOKS") != "" {
+	if err != nil || os.Getenv("AGENTSYNC_NO_HOOKS") != "" {
 		return 0
 	}
 	noted := make(chan struct{})
@@ -90,7 +89,7 @@ func run(agent, event string) int {
 			giveUp()
 			return 0
 		}
-		status, next := exchange(conn, request, watchdog, output)
+		status, next := exchange(conn, request, watchdog)
 		_ = conn.Close()
 		// The node that has just left can still accept a connection as it ends.
 		again := next == unanswered && time.Now().Before(deadline)
@@ -122,7 +121,7 @@ const (
 	stopped
 )
 
-func exchange(conn io.ReadWriter, request []byte, watchdog *time.Timer, output io.Writer) (status int, next outcome) {
+func exchange(conn io.ReadWriter, request []byte, watchdog *time.Timer) (status int, next outcome) {
 	if _, err := conn.Write(request); err != nil {
 		return 0, unanswered
 	}
@@ -145,7 +144,7 @@ func exchange(conn io.ReadWriter, request []byte, watchdog *time.Timer, output i
 			next = crashed
 			continue
 		}
-		return deliver(conn, output, *result, response.WantAck), finished
+		return deliver(conn, *result, response.WantAck), finished
 	}
 }
 
@@ -172,12 +171,12 @@ func (l *lineReader) next() []byte {
 	}
 }
 
-func deliver(conn, output io.Writer, result rpc.HookResult, wantAck bool) (status int) {
+func deliver(conn io.Writer, result rpc.HookResult, wantAck bool) (status int) {
 	if result.Stdout+result.Stderr != "" {
 		owesAnswer.Store(false)
 		signal.Ignore(syscall.SIGPIPE)
 	}
-	if _, err := io.WriteString(output, result.Stdout); err != nil {
+	if _, err := io.WriteString(os.Stdout, result.Stdout); err != nil {
 		return 0
 	}
 	_, _ = io.WriteString(os.Stderr, result.Stderr)

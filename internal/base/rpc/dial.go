@@ -41,7 +41,7 @@ func Dial(home paths.Home) (Conn, error) {
 			return nil, err
 		}
 	}
-	conn, err := Connect(home.Socket())
+	conn, err := connect(home.Socket())
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return nil, explained{"cannot reach the node: ", err, sandboxAdvice}

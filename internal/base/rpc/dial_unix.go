@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// Connect opens a Unix socket. It does without package net, which initialises too late for a hook.
-func Connect(socket string) (Conn, error) {
+// connect does without package net, which initialises too late for a hook.
+func connect(socket string) (Conn, error) {
 	syscall.ForkLock.RLock()
 	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {

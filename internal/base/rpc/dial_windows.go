@@ -7,8 +7,7 @@ import (
 	"syscall"
 )
 
-// Connect opens a Unix socket.
-func Connect(socket string) (Conn, error) { return net.Dial("unix", socket) }
+func connect(socket string) (Conn, error) { return net.Dial("unix", socket) }
 
 const (
 	// createNoWindow gives a hidden console, which git inherits. With none, each git would open a window.

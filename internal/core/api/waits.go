@@ -44,6 +44,8 @@ type Waited struct {
 	Pending  bool  `json:"pending,omitempty"`
 	TimedOut bool  `json:"timed_out,omitempty"`
 	Reply    *Mail `json:"reply,omitempty"`
+	// Unwakeable says why no message would wake the session that waits. It comes with Pending or TimedOut.
+	Unwakeable string `json:"unwakeable,omitempty"`
 }
 
 // Answered is a question that was sent, and how the wait for its answer ended.

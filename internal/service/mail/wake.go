@@ -29,7 +29,7 @@ func (s *Service) shouldWake(session sessions.Local) bool {
 	settings := s.env.Config.Messages
 	// This comes first, since it also lets senders know of messages that are held.
 	unread := s.deliverable(session, func(m model.Message) bool { return m.Wake || settings.HoldOthers })
-	return session.State == model.StateIdle && !session.Waiting && !session.Failing && slices.ContainsFunc(unread, s.mayWake)
+	return session.State == model.StateIdle && !session.Waiting && slices.ContainsFunc(unread, s.mayWake)
 }
 
 func (s *Service) mayWake(m kv.Mail) bool {
@@ -55,8 +55,6 @@ func (s *Service) whyUnwakeable(session model.Session) string {
 		return `messages.wake_from is "nobody"`
 	case session.Waiting:
 		return "it is waiting for its person's answer"
-	case local.Failing:
-		return "its last turn failed, and its agent would retry a wake-up without a pause"
 	case byCommand && local.Interrupted:
 		return "its person interrupted its last turn, after which its agent starts none until they type"
 	case byCommand:

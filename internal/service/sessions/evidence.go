@@ -27,7 +27,6 @@ type evidence struct {
 	Informs     bool          // a hook of this turn could pass news on to its own model
 	Delegated   bool          // a subagent's hook has come since its last prompt
 	Interrupted bool          // the person stopped its last turn
-	Failing     bool          // a hook said so, and no turn has gone on since
 	PID         int           // of its process, if hooks name it
 	Started     string        // tells that process from others with its id
 	Alive       bool          // its process was there at the last probe
@@ -52,7 +51,6 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 		e.Informs = event.CanInform || e.Informs && phase != adapters.PhasePrompt
 		e.Delegated = e.Delegated && phase != adapters.PhasePrompt
 		e.Interrupted = event.Interrupted
-		e.Failing = event.Failing || e.Failing && !event.CanInform
 		e.enter(phase, now)
 		switch phase {
 		case adapters.PhasePrompt:
@@ -67,8 +65,7 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 			e.enter(phase, now)
 		}
 	}
-	return e.PID != before.PID || e.Informs != before.Informs || e.Delegated != before.Delegated ||
-		e.Interrupted != before.Interrupted || e.Failing != before.Failing
+	return e.PID != before.PID || e.Informs != before.Informs || e.Delegated != before.Delegated || e.Interrupted != before.Interrupted
 }
 
 func (e *evidence) enter(phase adapters.Phase, now time.Time) {

@@ -75,8 +75,6 @@ type Local struct {
 	Hooked   bool      // its hooks reach this node
 	// Replaces names the sessions that were cleared to begin this one. It gets their mail.
 	Replaces []string
-	// Failing is true if its last turn failed, and its agent would repeat a wake-up without end.
-	Failing bool
 	// Informed is true if its hooks pass news on to its model, and have not ceased to.
 	Informed bool
 	// Interrupted is true if the person stopped its last turn.
@@ -86,7 +84,7 @@ type Local struct {
 func (s *session) local() Local {
 	return Local{
 		Session: s.published, Roots: s.Roots, Projects: s.publishedTo, Prompted: s.prompted, Indexed: s.indexed(),
-		Hooked: !s.evidence.Hooked.IsZero(), Replaces: s.evidence.Replaces, Interrupted: s.evidence.Interrupted, Failing: s.evidence.Failing,
+		Hooked: !s.evidence.Hooked.IsZero(), Replaces: s.evidence.Replaces, Interrupted: s.evidence.Interrupted,
 		Informed: s.evidence.Informs && s.prompted.Before(s.evidence.Hooked.Add(lateWrites)),
 	}
 }
