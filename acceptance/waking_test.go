@@ -12,6 +12,17 @@ import (
 	"agentsync/internal/testkit/testbed"
 )
 
+func TestASessionThatCannotBeWokenIsNotToldToEndItsTurn(t *testing.T) {
+	ann := solo(t)
+	ann.Run("task", "add", "tax", "--queue")
+	payload := fmt.Sprintf(`{"session_id":"s","session":"s","cwd":%q,"prompt":"Go","wakeable":true}`, ann.Dir)
+	ann.Pipe(payload, "hook", "gemini", "BeforeAgent")
+	ann.Pipe(payload, "hook", "opencode", "prompt")
+	notify := func(ref string) string { return ann.Run("wait", "task", "tax", "--notify", "--session", ref) }
+	testbed.WantText(t, notify("gemini:s"), "may not wake, since no hook", "do not end your turn")
+	testbed.WantText(t, notify("opencode:s"), "End your turn: a message will wake this session")
+}
+
 // copilotSDK stands in for Copilot CLI. It prints each prompt, and ends its turn without a hook, as an interruption does.
 const copilotSDK = `import { execFileSync } from "node:child_process";
 let onIdle, turns = 0;

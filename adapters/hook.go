@@ -88,6 +88,9 @@ type HookEvent struct {
 	Retraction Retraction
 	// Interrupted marks a stop that the person caused.
 	Interrupted bool
+	// Wakeable says that the agent's process starts a PhaseSleep hook whenever a turn ends.
+	// An agent whose hook already waits during a turn need not say so.
+	Wakeable bool
 	// MaySleep, if set, is polled while a PhaseSleep hook waits. The hook ends when it returns false.
 	MaySleep func() bool
 }

@@ -1,5 +1,7 @@
 package adapters
 
+import "context"
+
 // Identifier works out which of an agent's sessions is calling.
 type Identifier interface {
 	// Identify returns a session's id only on evidence, never on a guess.
@@ -42,4 +44,6 @@ type Summariser interface {
 // the person types. Others are woken through a PhaseSleep hook.
 type Waker interface {
 	Wake(session, text string) []string
+	// IsOneShot reports whether the process that runs a session's latest turn exits with it.
+	IsOneShot(ctx context.Context, session string) bool
 }

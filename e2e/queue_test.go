@@ -51,7 +51,7 @@ func TestAnAgentIsWokenForTheTaskThatWaitedOnAnotherHosts(t *testing.T) {
 		work.Wait()
 
 		lab.Eventually(t, "the second task to be taken", func() bool { return strings.Contains(screen(), "I have the invoice.") })
-		for _, once := range []string{"Your wait for the task", "Print the tax on the invoice.", decision, "Its work has not landed"} {
+		for _, once := range []string{"a message will wake this session", "Your wait for the task", "Print the tax on the invoice.", decision, "Its work has not landed"} {
 			wantCount(t, l.Model.Last(waiting), once, 1)
 		}
 	})

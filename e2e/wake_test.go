@@ -54,6 +54,7 @@ func TestIdleSessionIsWokenOrToldAtTheNextPrompt(t *testing.T) {
 		awaitIdle("The model refuses.")
 		wake("This turn is interrupted.", lab.Turn{Text: "Too late.", After: make(chan struct{})})
 		adaptertest.Equal(t, "a woken session", model.StateWorking, sessionOf(t, host, cue).State)
+		wantPromise(t, host, ref, true)
 		pressUntil(t, host, "Escape", func() bool { return sessionOf(t, host, cue).State == model.StateIdle })
 		if a.name != codexCLI.name {
 			wake("This turn follows.", lab.Turn{Text: "Awake again."})
@@ -84,6 +85,21 @@ func TestSleepingHookDoesNotHoldUpAHeadlessRun(t *testing.T) {
 		host.Vars["CLAUDE_CODE_ENTRYPOINT"] = inherited
 		adaptertest.Equal(t, "answer", "Done.\n", host.Run(append(claudeCode.headless, "Say hello.")...))
 	}
+}
+
+func TestAOneShotRunIsPromisedNoWakeUp(t *testing.T) {
+	forEach(t, allAgents, func(t *testing.T, a agent) {
+		l := lab.New(t, a.name)
+		host := installed(t, l)
+		asked := make(chan struct{})
+		cue := l.Model.Scene("Say hello.", lab.Turn{Text: "Hello there.", After: asked})
+		run := host.Start(append(a.headless, cue)...)
+		awaitTurn(t, l, cue, 0)
+		lab.Eventually(t, "the session to work", func() bool { return sessionOf(t, host, cue).State == model.StateWorking })
+		wantPromise(t, host, sessionOf(t, host, cue).Ref, false)
+		close(asked)
+		run.Wait()
+	})
 }
 
 func TestClaudeCodeIsWokenAsAnEditorOrTheSDKRunsIt(t *testing.T) {

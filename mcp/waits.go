@@ -40,7 +40,7 @@ type waitArgs struct {
 	What    string `json:"what" jsonschema:"enum=task,enum=ready,enum=idle,enum=landed,enum=free,enum=reply"`
 	Name    string `json:"name,omitempty" jsonschema:"Task, ref, path or message id"`
 	Seconds int    `json:"seconds,omitempty"`
-	Notify  bool   `json:"notify,omitempty" jsonschema:"Return now; end your turn and be woken"`
+	Notify  bool   `json:"notify,omitempty" jsonschema:"Return now; be woken if you can be"`
 	Session string `json:"sessionId,omitempty"`
 }
 

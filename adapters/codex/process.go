@@ -55,10 +55,6 @@ func (adapter) Launch(prompt string) []string { return []string{name, "--", prom
 
 func (adapter) Resume(session string) []string { return []string{name, "resume", session} }
 
-func (adapter) Wake(session, text string) []string {
-	return []string{name, "queue", "--thread=" + session, "--message=" + text}
-}
-
 // Summarise lowers the effort and names no model, since the user's provider may
 // not have it. apply_patch cannot be switched off; the sandbox holds it back.
 func (adapter) Summarise(instructions string) []string {

@@ -27,7 +27,7 @@ const (
 	eventStop         = "agentStop"
 	eventEnd          = "sessionEnd"
 
-	// These come from extension.mjs.
+	// These come from extension.mjs, which is silent in a one-shot run.
 	eventOpen  = "open" // sessionStart comes only with the first prompt
 	eventIdle  = "idle" // unlike agentStop, it also follows an interrupted turn
 	eventSleep = "sleep"
@@ -69,9 +69,9 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	case call.Event == eventError && payload.Get("errorContext").Str == "model_call" && !payload.Get("recoverable").Bool():
 		event.Phase = adapters.PhaseStop
 	case call.Event == eventOpen:
-		event.Phase = adapters.PhaseStart
+		event.Phase, event.Wakeable = adapters.PhaseStart, true
 	case call.Event == eventIdle:
-		event.Phase = adapters.PhaseStop
+		event.Phase, event.Wakeable = adapters.PhaseStop, true
 	case call.Event == eventSleep:
 		event.Phase, event.CanInform = adapters.PhaseSleep, true
 	case call.Event == eventNotification:

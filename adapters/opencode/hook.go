@@ -37,6 +37,7 @@ func (a *adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) 
 
 	tool, args := payload.Get("tool").Str, payload.Get("args")
 	event.Tool, event.Input, event.PID = tool, claudehook.Input(args), int(payload.Get("pid").Int())
+	event.Wakeable = payload.Get("wakeable").Bool()
 	event.Question = claudehook.Questions(payload.Get("questions"))
 	if tool == shellTool {
 		event.Command, event.CommandDir = args.Get("command").Str, args.Get("workdir").Str

@@ -232,7 +232,7 @@ export const Agentsync = async ({ client, directory }) => {
       const greeting = greeted.has(sessionID) ? {} : await ask("start", sessionID);
       greeted.add(sessionID);
       const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
-      const answer = await ask("prompt", sessionID, { prompt });
+      const answer = await ask("prompt", sessionID, { prompt, wakeable: !ONE_SHOT });
       const text = [greeting.context, answer.context].filter(Boolean).join("\n");
       // Parts are ordered by id, so this one follows the person's own.
       if (text) parts.push({ id: `${last.id}z`, sessionID, messageID: message.id, type: "text", synthetic: true, text });

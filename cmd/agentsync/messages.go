@@ -46,7 +46,7 @@ func newSend(a *app) *cobra.Command {
 	a.refFlag(cmd, &args.From, "from", "send as this `REF`, a session on this host")
 	cmd.Flags().StringVar(&args.ReplyTo, "reply-to", "", "answer the message with this `ID`")
 	cmd.Flags().BoolVar(&args.Wake, "wake", false, "start a turn if the recipient is idle")
-	cmd.Flags().StringVar(&wait, "wait", "", "wake the recipient, and wait up to this `DURATION` for its answer")
+	cmd.Flags().StringVar(&wait, "wait", "", "wake the recipient if it can be, and wait up to this `DURATION` for its answer")
 	return cmd
 }
 

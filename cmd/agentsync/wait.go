@@ -48,7 +48,7 @@ func newWait(a *app) *cobra.Command {
 		ValidArgsFunction: a.completeWait,
 	}
 	cmd.Flags().StringVar(&timeout, "timeout", "", "give up after this `DURATION`, such as 90s or 2h")
-	cmd.Flags().BoolVar(&args.Notify, "notify", false, "return now, and wake the session with a message when it is over")
+	cmd.Flags().BoolVar(&args.Notify, "notify", false, "return now; when it is over, a message wakes the session if it can be woken")
 	a.refFlag(cmd, &args.Session, "session", "wait as this `REF`, a session on this host")
 	return cmd
 }

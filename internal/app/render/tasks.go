@@ -113,6 +113,9 @@ func (p Page) Assignment(taken api.Assignment) {
 // Waited says how a wait ended, with the reply if it brought one.
 func (p Page) Waited(waited api.Waited) {
 	switch {
+	case waited.Pending && waited.Unwakeable != "":
+		p.Printf("Waiting for %s, but this session may not wake, since %s. The message then arrives with its next step or prompt. "+
+			"To go on as soon as the wait is over, do not end your turn: wait without notify.", waited.Reason, waited.Unwakeable)
 	case waited.Pending:
 		p.Printf("Waiting for %s. End your turn: a message will wake this session.", waited.Reason)
 	case waited.Done:
@@ -121,6 +124,8 @@ func (p Page) Waited(waited api.Waited) {
 		p.Printf("Not done: %s.", waited.Reason)
 	}
 	switch {
+	case waited.TimedOut && p.ForModel && waited.Unwakeable != "":
+		p.Printf("Call wait_for to go on waiting.")
 	case waited.TimedOut && p.ForModel:
 		p.Printf("Call wait_for to go on waiting; with notify you can end your turn meanwhile.")
 	case waited.Reply != nil && p.ForModel:

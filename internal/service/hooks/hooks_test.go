@@ -25,7 +25,10 @@ type fixture struct {
 
 func serve(t *testing.T) fixture {
 	t.Parallel()
-	h := st.New(t, "ann")
+	return serveOn(t, st.New(t, "ann"))
+}
+
+func serveOn(t *testing.T, h *st.Host) fixture {
 	blind := new([]api.BlindSpot)
 	s := hooks.New(h.Env, hooks.Deps{
 		Stores: h.Stores, Sessions: h.Sessions, Checkouts: h.Checkouts, Analysis: h.Analysis, Claims: h.Claims, Mail: h.Mail,

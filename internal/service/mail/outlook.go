@@ -4,10 +4,8 @@ import (
 	"context"
 	"time"
 
-	"agentsync/adapters"
 	"agentsync/internal/base/model"
 	"agentsync/internal/core/api"
-	"agentsync/internal/core/config"
 	"agentsync/internal/service/sessions"
 	"agentsync/kv"
 )
@@ -81,10 +79,11 @@ func (s *Service) hearForecasts(ctx context.Context, recipients []model.Session,
 // WhyUnwakeable says why a message will not wake a session of this host once its turn has ended, or is "".
 func (s *Service) WhyUnwakeable(ref string) string {
 	session, _ := s.sessions.Get(ref)
-	_, byCommand := s.sessions.AgentOf(ref).Adapter.(adapters.Waker)
-	if session.State == model.StateWorking && !byCommand && session.Hooked && s.env.Config.Messages.WakeFrom != config.FromNobody {
-		return "" // its background hook starts only as the turn ends
+	if !session.Live() {
+		return "it is not running"
 	}
-	session.State = model.StateIdle
+	if session.Waiting { // some agents do not report the person's answer, so this may be the very call that asks
+		session.State, session.Waiting = model.StateWorking, false
+	}
 	return s.whyUnwakeable(session.Session)
 }

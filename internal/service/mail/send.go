@@ -124,7 +124,8 @@ func (s *Service) address(c *service.Call, m model.Message, recipient model.Sess
 	if m.Depth > maxDepth {
 		return m, fmt.Errorf("this exchange with %s has reached the limit of %d replies; stop, and ask the user how to go on", m.To, maxDepth)
 	}
-	if !m.Wake {
+	// One that works needs no waking if the hooks of its turn pass the message on.
+	if local, _ := s.sessions.Get(m.To); !m.Wake || local.State == model.StateWorking && local.Informed {
 		return m, nil
 	}
 	if why := s.whyUnwakeable(recipient); why != "" {

@@ -43,13 +43,15 @@ func (s *Service) wasTakenBack(m kv.Mail) bool {
 	return receipt.Value.TakenBack
 }
 
-// whyUnwakeable says why a message from this host will not wake one of its idle sessions, or is "".
+// whyUnwakeable says why a message from this host will not wake one of its live sessions, or is "".
+// For one that works, that is once its turn has ended.
 func (s *Service) whyUnwakeable(session model.Session) string {
-	if session.Remote || session.State != model.StateIdle {
+	if session.Remote || !session.Live() {
 		return ""
 	}
 	waker, byCommand := s.sessions.AgentOf(session.Ref).Adapter.(adapters.Waker)
 	local, _ := s.sessions.Get(session.Ref)
+	working := session.State == model.StateWorking
 	switch {
 	case s.env.Config.Messages.WakeFrom == config.FromNobody:
 		return `messages.wake_from is "nobody"`
@@ -57,11 +59,14 @@ func (s *Service) whyUnwakeable(session model.Session) string {
 		return "it is waiting for its person's answer"
 	case byCommand && local.Interrupted:
 		return "its person interrupted its last turn, after which its agent starts none until they type"
+	case byCommand && working && waker.IsOneShot(s.env.Ctx, session.ID):
+		return "it is a one-shot run, which ends with its turn"
 	case byCommand:
 		program := waker.Wake(session.ID, "")[0]
 		if _, err := exec.LookPath(program); err != nil {
 			return "the program " + program + " was not found"
 		}
+	case working && local.Wakeable: // its background hook starts only as the turn ends
 	case !s.isAsleep(session.Ref):
 		return "no hook of it is waiting to be woken (`agentsync agents` shows which agents can be)"
 	}

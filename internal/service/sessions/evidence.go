@@ -27,6 +27,7 @@ type evidence struct {
 	Informs     bool          // a hook of this turn could pass news on to its own model
 	Delegated   bool          // a subagent's hook has come since its last prompt
 	Interrupted bool          // the person stopped its last turn
+	Wakeable    bool          // its process has said that a background hook follows each turn
 	PID         int           // of its process, if hooks name it
 	Started     string        // tells that process from others with its id
 	Alive       bool          // its process was there at the last probe
@@ -43,7 +44,7 @@ type evidence struct {
 func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) {
 	before, phase := *e, event.Phase
 	if event.PID != e.PID && proc.Alive(event.PID) {
-		e.PID, e.Started = event.PID, proc.Start(event.PID)
+		e.PID, e.Started, e.Wakeable = event.PID, proc.Start(event.PID), false
 	}
 	switch {
 	case phase == adapters.PhaseSleep:
@@ -51,6 +52,7 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 		e.Informs = event.CanInform || e.Informs && phase != adapters.PhasePrompt
 		e.Delegated = e.Delegated && phase != adapters.PhasePrompt
 		e.Interrupted = event.Interrupted
+		e.Wakeable = event.Wakeable || e.Wakeable && phase != adapters.PhaseEnd
 		e.enter(phase, now)
 		switch phase {
 		case adapters.PhasePrompt:
@@ -65,7 +67,8 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 			e.enter(phase, now)
 		}
 	}
-	return e.PID != before.PID || e.Informs != before.Informs || e.Delegated != before.Delegated || e.Interrupted != before.Interrupted
+	return e.PID != before.PID || e.Informs != before.Informs || e.Delegated != before.Delegated ||
+		e.Interrupted != before.Interrupted || e.Wakeable != before.Wakeable
 }
 
 func (e *evidence) enter(phase adapters.Phase, now time.Time) {
@@ -103,7 +106,7 @@ func (e *evidence) Probe(found adapters.Liveness, listed bool, now time.Time) {
 	case found.Alive:
 		e.Alive, e.Ended = true, time.Time{}
 	case e.Alive || listed && e.Ended.IsZero() && now.Sub(e.Hooked) > lateWrites:
-		e.Alive, e.Ended = false, now
+		e.Alive, e.Ended, e.Wakeable = false, now, false
 	}
 	e.probe = found
 }

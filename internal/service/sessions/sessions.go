@@ -79,12 +79,14 @@ type Local struct {
 	Informed bool
 	// Interrupted is true if the person stopped its last turn.
 	Interrupted bool
+	// Wakeable is true if its agent has said that a background hook will wait once its turn has ended.
+	Wakeable bool
 }
 
 func (s *session) local() Local {
 	return Local{
 		Session: s.published, Roots: s.Roots, Projects: s.publishedTo, Prompted: s.prompted, Indexed: s.indexed(),
-		Hooked: !s.evidence.Hooked.IsZero(), Replaces: s.evidence.Replaces, Interrupted: s.evidence.Interrupted,
+		Hooked: !s.evidence.Hooked.IsZero(), Replaces: s.evidence.Replaces, Interrupted: s.evidence.Interrupted, Wakeable: s.evidence.Wakeable,
 		Informed: s.evidence.Informs && s.prompted.Before(s.evidence.Hooked.Add(lateWrites)),
 	}
 }

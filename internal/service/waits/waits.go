@@ -98,10 +98,9 @@ func (s *Service) Wait(c *service.Call, args api.WaitArgs) (api.Waited, error) {
 	}
 	o := &open{Wait: wait, project: project}
 	if wait.Notify {
-		if why := s.deps.Mail.WhyUnwakeable(wait.Session); why != "" {
-			c.Notice("%s may not wake, since %s; the message then arrives with its next prompt", wait.Session, why)
-		}
-		return api.Waited{Pending: true, Reason: s.env.View.DescribeWait(project, wait)}, s.add(o)
+		return api.Waited{
+			Pending: true, Reason: s.env.View.DescribeWait(project, wait), Unwakeable: s.deps.Mail.WhyUnwakeable(wait.Session),
+		}, s.add(o)
 	}
 	o.ended = make(chan outcome, 1)
 	if err := s.add(o); err != nil {
@@ -119,6 +118,9 @@ func (s *Service) Wait(c *service.Call, args api.WaitArgs) (api.Waited, error) {
 
 func (s *Service) report(c *service.Call, wait model.Wait, result outcome) api.Waited {
 	waited := api.Waited{Done: result.done, Reason: result.reason, TimedOut: result.timedOut}
+	if result.timedOut && model.IsSession(wait.Session) {
+		waited.Unwakeable = s.deps.Mail.WhyUnwakeable(wait.Session)
+	}
 	if result.reply != nil {
 		waited.Reply = &mail.Report([]kv.Mail{*result.reply})[0]
 		isWaiter := wait.Session == c.Author(s.env) || c.Caller == "" && c.ViaMCP()

@@ -124,6 +124,22 @@ func TestTheWaitThatClosesACircleFailsAndTheOthersGoOn(t *testing.T) {
 	})
 }
 
+func TestAWaitSaysWhetherItsSessionCanBeWoken(t *testing.T) {
+	inFixture(t, func(t *testing.T, f *fixture) {
+		reasons := func() []string {
+			notified := st.Must(f.waits.Wait(f.one.Call(), api.WaitArgs{What: model.WaitTask, Name: "two", Notify: true}))
+			timedOut := st.Must(f.waits.Wait(f.one.Call(), api.WaitArgs{What: model.WaitTask, Name: "two", Until: time.Now().Add(time.Second)}))
+			return []string{notified.Unwakeable, timedOut.Unwakeable}
+		}
+		for _, reason := range reasons() {
+			st.WantText(t, reason, "no hook")
+		}
+		go f.Mail.Sleep(f.Ctx, f.one.Call(), f.one.Ref, f.Mail.News)
+		synctest.Wait()
+		st.Want(t, reasons(), []string{"", ""})
+	})
+}
+
 func TestAPromisedMessageOutlastsARestartAndComesOnce(t *testing.T) {
 	inFixture(t, func(t *testing.T, f *fixture) {
 		args := api.WaitArgs{What: model.WaitTask, Name: "two", Notify: true}
