@@ -138,10 +138,11 @@ func TestClaudeCodeIsWokenAsAnEditorOrTheSDKRunsIt(t *testing.T) {
 func wantPromise(t *testing.T, host *lab.Host, ref string, promised bool) {
 	t.Helper()
 	host.Run("agentsync", "task", "add", "unfinished", "--queue")
-	waited := ask[api.Waited](t, host, "wait", "task", "unfinished", "--notify", "--session", ref)
-	if !waited.Pending || promised != (waited.Unwakeable == "") {
-		t.Errorf("a wake-up should be promised: %v, but got %+v", promised, waited)
-	}
+	// A background hook may connect only after the model has been asked.
+	lab.Eventually(t, fmt.Sprint("the promise of a wake-up to be ", promised), func() bool {
+		waited := ask[api.Waited](t, host, "wait", "task", "unfinished", "--notify", "--session", ref)
+		return waited.Pending && promised == (waited.Unwakeable == "")
+	})
 }
 
 // submit types a prompt into an agent's terminal, and waits until the model has it.
