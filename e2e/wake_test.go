@@ -10,6 +10,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/e2e/lab"
 	"agentsync/internal/base/model"
+	"agentsync/internal/core/api"
 	"agentsync/internal/testkit/adaptertest"
 )
 
@@ -53,6 +54,7 @@ func TestIdleSessionIsWokenOrToldAtTheNextPrompt(t *testing.T) {
 		awaitIdle("The model refuses.")
 		wake("This turn is interrupted.", lab.Turn{Text: "Too late.", After: make(chan struct{})})
 		adaptertest.Equal(t, "a woken session", model.StateWorking, sessionOf(t, host, cue).State)
+		wantPromise(t, host, ref, true)
 		pressUntil(t, host, "Escape", func() bool { return sessionOf(t, host, cue).State == model.StateIdle })
 		if a.name != codexCLI.name {
 			wake("This turn follows.", lab.Turn{Text: "Awake again."})
@@ -85,6 +87,21 @@ func TestSleepingHookDoesNotHoldUpAHeadlessRun(t *testing.T) {
 	}
 }
 
+func TestAOneShotRunIsPromisedNoWakeUp(t *testing.T) {
+	forEach(t, allAgents, func(t *testing.T, a agent) {
+		l := lab.New(t, a.name)
+		host := installed(t, l)
+		asked := make(chan struct{})
+		cue := l.Model.Scene("Say hello.", lab.Turn{Text: "Hello there.", After: asked})
+		run := host.Start(append(a.headless, cue)...)
+		awaitTurn(t, l, cue, 0)
+		lab.Eventually(t, "the session to work", func() bool { return sessionOf(t, host, cue).State == model.StateWorking })
+		wantPromise(t, host, sessionOf(t, host, cue).Ref, false)
+		close(asked)
+		run.Wait()
+	})
+}
+
 func TestClaudeCodeIsWokenAsAnEditorOrTheSDKRunsIt(t *testing.T) {
 	for _, entrypoint := range []string{"claude-vscode", "sdk-ts"} {
 		t.Run(entrypoint, func(t *testing.T) {
@@ -115,6 +132,17 @@ func TestClaudeCodeIsWokenAsAnEditorOrTheSDKRunsIt(t *testing.T) {
 			}
 		})
 	}
+}
+
+// wantPromise checks whether a session that asks to be notified is told that it will be woken.
+func wantPromise(t *testing.T, host *lab.Host, ref string, promised bool) {
+	t.Helper()
+	host.Run("agentsync", "task", "add", "unfinished", "--queue")
+	// A background hook may connect only after the model has been asked.
+	lab.Eventually(t, fmt.Sprint("the promise of a wake-up to be ", promised), func() bool {
+		waited := ask[api.Waited](t, host, "wait", "task", "unfinished", "--notify", "--session", ref)
+		return waited.Pending && promised == (waited.Unwakeable == "")
+	})
 }
 
 // submit types a prompt into an agent's terminal, and waits until the model has it.

@@ -29,7 +29,7 @@ func (s *Service) shouldWake(session sessions.Local) bool {
 	settings := s.env.Config.Messages
 	// This comes first, since it also lets senders know of messages that are held.
 	unread := s.deliverable(session, func(m model.Message) bool { return m.Wake || settings.HoldOthers })
-	return session.State == model.StateIdle && !session.Waiting && !session.Failing && slices.ContainsFunc(unread, s.mayWake)
+	return session.State == model.StateIdle && !session.Waiting && slices.ContainsFunc(unread, s.mayWake)
 }
 
 func (s *Service) mayWake(m kv.Mail) bool {
@@ -43,27 +43,30 @@ func (s *Service) wasTakenBack(m kv.Mail) bool {
 	return receipt.Value.TakenBack
 }
 
-// whyUnwakeable says why a message from this host will not wake one of its idle sessions, or is "".
+// whyUnwakeable says why a message from this host will not wake one of its live sessions, or is "".
+// For one that works, that is once its turn has ended.
 func (s *Service) whyUnwakeable(session model.Session) string {
-	if session.Remote || session.State != model.StateIdle {
+	if session.Remote || !session.Live() {
 		return ""
 	}
 	waker, byCommand := s.sessions.AgentOf(session.Ref).Adapter.(adapters.Waker)
 	local, _ := s.sessions.Get(session.Ref)
+	working := session.State == model.StateWorking
 	switch {
 	case s.env.Config.Messages.WakeFrom == config.FromNobody:
 		return `messages.wake_from is "nobody"`
 	case session.Waiting:
 		return "it is waiting for its person's answer"
-	case local.Failing:
-		return "its last turn failed, and its agent would retry a wake-up without a pause"
 	case byCommand && local.Interrupted:
 		return "its person interrupted its last turn, after which its agent starts none until they type"
+	case byCommand && working && waker.IsOneShot(s.env.Ctx, session.ID):
+		return "it is a one-shot run, which ends with its turn"
 	case byCommand:
 		program := waker.Wake(session.ID, "")[0]
 		if _, err := exec.LookPath(program); err != nil {
 			return "the program " + program + " was not found"
 		}
+	case working && local.Wakeable: // its background hook starts only as the turn ends
 	case !s.isAsleep(session.Ref):
 		return "no hook of it is waiting to be woken (`agentsync agents` shows which agents can be)"
 	}
