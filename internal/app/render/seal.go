@@ -11,11 +11,12 @@ import (
 
 // share prints how one project is shared.
 func (p Page) share(share api.SharedProject, team api.Team) {
-	if share.Sealed && !share.Admitted && !team.Connected && share.Roster == "" {
+	switch waits := share.Sealed && !share.Admitted; {
+	case waits && !team.Connected && share.Roster == "":
 		p.Styled(Yellow, "Waiting to share %s, which is sealed: its roster needs the hub.", share.Project)
-	} else if share.Sealed && !share.Admitted {
+	case waits:
 		p.Styled(Yellow, "Waiting to share %s, which is sealed: this host is not a member.", share.Project)
-	} else {
+	default:
 		p.Printf("Sharing %s at level %s%s%s.", share.Project, share.Level,
 			when(share.Code, ", with its code"), when(share.Sealed, ", sealed"))
 	}

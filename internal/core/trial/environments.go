@@ -38,11 +38,12 @@ func findEditable(words []string, variables map[string]string, checkouts relocat
 		}
 	}
 	return model.Filter(model.Union(nil, found...), func(dir string) bool {
-		if _, inCheckout := checkouts.path(dir); inCheckout || !filepath.IsAbs(dir) || !repo.Exists(filepath.Join(dir, "bin", "python")) {
+		if !filepath.IsAbs(dir) || !repo.Exists(filepath.Join(dir, "bin", "python")) {
 			return false
 		}
+		_, inCheckout := checkouts.path(dir)
 		isEditable, _ := installedFrom(dir, checkouts)
-		return isEditable
+		return isEditable && !inCheckout
 	})
 }
 
