@@ -39,6 +39,9 @@ func TestAnotherSessionsStashEntryPausesWhoeverWouldTakeIt(t *testing.T) {
 			}
 			testbed.WantText(t, me.Shell("git stash clear"), testbed.Refused, "only your own entries")
 			wantRun(t, me, "git stash pop 'stash@{1}'")
+			for _, line := range []string{"git stash push cart.go new.go; git stash pop", "git stash --staged; git stash pop -q --index"} {
+				testbed.WantText(t, me.Shell(line), testbed.Refused, other.Short()) // these pushes make no entry
+			}
 			testbed.WantText(t, me.Shell("git commit -am Mine && git stash && git stash pop -q"), testbed.Refused, other.Short())
 			testbed.WantText(t, ann.Read("cart.go"), "sum := 1")
 			wantRun(t, me, "git stash && git stash drop")
@@ -70,6 +73,12 @@ func TestAPauseHoldsAgainForAnotherCommandOrTurn(t *testing.T) {
 	me.Prompt("Next.")
 	testbed.WantText(t, me.Shell("git checkout -- ."), testbed.Refused)
 	wantRun(t, me, "git checkout -- .")
+
+	other.Edit("cart.go", startLine, "sum := 2")
+	me.Write("mine.txt", "mine\n")
+	testbed.WantText(t, me.Shell("git add -A"), testbed.Refused)
+	wantRun(t, me, "git add mine.txt")
+	testbed.WantText(t, me.Shell("git add -A"), testbed.Refused) // the pause was heeded, so this is no retry
 }
 
 func TestACommitOfWhatAnotherHasStagedPausesAndItsAdviceWorks(t *testing.T) {

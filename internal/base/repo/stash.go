@@ -28,7 +28,16 @@ func (p Place) Stashes(ctx context.Context) (stashes []Stash, _ error) {
 }
 
 // HasStashable reports whether `git stash` would make an entry for some paths, or for all if there are none.
-func (p Place) HasStashable(ctx context.Context, untracked bool, paths []string) (bool, error) {
+func (p Place) HasStashable(ctx context.Context, unstaged, untracked bool, paths []string) (bool, error) {
+	if !unstaged {
+		same, err := p.Runner().Test(ctx, append([]string{"diff", "--cached", "--quiet", "--no-ext-diff", "--"}, paths...)...)
+		return !same, err
+	}
+	if !untracked && len(paths) > 0 { // one path that git does not know fails the whole push
+		if known, err := p.Runner().Test(ctx, append([]string{"ls-files", "--error-unmatch", "--"}, paths...)...); !known {
+			return false, err
+		}
+	}
 	others := "--untracked-files=no"
 	if untracked {
 		others = "--untracked-files=normal"

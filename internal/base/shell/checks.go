@@ -39,6 +39,8 @@ var (
 		"check": Lint, "typecheck": Lint, "rubocop": Lint, "pyright": Lint, "staticcheck": Lint,
 		"build": Build, "compile": Build, "tsc": Build,
 	}
+	// otherTests name tests that stand beside the main ones, and so cannot be taken to run those.
+	otherTests = strings.Fields("e2e integration smoke verify")
 	// runners are followed by the name of what they run.
 	runners = strings.Fields(`go cargo npm pnpm yarn bun deno make just task mise rake gradle gradlew mvn dotnet
 		swift mix bazel python manage.py playwright uv poetry run`)
@@ -128,6 +130,8 @@ func kindOf(word string) Kind {
 	for _, part := range strings.FieldsFunc(path.Base(word), func(r rune) bool { return strings.ContainsRune(":-_.", r) }) {
 		if kind, known := kinds[part]; known {
 			return kind
+		} else if slices.Contains(otherTests, part) {
+			return Test
 		}
 	}
 	return ""

@@ -111,3 +111,25 @@ func inlineScript(words []string) (string, bool) {
 	}
 	return words[2], words[1] == "-c" || words[1] == "-lc"
 }
+
+// interpreters take a script's name, as runners take a task's.
+var interpreters = strings.Fields("node ruby perl php sh bash zsh")
+
+// taskOf names the task or script that a command runs, such as "make docs" or "./deploy.sh". It is "" for any other program.
+func taskOf(words []string) string {
+	if words, _ = unwrap(words); len(words) == 0 {
+		return ""
+	} else if strings.HasPrefix(words[0], "./") || strings.HasSuffix(words[0], ".sh") {
+		return words[0]
+	} else if !slices.Contains(runners, words[0]) && !slices.Contains(interpreters, words[0]) {
+		return ""
+	}
+	for _, word := range words[1:] {
+		if word == "-c" || word == "-e" || word == "-" || word == "--version" { // code that is typed in has no name
+			return ""
+		} else if !isOption(word) {
+			return words[0] + " " + word
+		}
+	}
+	return words[0]
+}

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -103,12 +104,14 @@ var (
 // Line is what a command line does.
 type Line struct {
 	// Program is the last one that does more than show files or history; "" if there is none.
+	// It comes with the task or script that it was to run, as in "make docs".
 	Program string
 	Checks  []Check
 	// Dir is where Program runs, and Stashed whether the line leaves the work put aside.
 	Place
 
 	endsInCheck, programHidden bool
+	taskHidden                 bool   // the line hides the status of some task or script
 	last                       string // the last command's program, whatever it does
 }
 
@@ -153,7 +156,9 @@ func (l *Line) read(typed string, now state, outer command) {
 		if l.last = words[0]; words[0] == "exit" && l.Program != "" || !c.writes && isViewer(words[0], words[1:]) {
 			continue
 		}
-		l.Program, l.programHidden, l.Dir = words[0], c.hidden, now.Dir
+		task := taskOf(words)
+		l.Program, l.programHidden, l.Dir = cmp.Or(task, words[0]), c.hidden, now.Dir
+		l.taskHidden = l.taskHidden || task != "" && c.hidden
 		var check Check
 		if check, l.endsInCheck = checkOf(c, now); l.endsInCheck {
 			l.Checks = append(l.Checks, check)

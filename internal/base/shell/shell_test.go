@@ -79,6 +79,8 @@ func TestWhichPassMendsWhichFailure(t *testing.T) {
 		{"make test", "make -n test", false},
 		{"pytest", "make -n test", false},
 		{"pytest", "make test-unit", false},
+		{"pytest", "make e2e", false},
+		{"make e2e", "make test", false},
 		{"npm run build", "npm test", false},
 		{"ruff check src", "ruff check --fix", true},
 		{"ruff check .", "ruff format .", false},
@@ -155,6 +157,27 @@ func TestLinesThatOnlyLook(t *testing.T) {
 	} {
 		if got := [2]string{shell.Parse(line).Program, shell.Pattern(line)}; got != want {
 			t.Errorf("%q: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestATaskOrScriptIsKnownByItsNameAndItsHiddenStatus(t *testing.T) {
+	for line, want := range map[string]struct {
+		program string
+		hides   bool
+	}{
+		"make -j4 docs":               {"make docs", false},
+		"npm run deploy":              {"npm deploy", false},
+		"uv run python repro.py":      {"python repro.py", false},
+		"python -c 'print(1)'":        {"python", false},
+		"mkdir -p out; make test":     {"make test", false},
+		"make docs; make fmt":         {"make fmt", true},
+		"./deploy.sh\nmake build":     {"make build", true},
+		"set -e; make docs | tee log": {"tee", true},
+		"make docs & wait":            {"wait", true},
+	} {
+		if got := shell.Parse(line); got.Program != want.program || got.HidesStatus() != want.hides {
+			t.Errorf("%q: got %q, %v", line, got.Program, got.HidesStatus())
 		}
 	}
 }

@@ -137,8 +137,11 @@ func MayHideStatus(line string) bool {
 }
 
 // HidesStatus reports whether the line can exit with 0 though one of its checks failed, as
-// with `pytest | tail` or `make lint || true`. In a line without checks, that is asked of Program.
+// with `pytest | tail` or `make lint || true`, or a task or script did. In a line without checks, that is also asked of Program.
 func (l Line) HidesStatus() bool {
+	if l.taskHidden {
+		return true
+	}
 	if len(l.Checks) == 0 {
 		return l.programHidden
 	}

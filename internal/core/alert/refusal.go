@@ -70,7 +70,8 @@ func UnknownHazard(command string, err error) string {
 }
 
 // StashHazard words that a command would take another session's entry. Own is the reader's latest, or -1.
-func (r Reader) StashHazard(verb string, entry, own int, maker string, guessed bool) string {
+// A command that names no entry by its number takes all, or any.
+func (r Reader) StashHazard(verb string, isNamed bool, entry, own int, maker string, guessed bool) string {
 	r.size = sizes[0]
 	who := r.Who(model.Side{Sessions: []string{maker}, Checkout: r.Sessions[maker].Checkout})
 	whose := "the work of "
@@ -78,13 +79,17 @@ func (r Reader) StashHazard(verb string, entry, own int, maker string, guessed b
 		whose = "from the branch of "
 	}
 	advice := "None of its entries is known to be yours."
-	if verb == "clear" {
+	takes := "would take"
+	if !isNamed && verb != "clear" {
+		takes = "may take"
+	}
+	if !isNamed {
 		advice = "Drop only your own entries, each by its name."
 	} else if own >= 0 {
 		advice = fmt.Sprintf("Your latest is 'stash@{%d}': name that one.", own)
 	}
-	return fmt.Sprintf("%s `git stash %s` would take stash@{%d}, %s. All worktrees share one stash. %s",
-		model.Marker, verb, entry, whose+who, advice)
+	return fmt.Sprintf("%s `git stash %s` %s stash@{%d}, %s. All worktrees share one stash. %s",
+		model.Marker, verb, takes, entry, whose+who, advice)
 }
 
 // HazardRefusal words why a git command was not run.

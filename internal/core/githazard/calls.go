@@ -1,6 +1,8 @@
 package githazard
 
 import (
+	"errors"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,6 +11,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"agentsync/internal/base/repo"
 )
 
 // Call is one run of a program. An argument that cannot be known without running something is "".
@@ -25,10 +29,13 @@ func Calls(goos, line, dir, program string) []Call {
 
 // CallsWith is Calls for a line that starts with some variables, among them PWD.
 func CallsWith(goos, line string, vars map[string]string, program string) (calls []Call) {
-	s := shell{wanted: program, calls: &calls, vars: vars}
+	s := shell{wanted: program, calls: &calls, vars: vars, turns: new(int)}
 	s.read(line, goos == "windows")
 	return calls
 }
+
+// mostTurns bounds the work on nested loops, and on a line that runs itself.
+const mostTurns = 32
 
 // shell follows the folder and the variables through a line.
 type shell struct {
@@ -36,21 +43,22 @@ type shell struct {
 	calls  *[]Call
 	vars   map[string]string
 	pushed []string
+	turns  *int // of all loops and inner scripts so far
 }
 
 // child is a subshell, whose changes end with it.
 func (s *shell) child() *shell {
-	return &shell{s.wanted, s.calls, maps.Clone(s.vars), slices.Clone(s.pushed)}
+	return &shell{s.wanted, s.calls, maps.Clone(s.vars), slices.Clone(s.pushed), s.turns}
 }
 
 // read takes a line in the likelier of the two languages, and if it is not valid there, in the other.
 func (s *shell) read(line string, preferPowerShell bool) {
 	const longest = 64 << 10 // the parser recurses without a limit
-	if len(line) > longest || !strings.Contains(strings.ToLower(line), s.wanted) {
+	if *s.turns++; *s.turns > 2*mostTurns || len(line) > longest || !strings.Contains(strings.ToLower(line), s.wanted) {
 		return
 	}
 	first, second := s.readBash, s.readPowerShell
-	if preferPowerShell {
+	if preferPowerShell && !strings.Contains(line, "; do ") {
 		first, second = second, first
 	}
 	if !first(line) {
@@ -89,6 +97,8 @@ func (s *shell) visit(node syntax.Node) bool {
 		return inChild(node.Stmts...)
 	case *syntax.ProcSubst:
 		return inChild(node.Stmts...)
+	case *syntax.ForClause:
+		return s.loop(node)
 	case *syntax.Assign:
 		if node.Name != nil && node.Value != nil {
 			s.vars[node.Name.Value] = strings.Join(s.expand(node.Value, false), " ")
@@ -105,9 +115,50 @@ func (s *shell) visit(node syntax.Node) bool {
 	return true
 }
 
-// expand runs nothing: a substitution, or a variable that the line has not set, gives one empty word.
+// loop visits the body of a for loop once for each of its words, and reports whether that is still to be done.
+func (s *shell) loop(clause *syntax.ForClause) bool {
+	list, overWords := clause.Loop.(*syntax.WordIter)
+	if !overWords {
+		return true
+	}
+	var items []string
+	for _, word := range list.Items {
+		syntax.Walk(word, s.visit)
+		items = append(items, s.expand(word, false)...)
+	}
+	if len(items) == 0 || *s.turns+len(items) > mostTurns {
+		items = []string{""}
+	}
+	*s.turns += len(items)
+	for _, item := range items {
+		s.vars[list.Name.Value] = item
+		for _, statement := range clause.Do {
+			syntax.Walk(statement, s.visit)
+		}
+	}
+	return false
+}
+
+// substitute writes what the few commands print that only name a folder.
+func (s *shell) substitute(output io.Writer, command *syntax.CmdSubst) error {
+	var typed strings.Builder
+	_ = syntax.NewPrinter().Print(&typed, command) // a builder takes all
+	dir := s.vars["PWD"]
+	switch line := strings.Trim(typed.String(), "$()"); {
+	case line == "git rev-parse --show-toplevel":
+		dir = repo.Locate(dir).Root
+	case strings.HasPrefix(line, "mktemp -d") && !strings.Contains(line, "-p") && !strings.Contains(line, "XXX"):
+		dir = filepath.Join(os.TempDir(), "new-folder")
+	case line != "pwd":
+		return errors.ErrUnsupported
+	}
+	_, err := io.WriteString(output, dir)
+	return err
+}
+
+// expand runs nothing: any other substitution, or a variable that the line has not set, gives one empty word.
 func (s *shell) expand(word *syntax.Word, glob bool) []string {
-	config := expand.Config{NoUnset: true, Env: expand.FuncEnviron(func(name string) string { return s.vars[name] })}
+	config := expand.Config{NoUnset: true, CmdSubst: s.substitute, Env: expand.FuncEnviron(func(name string) string { return s.vars[name] })}
 	if glob {
 		config.ReadDir2 = os.ReadDir
 	}
@@ -143,6 +194,10 @@ func (s *shell) run(words []string) {
 		child := s.child()
 		child.enter(dir)
 		child.read(words[2], false)
+	case program == "trap" && len(words) > 2:
+		s.child().read(words[1], false)
+	case program == "eval":
+		s.read(strings.Join(words[1:], " "), false)
 	case program == s.wanted || s.wanted == "":
 		*s.calls = append(*s.calls, Call{Args: words[1:], Dir: dir})
 	}

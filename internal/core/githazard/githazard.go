@@ -97,6 +97,11 @@ func parseGit(args []string, dir string) (Hazard, bool) {
 
 func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 	a := split(args, "-m", "--message", "-F", "--file", "--author", "--date", "--fixup", "--trailer", "-e", "--exclude", "--source")
+	if a.has("--help") {
+		return Hazard{}, false
+	} else if a.has("--autostash") {
+		return Hazard{Effect: "stash", Tracked: true}, true
+	}
 	switch subcommand {
 	case "stash":
 		return stash(a)
@@ -120,11 +125,14 @@ func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 			named = nil
 		}
 		fromFiles := len(named) > 0 || a.has("-a", "--all")
-		return Hazard{Effect: "commit", Tracked: fromFiles, Staged: len(named) == 0, Paths: named}, !a.has("--dry-run")
+		return Hazard{Effect: "commit", Tracked: fromFiles, Staged: len(named) == 0 && !a.has("-o", "--only"), Paths: named}, !a.has("--dry-run")
 	case "rebase":
 		return Hazard{Effect: "discard", Tracked: true}, a.has("--abort", "--skip")
 	case "rm":
 		return Hazard{Effect: "delete", Tracked: true, Paths: a.paths()}, a.has("-f", "--force") && !a.has("--cached", "-n", "--dry-run")
+	case "mv":
+		sources := a.paths()[:max(len(a.paths())-1, 0)]
+		return Hazard{Effect: "move", Tracked: true, Paths: sources}, len(sources) > 0 && !a.has("-n", "--dry-run")
 	case "checkout", "switch":
 		return checkout(subcommand, a, dir)
 	}

@@ -9,8 +9,11 @@ import (
 // StashUse is what a command does to the stash, which all work trees of a repository share.
 type StashUse struct {
 	Verb  string // push, apply, pop, drop, branch or clear
-	Entry int    // counted from the top
+	Entry int    // counted from the top, or AnyEntry
 }
+
+// AnyEntry is the entry of a command that takes all, or drops one that is not known before it runs.
+const AnyEntry = -1
 
 // Removes reports whether the entry is gone afterwards.
 func (u StashUse) Removes() bool { return u.Verb != "push" && u.Verb != "apply" }
@@ -35,6 +38,9 @@ func stash(a arguments) (Hazard, bool) {
 		return Hazard{}, false
 	}
 	entry, known := entryOf(slices.Concat(operands, a.afterDashes))
+	if verb == "clear" || verb == "drop" && !known {
+		entry, known = AnyEntry, true
+	}
 	return Hazard{Effect: verb, Stash: &StashUse{verb, entry}}, known
 }
 

@@ -103,7 +103,7 @@ func (l *laterRuns) addUnknown(command model.Command, line shell.Line) {
 }
 
 // supersede reports whether the later runs say all that a line's outcome does. A failure that
-// is no check's has been dealt with once the agent has run the same program there again.
+// is no check's has been dealt with once the agent has run the same program or task there again.
 func (l *laterRuns) supersede(line shell.Line, isCheck, failed bool) bool {
 	if !isCheck {
 		return failed && l.programs[programOf(line)]
@@ -118,7 +118,8 @@ func (l *laterRuns) supersede(line shell.Line, isCheck, failed bool) bool {
 
 func commandEntry(part Part, command model.Command, when string) entry {
 	return func(l level) string {
-		line := "- " + command.Result() + ": " + asCode(part.relative(command.Line), [levels]int{unlimited, 160, 100}[l])
+		typed := strings.ReplaceAll(strings.TrimSpace(command.Line), "\n", ` \n `) // or two commands would read as one
+		line := "- " + command.Result() + ": " + asCode(part.relative(typed), [levels]int{unlimited, 160, 100}[l])
 		if command.Cwd != "" && command.Cwd != part.Cwd {
 			line += " (in " + asCode(part.relative(command.Cwd), [levels]int{unlimited, 160, 100}[l]) + ")"
 		}

@@ -59,6 +59,10 @@ func TestWhatABriefSays(t *testing.T) {
 		"a program's failure is old once the talk has moved on": {
 			append(ran(model.Command{Line: "./shop --bad", Failed: true}), model.Round{Prompt: "Add tax.", Reply: "Added."}), failures, "",
 		},
+		"a failed task stays when another passes": {
+			ran(model.Command{Line: "make docs", Failed: true}, passed("make fmt")), "Last commands",
+			"- passed: `make fmt` in round 1\n- FAILED: `make docs` in round 1",
+		},
 		"a wider run mends it": {ran(failed, model.Command{Line: "go test ./...", Passed: true}), failures, ""},
 		"so does one whose output speaks for a hidden status": {
 			ran(failed, model.Command{Line: "go test ./... | tail", Hidden: true, Output: "ok  \tshop/cart"}), failures, "",

@@ -43,6 +43,9 @@ func (s *Service) findHazards(ctx context.Context, h *hook) (reason, warning str
 		}
 	}
 	s.noteStashes(h.session.Ref, h.CallID, hazards, time.Time{})
+	if len(warnings) == 0 {
+		s.noteHeeded(h, hazards)
+	}
 	return reason, strings.Join(warnings, "\n")
 }
 

@@ -1,11 +1,13 @@
 package hooks
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/core/config"
+	"agentsync/internal/core/githazard"
 	"agentsync/internal/service/mail"
 )
 
@@ -44,11 +46,15 @@ func (s *Service) stops(h *hook, policy config.Policy, reason string, delivery *
 }
 
 // spendPass makes a pass good for one call, though that may run two sets of
-// hooks. A git command that is run again, or after another prompt, would take new work.
+// hooks. A git command that is run again, after another prompt or after its pause was heeded, would take new work.
 func (s *Service) spendPass(h *hook, reason string) {
 	granted, _ := s.passes.Get(h.passKey(reason))
+	isHeeded := func(hazard githazard.Hazard) bool {
+		last, _ := s.passes.Get(h.passKey(hazard.Command))
+		return last.Refused.After(granted.Refused)
+	}
 	switch {
-	case granted.valid() && h.session.Prompted.After(granted.Refused):
+	case granted.valid() && (h.session.Prompted.After(granted.Refused) || slices.ContainsFunc(h.hazards(), isHeeded)):
 		granted = pass{}
 	case !granted.valid() || granted.UsedBy == h.CallID:
 		return
@@ -58,4 +64,12 @@ func (s *Service) spendPass(h *hook, reason string) {
 		granted = pass{}
 	}
 	s.env.Report(s.passes.Set(h.passKey(reason), granted))
+}
+
+// noteHeeded dates some git commands that needed no pause, under their names. Earlier passes
+// for the like are then void: the session has found another way.
+func (s *Service) noteHeeded(h *hook, hazards []githazard.Hazard) {
+	for _, hazard := range hazards {
+		s.env.Report(s.passes.Set(h.passKey(hazard.Command), pass{Refused: time.Now()}))
+	}
 }

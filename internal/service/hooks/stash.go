@@ -143,17 +143,20 @@ func (s *Service) Update(update index.Update) {
 func (s *Service) stashAfter(ctx context.Context, h *hook, place repo.Place, earlier []githazard.Hazard) ([]stashEntry, error) {
 	entries, err := s.listStash(ctx, place)
 	emptied := map[string]bool{} // the work trees that may have nothing left to stash
+	added := map[string]bool{}   // those in which new files may have been staged
 	for _, hazard := range earlier {
 		there, use := repo.Locate(hazard.Dir), hazard.Stash
 		switch {
 		case use == nil:
 			emptied[there.Root] = emptied[there.Root] || hazard.Effect == "commit" || hazard.Effect == "discard"
+			added[there.Root] = added[there.Root] || hazard.Effect == "stage"
 		case there.CommonDir != place.CommonDir || len(entries) == 0:
 		case use.Verb == "push": // with nothing to save it makes no entry, and a pop then takes the one below
-			if saves, err := there.HasStashable(ctx, hazard.Untracked, hazard.Paths); (saves || err != nil) && !emptied[there.Root] {
+			saves, err := there.HasStashable(ctx, hazard.Tracked || added[there.Root], hazard.Untracked || added[there.Root], hazard.Paths)
+			if (saves || err != nil) && !emptied[there.Root] {
 				entries = slices.Insert(entries, 0, stashEntry{push: stashPush{Session: h.session.Ref}})
 			}
-		case use.Removes() && use.Entry < len(entries):
+		case use.Removes() && use.Entry >= 0 && use.Entry < len(entries):
 			entries = slices.Delete(entries, use.Entry, use.Entry+1)
 		}
 	}
@@ -178,12 +181,12 @@ func (s *Service) stashHazard(ctx context.Context, h *hook, world conflicts.Worl
 	for i, entry := range entries {
 		maker := cmp.Or(entry.push.Session, workingOn(world, entry.Stash, branch, ref))
 		switch {
-		case i != use.Entry && use.Verb != "clear", maker == "", isOwn(entry), world.Muted[maker]:
+		case i != use.Entry && use.Entry != githazard.AnyEntry, maker == "", isOwn(entry), world.Muted[maker]:
 		case own < 0 && !use.Removes(): // a copy harms nobody, and with no entry of its own it is no mistake
 		case own < 0 && entry.Branch == branch && !world.Sessions[maker].Live(): // it goes on where that one left off
 		default:
 			reader := alert.Reader{Session: h.session.Session, Sessions: world.Sessions}
-			return entry.ID, reader.StashHazard(use.Verb, i, own, maker, entry.push.Session == "")
+			return entry.ID, reader.StashHazard(use.Verb, use.Entry != githazard.AnyEntry, i, own, maker, entry.push.Session == "")
 		}
 	}
 	return "", ""
