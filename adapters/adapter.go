@@ -5,6 +5,7 @@ package adapters
 
 import (
 	"context"
+	"time"
 
 	"agentsync/internal/base/model"
 )
@@ -33,6 +34,7 @@ type Info struct {
 	Tested  Evidence
 	History bool // prompts and replies are readable
 	Edits   bool // edits are readable from the store
+	Results bool // so is all that tools returned to the model
 	// Relocator is the variable that makes the program use Env.Location, if it has one.
 	Relocator string
 }
@@ -99,4 +101,6 @@ type Liveness struct {
 	Alive   bool
 	State   model.State // working or idle; empty to let the transcript decide
 	Waiting bool        // stopped at a question to the person
+	// Left is when its terminal went on to a new conversation, though the process still holds this one.
+	Left time.Time
 }

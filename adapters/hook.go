@@ -1,9 +1,11 @@
 package adapters
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/text"
@@ -22,6 +24,13 @@ type HookOwner interface {
 	// OwnsHook reports whether the payload comes from this agent, whichever
 	// agent the command line names.
 	OwnsHook(HookCall) bool
+}
+
+// ContextReader is for agents whose transcript says what they have dropped from their model's context.
+type ContextReader interface {
+	// Context returns, in any encoding, what the model was given since some time and still has.
+	// It leaves out prompts and results that do not hold model.Marker.
+	Context(ctx context.Context, transcript string, since time.Time) (string, error)
 }
 
 // HookCall is one run of `agentsync hook AGENT EVENT`.
@@ -72,12 +81,18 @@ type HookEvent struct {
 	CanRefuse  bool         // HookAnswer.Refusal would stop the tool and reach the model
 	CanAsk     bool         // HookAnswer.Question would be put to the person before Command runs
 	CanShow    bool         // HookAnswer.ForUser would be shown to the person
+	// OutputTail is set if the agent leaves the middle of a long result out. Output is then what comes before that.
+	OutputTail string
+	// EndsWaits marks a wait that begins only once the thread's earlier ones are answered.
+	EndsWaits bool
 	// ToolCall announces a call of an MCP tool, whose server is not told who calls. See the function ToolCall.
 	ToolCall string
 	// Process is the same for the sessions that follow each other in one run of the agent.
 	Process string
 	// Cleared marks the start of a session that takes the place of the last one in its Process.
 	Cleared bool
+	// ClearedAt is set if the Process serves many terminals, so that only the time tells which session was cleared.
+	ClearedAt time.Time
 	// PID is the agent's process, where nothing else shows that the session is open.
 	PID int
 	// Scripted marks a call from the model's script. The model sees only what that prints.
@@ -103,6 +118,8 @@ type Retraction string
 const (
 	RetractsSilently Retraction = "silently" // it stays if the turn's end or another prompt is recorded after it
 	RetractsIfCutOff Retraction = "cut off"  // also when it records the interruption
+	// RetractsTurn may drop any part of a turn, until the turn is over. The adapter is a ContextReader.
+	RetractsTurn Retraction = "turn"
 )
 
 // UnnamedSubagent is the Thread.Subagent of a hook that comes from a subagent, and does not say which.

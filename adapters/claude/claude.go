@@ -32,6 +32,7 @@ func (adapter) Info() adapters.Info {
 		Tested:    adapters.TestedProgram,
 		History:   true,
 		Edits:     true,
+		Results:   true,
 		Relocator: "CLAUDE_CONFIG_DIR",
 	}
 }

@@ -29,7 +29,7 @@ func New(env adapters.Env) adapters.Adapter {
 }
 
 func (adapter) Info() adapters.Info {
-	return adapters.Info{Name: name, Title: "Codex", Tested: adapters.TestedProgram, History: true, Edits: true, Relocator: "CODEX_HOME"}
+	return adapters.Info{Name: name, Title: "Codex", Tested: adapters.TestedProgram, History: true, Edits: true, Results: true, Relocator: "CODEX_HOME"}
 }
 
 func (a adapter) titles() string { return filepath.Join(a.dir, "session_index.jsonl") }

@@ -18,12 +18,14 @@ const (
 	scriptedCall = "exec-"
 )
 
-func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
+func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	event, payload, err := claudehook.Parse(call)
 	if err != nil {
 		return event, err
 	}
 	switch call.Event {
+	case claudehook.SessionStart:
+		a.describeStart(&event, payload.Get("source").Str == "clear")
 	case eventInterrupt:
 		event.Phase, event.Interrupted = adapters.PhaseStop, true
 	case eventQuestion:

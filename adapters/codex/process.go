@@ -13,19 +13,35 @@ import (
 // Probe lists the threads whose writer's lock is seen to be held. A lock that
 // is not proves nothing: its holder may be outside this container.
 func (a adapter) Probe() map[string]adapters.Liveness {
+	holders := a.holders()
+	sessions := map[string]adapters.Liveness{}
+	for thread := range holders {
+		sessions[thread] = adapters.Liveness{Alive: true, Left: a.leftAt(thread, holders)}
+	}
+	return sessions
+}
+
+// locks lists the files of the writers' locks, held or not.
+func (a adapter) locks() (locks []string) {
 	dir := filepath.Join(a.dir, "thread-writer-locks")
 	files, _ := readonly.ReadDir(dir)
-	var locks []string
 	for _, file := range files {
 		if filepath.Ext(file.Name()) == ".lock" && !strings.HasPrefix(file.Name(), ".") {
 			locks = append(locks, filepath.Join(dir, file.Name()))
 		}
 	}
-	sessions := map[string]adapters.Liveness{}
-	for _, lock := range proc.Locked(locks) {
-		sessions[strings.TrimSuffix(filepath.Base(lock), ".lock")] = adapters.Liveness{Alive: true}
+	return locks
+}
+
+func threadOf(lock string) string { return strings.TrimSuffix(filepath.Base(lock), ".lock") }
+
+// holders returns, by thread, the process that is seen to hold its lock.
+func (a adapter) holders() map[string]int {
+	holders := map[string]int{}
+	for lock, pid := range proc.Locked(a.locks()) {
+		holders[threadOf(lock)] = pid
 	}
-	return sessions
+	return holders
 }
 
 // Identify prefers the root session's id to that of a subagent's thread. It

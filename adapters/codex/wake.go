@@ -9,7 +9,6 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/jsonl"
-	"agentsync/internal/base/readonly"
 )
 
 func (adapter) Wake(session, text string) []string {
@@ -20,7 +19,7 @@ func (adapter) Wake(session, text string) []string {
 // header would not do, since a session can be resumed in the other way.
 func (a adapter) IsOneShot(ctx context.Context, session string) (oneShot bool) {
 	const turnStart = "task_started"
-	rollouts := readonly.Glob(a.dir, "sessions/*/*/*/rollout-*"+session+"*.jsonl")
+	rollouts := a.rolloutsOf(session)
 	if len(rollouts) == 0 {
 		return false
 	}

@@ -40,6 +40,7 @@ func (adapter) Info() adapters.Info {
 		Tested:    adapters.TestedProgram,
 		History:   true,
 		Edits:     true,
+		Results:   true,
 		Relocator: "COPILOT_HOME",
 	}
 }

@@ -42,7 +42,7 @@ func New(env adapters.Env) adapters.Adapter {
 }
 
 func (adapter) Info() adapters.Info {
-	return adapters.Info{Name: name, Title: "Gemini CLI", Tested: adapters.TestedProgram, History: true, Edits: true}
+	return adapters.Info{Name: name, Title: "Gemini CLI", Tested: adapters.TestedProgram, History: true, Edits: true, Results: true}
 }
 
 func (a adapter) Roots() []adapters.Root {

@@ -38,7 +38,7 @@ func (c toolCall) add(b *entries.Builder, byPerson bool) {
 	case c.tool == shellTool || c.tool == "shell":
 		b.Command(recorded.Exited(model.Command{
 			CallID: c.id, Line: c.input.Get("command").Str, Cwd: c.input.Get("workdir").Str, Output: c.output,
-			Running: c.status == "running", Failed: c.status == "error",
+			Running: c.status == "running", Failed: c.status == "error", Aborted: wasAborted(c.output),
 		}, c.metadata.Get("exit").Raw))
 	case c.status != "completed":
 	case c.tool == "read":
@@ -61,6 +61,12 @@ func (c toolCall) add(b *entries.Builder, byPerson bool) {
 		b.Refusal(cmp.Or(c.input.Get("command").Str, strings.TrimSpace(c.tool+" "+recorded.Base(pathIn(c.input)))), c.output)
 	}
 	b.Seen(c.output)
+}
+
+// wasAborted reads the note that ends the output of a command that the person interrupted. Its call counts as completed.
+func wasAborted(output string) bool {
+	_, after, found := strings.Cut(output[max(0, len(output)-100):], "\nUser aborted the command\n</")
+	return found && strings.HasSuffix(strings.TrimSpace(after), "metadata>")
 }
 
 func pathIn(input gjson.Result) string {

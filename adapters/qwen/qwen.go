@@ -26,7 +26,7 @@ func New(env adapters.Env) adapters.Adapter {
 }
 
 func (adapter) Info() adapters.Info {
-	return adapters.Info{Name: name, Title: "Qwen Code", Tested: adapters.TestedProgram, History: true, Edits: true, Relocator: "QWEN_HOME"}
+	return adapters.Info{Name: name, Title: "Qwen Code", Tested: adapters.TestedProgram, History: true, Edits: true, Results: true, Relocator: "QWEN_HOME"}
 }
 
 func (a adapter) Roots() []adapters.Root { return []adapters.Root{{Path: a.projects, Depth: 4}} }

@@ -50,13 +50,14 @@ func outlook(m api.Mail) string {
 		return "It is idle and cannot be woken: it sees the message at its next prompt."
 	}
 	return map[api.Outlook]string{
-		api.OutlookWorking: "It is working, and sees the message at its next step.",
-		api.OutlookWoken:   "It was woken.",
-		api.OutlookIdle:    "It is idle, and sees the message at its next prompt.",
-		api.OutlookHeld:    "Its owner has to approve the message first.",
-		api.OutlookEnded:   "It has ended.",
-		api.OutlookOffline: "It is out of reach, and gets the message once its host and the hub are back.",
-		api.OutlookPerson:  "It is on their first screen, status line and dashboard.",
+		api.OutlookWorking:  "It is working, and sees the message at its next step.",
+		api.OutlookWoken:    "It was woken.",
+		api.OutlookIdle:     "It is idle, and sees the message at its next prompt.",
+		api.OutlookUnhooked: "No hook brings it messages: it sees this one only if it calls one of agentsync's tools or runs `agentsync inbox`.",
+		api.OutlookHeld:     "Its owner has to approve the message first.",
+		api.OutlookEnded:    "It has ended.",
+		api.OutlookOffline:  "It is out of reach, and gets the message once its host and the hub are back.",
+		api.OutlookPerson:   "It is on their first screen, status line and dashboard.",
 	}[m.Outlook]
 }
 

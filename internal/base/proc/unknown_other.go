@@ -12,4 +12,4 @@ func Namespace() string { return "" }
 
 // Locked returns those of the files on which some process holds a lock. Only
 // Linux shows that without the lock being taken, so here it returns none.
-func Locked([]string) []string { return nil }
+func Locked([]string) map[string]int { return nil }

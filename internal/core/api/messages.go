@@ -31,13 +31,14 @@ type Outlook string
 
 // The outlooks.
 const (
-	OutlookWorking Outlook = "working" // after its next tool call
-	OutlookWoken   Outlook = "woken"
-	OutlookIdle    Outlook = "idle"    // at its next prompt
-	OutlookHeld    Outlook = "held"    // once its owner approves
-	OutlookEnded   Outlook = "ended"   // if it is resumed
-	OutlookOffline Outlook = "offline" // when its host, or the hub, is back
-	OutlookPerson  Outlook = "person"
+	OutlookWorking  Outlook = "working" // after its next tool call
+	OutlookWoken    Outlook = "woken"
+	OutlookIdle     Outlook = "idle"     // at its next prompt
+	OutlookHeld     Outlook = "held"     // once its owner approves
+	OutlookEnded    Outlook = "ended"    // if it is resumed
+	OutlookOffline  Outlook = "offline"  // when its host, or the hub, is back
+	OutlookUnhooked Outlook = "unhooked" // when it next calls agentsync
+	OutlookPerson   Outlook = "person"
 )
 
 // InboxArgs select messages: a session's, or else all of the project's.

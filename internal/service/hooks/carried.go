@@ -8,14 +8,14 @@ import (
 	"agentsync/adapters"
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/text"
-	"agentsync/internal/core/alert"
 	"agentsync/internal/core/index"
 	"agentsync/internal/service/sessions"
 )
 
 // A prompt may never reach the model: another hook blocks it, or the person takes it back. No agent
 // has a hook for that. So the news that a prompt carries counts as told, and is taken back if the
-// session comes to rest, or the next prompt comes, with no sign that the model had it.
+// session comes to rest, or the next prompt comes, with no sign that the model had it. An agent that
+// may drop any part of a turn has all the turn's news in doubt, and is then asked what its model still has.
 
 const (
 	// mostDropped ends the repeats to a session whose hooks and transcript never give such a sign.
@@ -24,25 +24,22 @@ const (
 	sameSubmission = time.Second
 )
 
-// carried is what it takes to undo the news that went with a prompt or a wake-up. Without Sent, there is no news.
+// carried is the news that went with a prompt, its turn or a wake-up.
 type carried struct {
-	Sent       time.Time
+	news
+	Transcript string
 	Payload    string // a hash of its prompt's hook call; "" for a wake-up that has had none yet
 	Prompt     string // a hash of the prompt's text
 	Retraction adapters.Retraction
 	Shown      bool // in the transcript
 	Dropped    int  // how many prompts in a row were lost before it
-
-	// What the session knew before.
-	Told      alert.Told
-	Blind     map[string]bool
-	Unchecked []string
-
-	Messages, Resolutions, Notices []string
 }
 
 // isFor reports whether a hook is about the prompt that carries c. Most agents' payloads have an id or a time.
 func (c carried) isFor(h *hook) bool {
+	if h.Phase != adapters.PhasePrompt || c.Retraction == adapters.RetractsTurn && h.Prompt == "" { // the turn goes on
+		return true
+	}
 	if c.Payload == "" { // a wake-up, which the agent may have refused
 		return h.Prompt == "" || strings.HasPrefix(h.Prompt, model.Marker)
 	}
@@ -66,29 +63,33 @@ func (s *Service) steers(h *hook) bool {
 	return start.Prompt != text.Hash(h.Prompt)
 }
 
-// addPromptNews is addNews for a bulletin that goes with a hook's prompt or, if h is nil, with a wake-up.
-func (s *Service) addPromptNews(b *bulletin, h *hook) {
-	ref := b.session.Ref
+// addCarriedNews is addNews for a bulletin that may not reach the model. It goes with a hook or, if h is nil, with a wake-up.
+func (s *Service) addCarriedNews(b *bulletin, h *hook) {
 	c := s.takeBackDropped(b.session, h)
 	isNew := c.Sent.IsZero()
 	if isNew {
-		c.Sent = time.Now()
-		c.Told, _ = s.told.Get(listener{ref: ref})
-		c.Blind, _ = s.toldBlind.Get(ref)
-		c.Unchecked, _ = s.unchecked.Get(listener{ref: ref})
+		c.news = s.newsFromNow(b.session.Ref)
 	}
 	if s.addNews(b); isNew && len(b.forModel) == 0 {
 		return
 	}
+	c.add(b)
+	s.carry(b.session.Ref, c, h, isNew)
+}
+
+// carry keeps news in doubt until it has arrived or is taken back.
+func (s *Service) carry(ref string, c carried, h *hook, isNew bool) {
 	if h != nil {
-		c.Payload, c.Prompt, c.Retraction = text.Hash(string(h.raw.Payload)), text.Hash(h.Prompt), h.Retraction
+		if isNew || h.Phase == adapters.PhasePrompt {
+			c.Payload, c.Prompt = text.Hash(string(h.raw.Payload)), text.Hash(h.Prompt)
+		}
+		c.Retraction, c.Transcript = h.Retraction, h.Transcript
 	}
-	c.Messages = model.Union(c.Messages, b.delivery.Messages()...)
-	c.Resolutions = model.Union(c.Resolutions, b.resolutions...)
-	c.Notices = model.Union(c.Notices, b.notices...)
 	s.carriedMu.Lock()
 	defer s.carriedMu.Unlock()
-	if standing, _ := s.carried.Get(ref); isNew || !standing.Sent.IsZero() { // it may have arrived meanwhile
+	standing, _ := s.carried.Get(ref)
+	if isNew || !standing.Sent.IsZero() { // it may have arrived meanwhile
+		c.Messages = model.Union(c.Messages, standing.Messages...) // a parallel call's result may have shown some
 		s.env.Report(s.carried.Set(ref, c))
 	}
 	if isNew {
@@ -96,7 +97,7 @@ func (s *Service) addPromptNews(b *bulletin, h *hook) {
 	}
 }
 
-// takeBackDropped undoes the news of an earlier prompt, also of one before a /clear. It returns what the present prompt adds to.
+// takeBackDropped undoes the news of an earlier prompt, also of one before a /clear. It returns what the present hook adds to.
 func (s *Service) takeBackDropped(session sessions.Local, h *hook) (present carried) {
 	s.carriedMu.Lock()
 	defer s.carriedMu.Unlock()
@@ -111,29 +112,49 @@ func (s *Service) takeBackDropped(session sessions.Local, h *hook) (present carr
 		default:
 			present.Dropped = s.drop(ref, c)
 		}
+		s.takeBackOpening(ref)
 	}
 	return present
 }
 
-// drop undoes the news of a prompt that was lost, and returns how many were in a row. The caller holds carriedMu.
+// drop undoes what was lost of a prompt's news, and returns how many prompts in a row lost some. The caller holds carriedMu.
 func (s *Service) drop(ref string, c carried) (dropped int) {
-	dropped = c.Dropped + 1
+	lost, isLost := s.lostOf(ref, c)
+	if isLost {
+		dropped = c.Dropped + 1
+	}
 	s.env.Report(s.carried.Set(ref, carried{Dropped: dropped}))
-	if dropped <= mostDropped {
-		s.undo(ref, c)
+	if isLost && dropped <= mostDropped {
+		s.undo(ref, lost)
 	}
 	return dropped
 }
 
-func (s *Service) undo(ref string, c carried) {
-	s.env.Report(s.deps.Mail.TakeBack(c.Messages...))
-	s.env.Report(s.told.Set(listener{ref: ref}, c.Told))
-	s.env.Report(s.toldBlind.Set(ref, c.Blind))
-	s.env.Report(s.unchecked.Set(listener{ref: ref}, c.Unchecked))
-	s.env.Report(s.untold.Set(ref, c.Notices))
-	for _, id := range c.Resolutions {
-		s.env.Report(s.heard.Set(heardKey{ref, id}, false))
+// lostOf returns the news that the model does not have. That is all which is still in doubt, unless the agent can tell.
+func (s *Service) lostOf(ref string, c carried) (lost news, isLost bool) {
+	reader, ok := s.deps.Sessions.AgentOf(ref).Adapter.(adapters.ContextReader)
+	if !ok || c.Retraction != adapters.RetractsTurn {
+		return c.news, true
 	}
+	held, _ := reader.Context(s.workers.Ctx, c.Transcript, c.Sent) // what cannot be read counts as lost
+	c.Messages = model.Filter(c.Messages, func(id string) bool { return !strings.Contains(held, id) })
+	return c.news, len(c.Messages) > 0 || strings.Count(held, model.Marker) < c.Markers
+}
+
+// confirm takes a tool's result as evidence of the messages that it shows.
+func (s *Service) confirm(h *hook) {
+	ref := h.session.Ref
+	shown := slices.Concat(s.deps.Mail.Confirm(ref, h.Output), s.deps.Mail.Confirm(ref, h.OutputTail))
+	if len(shown) == 0 || h.Retraction != adapters.RetractsTurn {
+		return
+	}
+	c := s.takeBackDropped(h.session, h)
+	isNew := c.Sent.IsZero()
+	if isNew {
+		c.news = s.newsFromNow(ref)
+	}
+	c.Messages = model.Union(c.Messages, shown...)
+	s.carry(ref, c, h, isNew)
 }
 
 // checkArrival takes a hook as evidence of what has reached its session's own model.
@@ -142,16 +163,18 @@ func (s *Service) checkArrival(h *hook) {
 		return
 	}
 	if !h.Scripted {
-		s.deps.Mail.Confirm(h.session.Ref, h.Output)
+		s.confirm(h)
 	}
 	if h.Phase == adapters.PhaseWaiting { // it may be a subagent's, and not say so
 		return
 	}
 	s.carriedMu.Lock()
 	defer s.carriedMu.Unlock()
+	s.closeOpening(h.session.Ref)
 	c, _ := s.carried.Get(h.session.Ref)
 	mayBeCutOff := c.Retraction == adapters.RetractsIfCutOff && h.Phase == adapters.PhaseStop && !h.CanInform
-	if !mayBeCutOff && (!c.Sent.IsZero() || c.Dropped > 0) {
+	staysInDoubt := mayBeCutOff || c.Retraction == adapters.RetractsTurn
+	if !staysInDoubt && (!c.Sent.IsZero() || c.Dropped > 0) {
 		s.env.Report(s.carried.Set(h.session.Ref, carried{}))
 	}
 }
@@ -167,7 +190,10 @@ func (s *Service) FollowPrompts(update index.Update) {
 	s.carriedMu.Lock()
 	defer s.carriedMu.Unlock()
 	for ref, entries := range byRef {
-		if c, _ := s.carried.Get(ref); !c.Sent.IsZero() {
+		if opening, _ := s.openings.Get(ref); !opening.Sent.IsZero() && slices.ContainsFunc(entries, opening.isAnsweredBy) {
+			s.closeOpening(ref)
+		}
+		if c, _ := s.carried.Get(ref); !c.Sent.IsZero() && c.Retraction != adapters.RetractsTurn {
 			s.env.Report(s.carried.Set(ref, c.after(entries)))
 		}
 	}
@@ -176,7 +202,10 @@ func (s *Service) FollowPrompts(update index.Update) {
 // after returns what is still in doubt after some entries.
 func (c carried) after(entries []index.Entry) carried {
 	for _, entry := range entries {
-		if !entry.Time.IsZero() && entry.Time.Before(c.Sent.Truncate(time.Millisecond)) {
+		if c.isAnsweredBy(entry) {
+			return carried{}
+		}
+		if c.isAfter(entry) {
 			continue
 		}
 		switch entry.Kind {
@@ -190,8 +219,6 @@ func (c carried) after(entries []index.Entry) carried {
 			if c.Shown && c.Retraction == adapters.RetractsSilently {
 				return carried{}
 			}
-		case model.EntryReply, model.EntryEdit, model.EntryCommand, model.EntryRead, model.EntrySearch:
-			return carried{}
 		}
 	}
 	return c

@@ -44,6 +44,9 @@ func (s *Service) settleCarried(ref string, sent time.Time, rested time.Duration
 	if rested < promptGrace || c.Payload == "" && rested < wakeGrace {
 		return false
 	}
-	s.drop(ref, c)
+	// A turn that seems to rest may yet be dropped, so what the model has now is checked again at the next prompt.
+	if _, isLost := s.lostOf(ref, c); isLost {
+		s.drop(ref, c)
+	}
 	return true
 }

@@ -77,6 +77,7 @@ type Service struct {
 
 	carriedMu sync.Mutex
 	carried   memo.Table[string, carried] // by session
+	openings  memo.Table[string, news]    // by session: what went with its start, until its model has run
 
 	stashesMu sync.Mutex
 	stashes   memo.Table[string, stashBook] // by a repository's common folder
@@ -102,6 +103,7 @@ func New(env *service.Env, deps Deps) *Service {
 		untold:     memo.NewTable[string, []string](env.Memo, "untold", model.Recent),
 		turnStarts: memo.NewTable[string, turnStart](env.Memo, "turn starts", 24*time.Hour),
 		carried:    memo.NewTable[string, carried](env.Memo, "carried", model.RecordsKept),
+		openings:   memo.NewTable[string, news](env.Memo, "openings", model.RecordsKept),
 		stashes:    memo.NewTable[string, stashBook](env.Memo, "stashes", model.RecordsKept),
 		approvals:  memo.NewTable[string, []string](env.Memo, "approvals", approvalLife),
 	}

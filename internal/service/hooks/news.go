@@ -66,9 +66,9 @@ func (s *Service) hookNews(ctx context.Context, h *hook) adapters.HookAnswer {
 	case h.Phase == adapters.PhaseAfterTool && s.deps.Mail.IsPrinting(h.session.Ref): // that command's own hook will know
 	case h.Phase == adapters.PhaseStart:
 		b.forModel = s.greeting(h.session.Session, b.delivery)
-		s.addNews(b)
-	case h.Phase == adapters.PhasePrompt:
-		s.addPromptNews(b, h)
+		s.addOpeningNews(b)
+	case h.Phase == adapters.PhasePrompt, h.Retraction == adapters.RetractsTurn:
+		s.addCarriedNews(b, h)
 	default:
 		s.addNews(b)
 	}
@@ -105,7 +105,7 @@ func (s *Service) Compose(session sessions.Local, delivery *mail.Delivery) strin
 	defer cancel()
 	b := s.newBulletin(ctx, session)
 	b.delivery = delivery
-	s.addPromptNews(b, nil)
+	s.addCarriedNews(b, nil)
 	return b.text()
 }
 

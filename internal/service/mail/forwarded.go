@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,6 +18,8 @@ const (
 	// confirmWithin is how long a result may take to show up before its session's own model.
 	confirmWithin   = 10 * time.Minute
 	mostUnconfirmed = 16
+	// readWithin is how long a result waits for the transcript to show what came of the last.
+	readWithin = time.Second
 	// printingWithin is how long a command that has printed mail is given to end.
 	printingWithin = 5 * time.Second
 )
@@ -31,6 +34,14 @@ type unconfirmed struct {
 // DeliverResult is Deliver for the result of a tool or a command. If that may miss the session's
 // own model, nothing is recorded until Confirm finds there what the delivery expects.
 func (s *Service) DeliverResult(c *service.Call, ref string, timeout time.Duration) *Delivery {
+	s.mu.Lock()
+	inDoubt := len(s.unconfirmed[ref]) > 0
+	s.mu.Unlock()
+	if inDoubt {
+		ctx, cancel := context.WithTimeout(c.Ctx, readWithin)
+		defer cancel()
+		_ = s.sessions.ReadTranscripts(ctx) // at worst, the last result is repeated
+	}
 	delivery := s.Deliver(c, ref, timeout)
 	if delivery == nil || !s.sessions.MayForward(c, ref) {
 		return delivery
@@ -98,8 +109,8 @@ func holdsAll(text string, signs []string) bool {
 	return !slices.ContainsFunc(signs, func(words string) bool { return !strings.Contains(text, words) })
 }
 
-// Confirm completes the unconfirmed deliveries that show in a text which a session's own model got.
-func (s *Service) Confirm(ref, text string) {
+// Confirm completes the unconfirmed deliveries that show in a text which a session's own model got. It returns their messages' ids.
+func (s *Service) Confirm(ref, text string) (ids []string) {
 	for _, shown := range s.shownIn(ref, text) {
 		s.mu.Lock()
 		i := slices.Index(s.unconfirmed[ref], shown)
@@ -109,8 +120,10 @@ func (s *Service) Confirm(ref, text string) {
 		s.mu.Unlock()
 		if i >= 0 {
 			shown.record()
+			ids = append(ids, shown.Messages()...)
 		}
 	}
+	return ids
 }
 
 // IsPrinting reports whether a command that has just printed a session's mail may still show it to the model.

@@ -35,6 +35,7 @@ type Sessions interface {
 	Acting(c *service.Call, typed string) (string, error)
 	Speaking(c *service.Call, typed string) (string, error)
 	MayForward(c *service.Call, ref string) bool
+	ReadTranscripts(ctx context.Context) error
 	RunsCommand(ref string) bool
 	RootsIn(project string, sources model.Sources) []string
 	Visit(ref string, roots ...string)

@@ -15,6 +15,8 @@ const forecastTimeout = 2 * time.Second
 
 // outlook says when a recipient will see a message, as far as this host can tell.
 func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook {
+	local, isLocal := s.sessions.Get(recipient.Ref)
+	mustAsk := isLocal && !recipient.Remote && local.MustAsk
 	switch {
 	case !model.IsSession(recipient.Ref):
 		return api.OutlookPerson
@@ -22,10 +24,12 @@ func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook 
 		return api.OutlookEnded
 	case recipient.State == model.StateOffline, recipient.Remote && s.isCutOff(recipient.ProjectID):
 		return api.OutlookOffline
-	case recipient.State == model.StateWorking:
+	case recipient.State == model.StateWorking && !mustAsk:
 		return api.OutlookWorking
-	case m.Wake && !recipient.Remote && s.whyUnwakeable(recipient) == "":
+	case recipient.State != model.StateWorking && m.Wake && !recipient.Remote && s.whyUnwakeable(recipient) == "":
 		return api.OutlookWoken
+	case mustAsk:
+		return api.OutlookUnhooked
 	}
 	return api.OutlookIdle
 }

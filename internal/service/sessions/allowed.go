@@ -17,19 +17,20 @@ type waitingCommand struct {
 	call toolCall
 	// isUnique says that no other session has begun the same command.
 	isUnique bool
-	earlier  []int // the processes from before it asked
 }
 
 // endAllowedWaits ends each wait whose command is now running. Some agents have no hook for the person's answer.
 func (s *Service) endAllowedWaits() {
+	var taken []int // of two calls with the same command, a process answers for one
 	for _, waiting := range s.waitingCommands() {
 		runsIt := func(pid int) bool {
-			return !slices.Contains(waiting.earlier, pid) &&
+			return !slices.Contains(waiting.call.earlier, pid) && !slices.Contains(taken, pid) &&
 				strings.Contains(unquoted(strings.Join(proc.Arguments(pid), " ")), unquoted(waiting.call.Command)) &&
 				s.isStartedBy(pid, waiting)
 		}
-		if slices.ContainsFunc(proc.All(), runsIt) {
-			s.endWait(waiting)
+		if own := model.Filter(proc.All(), runsIt); len(own) > 0 {
+			taken = append(taken, own...)
+			s.endWait(waiting, own)
 		}
 	}
 }
@@ -39,11 +40,11 @@ func (s *Service) waitingCommands() (all []waitingCommand) {
 	defer s.mu.Unlock()
 	for ref, kept := range s.byRef {
 		for _, call := range kept.calls.waiting {
-			if call.Command == "" || call.Question != "" || kept.evidence.probe.State != "" {
+			if call.Command == "" || call.Question != "" {
 				continue
 			}
 			isSame := func(other toolCall) bool { return other.Command == call.Command }
-			waiting := waitingCommand{ref, call, true, kept.processesAtWait}
+			waiting := waitingCommand{ref, call, true}
 			for _, other := range s.byRef {
 				waiting.isUnique = waiting.isUnique && (other == kept || !slices.ContainsFunc(other.calls.announced, isSame))
 			}
@@ -75,7 +76,7 @@ func (s *Service) isStartedBy(pid int, waiting waitingCommand) bool {
 	return waiting.isUnique && slices.ContainsFunc(shells.Marks(false), func(mark string) bool { return vars[mark] != "" })
 }
 
-func (s *Service) endWait(waiting waitingCommand) {
+func (s *Service) endWait(waiting waitingCommand, processes []int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := s.byRef[waiting.ref]
@@ -84,6 +85,9 @@ func (s *Service) endWait(waiting waitingCommand) {
 	}
 	if kept != nil && slices.ContainsFunc(kept.calls.waiting, isThat) {
 		kept.calls.waiting = slices.DeleteFunc(kept.calls.waiting, isThat)
+		for i, call := range kept.calls.waiting {
+			kept.calls.waiting[i].earlier = slices.Concat(call.earlier, processes)
+		}
 		kept.evidence.enter(adapters.PhaseAnswered, time.Now())
 	}
 }

@@ -24,6 +24,8 @@ type toolCall struct {
 	// Subject is a hash of what the call does, by which it is known in a hook that has no id.
 	Subject  string `json:"subject,omitempty"`
 	scripted bool
+	// earlier are the processes that are not this waiting call's own: those from before it asked, and other calls'.
+	earlier []int
 }
 
 func callOf(event adapters.HookEvent, now time.Time) toolCall {
@@ -82,6 +84,9 @@ func (o *openCalls) observe(event adapters.HookEvent, now time.Time) {
 			o.announced = appendCall(o.announced, call)
 		}
 	case adapters.PhaseWaiting:
+		if event.EndsWaits {
+			o.waiting = slices.DeleteFunc(o.waiting, func(w toolCall) bool { return w.Subagent == call.Subagent && !call.fits(w) })
+		}
 		o.wait(call)
 	case adapters.PhaseAfterTool:
 		o.finish(call)
@@ -115,6 +120,15 @@ func (o *openCalls) wait(asked toolCall) {
 		}
 	}
 	o.waiting = appendCall(o.waiting, asked)
+}
+
+// noteProcesses tells the calls that have just begun to wait which processes are already there.
+func (o *openCalls) noteProcesses(pids []int) {
+	for i := range o.waiting {
+		if o.waiting[i].earlier == nil {
+			o.waiting[i].earlier = pids
+		}
+	}
 }
 
 // finish ends a call. A wait that names no call ends with any that it may have been about.

@@ -22,9 +22,11 @@ var callPhases = []adapters.Phase{adapters.PhaseBeforeTool, adapters.PhaseWaitin
 // from hooks, the agent's process and the transcript, in that order of trust.
 type evidence struct {
 	Hooked      time.Time     // the last hook
+	Used        time.Time     // the last hook but for its end, which an agent may report late
 	HookState   model.State   // what it meant
 	TurnBegan   time.Time     // when a hook began the turn that has not ended
 	Informs     bool          // a hook of this turn could pass news on to its own model
+	HasInformed bool          // so could one of any turn
 	Delegated   bool          // a subagent's hook has come since its last prompt
 	Interrupted bool          // the person stopped its last turn
 	Wakeable    bool          // its process has said that a background hook follows each turn
@@ -35,6 +37,7 @@ type evidence struct {
 	Resumed     time.Time     // when it last came back
 	Process     string        // as its hooks name it
 	Replaces    []string      // the sessions that were cleared to begin it
+	Cleared     bool          // another session has taken its place, though its process may still hold it
 	Visits      model.Sources // the checkouts, besides its own, of which it may have seen something
 
 	probe adapters.Liveness
@@ -50,6 +53,7 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 	case phase == adapters.PhaseSleep:
 	case event.Thread.Subagent == "":
 		e.Informs = event.CanInform || e.Informs && phase != adapters.PhasePrompt
+		e.HasInformed = e.HasInformed || e.Informs
 		e.Delegated = e.Delegated && phase != adapters.PhasePrompt
 		e.Interrupted = event.Interrupted
 		e.Wakeable = event.Wakeable || e.Wakeable && phase != adapters.PhaseEnd
@@ -87,7 +91,15 @@ func (e *evidence) enter(phase adapters.Phase, now time.Time) {
 	default:
 		e.Ended, e.HookState = time.Time{}, model.StateWorking
 	}
-	e.Hooked = now
+	if e.Hooked = now; phase != adapters.PhaseEnd {
+		e.Used, e.Cleared = now, false
+	}
+}
+
+// leave ends a session that its process may go on holding.
+func (e *evidence) leave(now time.Time) {
+	e.enter(adapters.PhaseEnd, now)
+	e.Cleared, e.TurnBegan = true, time.Time{}
 }
 
 // Runs reports whether the process that hooks named is still there.
@@ -103,12 +115,13 @@ func (e *evidence) Probe(found adapters.Liveness, listed bool, now time.Time) {
 	switch {
 	case found.Alive && e.HookState == model.StateEnded && now.Sub(e.Ended) < lateWrites:
 		// The process outlives its last hook for a moment.
+	case found.Alive && e.Cleared:
 	case found.Alive:
 		e.Alive, e.Ended = true, time.Time{}
 	case e.Alive || listed && e.Ended.IsZero() && now.Sub(e.Hooked) > lateWrites:
 		e.Alive, e.Ended, e.Wakeable = false, now, false
 	}
-	e.probe = found
+	e.probe, e.Cleared = found, e.Cleared && found.Alive
 }
 
 // State decides. The transcript was last written at updated, busy says that

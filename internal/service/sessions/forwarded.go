@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -10,15 +11,25 @@ import (
 )
 
 // MayForward reports whether the result of a session's call may miss its own model, and go to a subagent or a script.
-// A command's output may also go to a pipe, a file or a background job. It is trusted only where no hook could pass the news on instead.
+// A command's output may also go to a pipe, a file or a background job. It is trusted only where no hook or transcript could show what came of it.
 func (s *Service) MayForward(c *service.Call, ref string) bool {
-	if session, _ := s.Get(ref); session.Informed && !c.ViaMCP() {
+	session, _ := s.Get(ref)
+	adapter := s.AgentOf(ref).Adapter
+	if !c.ViaMCP() && (session.Informed || session.Indexed && adapter != nil && adapter.Info().Results) {
 		return true
 	}
-	if forwarder, ok := s.AgentOf(ref).Adapter.(adapters.Forwarder); ok && forwarder.MayForward(callerOf(c)) {
+	if _, dropsResults := adapter.(adapters.ContextReader); dropsResults && session.Informed {
+		return true
+	}
+	if forwarder, ok := adapter.(adapters.Forwarder); ok && forwarder.MayForward(callerOf(c)) {
 		return true
 	}
 	return slices.ContainsFunc(s.origins(c, ref), func(call toolCall) bool { return call.Subagent != "" || call.scripted })
+}
+
+// ReadTranscripts takes in what live sessions have just written.
+func (s *Service) ReadTranscripts(ctx context.Context) error {
+	return s.deps.Stores.Reader.SettleLive(ctx)
 }
 
 // RunsCommand reports whether hooks have announced a command of a session's own model that has not ended.

@@ -37,7 +37,7 @@ func (s *Service) ObserveHook(agent string, event adapters.HookEvent, cwd string
 		kept.calls.endWaits(kept.Updated)
 	}
 	if kept.calls.observe(event, time.Now()); event.Phase == adapters.PhaseWaiting {
-		kept.processesAtWait = proc.All()
+		kept.calls.noteProcesses(proc.All())
 	}
 	if kept.evidence.Hook(event, time.Now()) || len(kept.calls.waiting) > 0 {
 		s.env.Report(s.evidence.Set(ref, kept.evidence))
@@ -51,30 +51,6 @@ func (s *Service) ObserveHook(agent string, event adapters.HookEvent, cwd string
 	s.calls.observe(ref, event, time.Now())
 	s.publish(kept)
 	return kept.local()
-}
-
-// followProcess notes which process holds a session, and which session it held
-// before it was cleared. The caller holds mu.
-func (s *Service) followProcess(kept *session, event adapters.HookEvent) {
-	const mostReplaced = 8
-	if event.Process == "" {
-		return
-	}
-	kept.evidence.Process = event.Process
-	if !event.Cleared {
-		return
-	}
-	var last *session
-	for _, other := range s.byRef {
-		isEarlier := other != kept && other.Agent == kept.Agent && other.evidence.Process == event.Process
-		if isEarlier && (last == nil || other.evidence.Hooked.After(last.evidence.Hooked)) {
-			last = other
-		}
-	}
-	if last != nil {
-		replaced := append([]string{last.Ref}, last.evidence.Replaces...)
-		kept.evidence.Replaces = replaced[:min(len(replaced), mostReplaced)]
-	}
 }
 
 // lookUp returns what the index has of a session, or else a new one in cwd.

@@ -54,8 +54,6 @@ type session struct {
 	wroteAgain   time.Time            // of the first entry that it has gained since it was published
 
 	calls openCalls // never published
-	// processesAtWait were there when it last asked for something, so none of them is the answer.
-	processesAtWait []int
 
 	published   model.Session
 	publishedTo []string // ids of projects
@@ -77,6 +75,8 @@ type Local struct {
 	Replaces []string
 	// Informed is true if its hooks pass news on to its model, and have not ceased to.
 	Informed bool
+	// MustAsk is true if no hook brings it news, so that it gets its messages only by calling agentsync.
+	MustAsk bool
 	// Interrupted is true if the person stopped its last turn.
 	Interrupted bool
 	// Wakeable is true if its agent has said that a background hook will wait once its turn has ended.
@@ -84,10 +84,11 @@ type Local struct {
 }
 
 func (s *session) local() Local {
+	hooksRun := s.prompted.Before(s.evidence.Hooked.Add(lateWrites))
 	return Local{
 		Session: s.published, Roots: s.Roots, Projects: s.publishedTo, Prompted: s.prompted, Indexed: s.indexed(),
 		Hooked: !s.evidence.Hooked.IsZero(), Replaces: s.evidence.Replaces, Interrupted: s.evidence.Interrupted, Wakeable: s.evidence.Wakeable,
-		Informed: s.evidence.Informs && s.prompted.Before(s.evidence.Hooked.Add(lateWrites)),
+		Informed: s.evidence.Informs && hooksRun, MustAsk: !hooksRun || !s.evidence.HasInformed && !s.evidence.Informs,
 	}
 }
 
@@ -220,6 +221,7 @@ func (s *Service) Review() {
 		if !listed {
 			seen.Alive = kept.evidence.Runs()
 		}
+		kept.followTerminal(seen.Left)
 		kept.evidence.Probe(seen, listed, now)
 		if seen.State != "" && !seen.Waiting { // a hook may come before the process says that it waits
 			kept.calls.endWaits(now.Add(-lateWrites))

@@ -1,0 +1,76 @@
+package codex
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"agentsync/adapters"
+	"agentsync/internal/base/proc"
+	"agentsync/internal/base/readonly"
+)
+
+// After /clear, Codex keeps the old conversation loaded for a while, and names it nowhere.
+// The new one has its lock at once, but its rollout and its first hook only with its first prompt.
+
+// rolloutWithin is how soon a thread that needs no prompt, such as a subagent's, has its rollout.
+const rolloutWithin = 1500 * time.Millisecond
+
+// describeStart says what is known of the conversation that a new one replaces.
+func (a adapter) describeStart(event *adapters.HookEvent, cleared bool) {
+	thread, holders := event.Thread.Session, a.holders()
+	if pid := holders[thread]; servesOneTerminal(pid) {
+		event.Process, event.Cleared = fmt.Sprint(pid, " ", proc.Start(pid)), cleared
+		return
+	}
+	event.Process = "daemon of " + a.dir
+	if !cleared {
+		return
+	}
+	open := slices.Collect(maps.Keys(holders))
+	if _, isSeen := holders[thread]; !isSeen {
+		for _, lock := range a.locks() {
+			open = append(open, threadOf(lock))
+		}
+	}
+	// An older conversation that has had no prompt is unknown to the node, and may be the one that was cleared.
+	isEmpty := func(other string) bool { return other < thread && len(a.rolloutsOf(other)) == 0 }
+	if event.ClearedAt = createdAt(thread); !event.ClearedAt.IsZero() {
+		event.Cleared = !slices.ContainsFunc(open, isEmpty)
+	}
+}
+
+// leftAt returns when a thread's terminal opened a new conversation that has had no prompt yet, or the zero time.
+func (a adapter) leftAt(thread string, holders map[string]int) (left time.Time) {
+	for other, pid := range holders {
+		created := createdAt(other)
+		isNewer := pid == holders[thread] && other > thread && created.After(left) && time.Since(created) > rolloutWithin
+		if isNewer && servesOneTerminal(pid) && len(a.rolloutsOf(other)) == 0 {
+			left = created
+		}
+	}
+	return left
+}
+
+// servesOneTerminal is false for the shared daemon, an editor's server, and a process that cannot be seen.
+func servesOneTerminal(pid int) bool {
+	arguments := proc.Arguments(pid)
+	return pid != 0 && len(arguments) > 0 && !slices.Contains(arguments, "app-server")
+}
+
+// createdAt reads the time in a thread's id, which is a UUID of version 7.
+func createdAt(thread string) time.Time {
+	digits := strings.ReplaceAll(thread, "-", "")
+	millis, err := strconv.ParseInt(digits[:min(len(digits), 12)], 16, 64)
+	if err != nil {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis)
+}
+
+func (a adapter) rolloutsOf(thread string) []string {
+	return readonly.Glob(a.dir, "sessions/*/*/*/rollout-*"+thread+"*.jsonl")
+}

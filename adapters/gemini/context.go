@@ -1,0 +1,75 @@
+package gemini
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/base/model"
+	"agentsync/internal/base/readonly"
+)
+
+// Context replays a log. Gemini CLI drops a prompt whose request fails,
+// and the whole turn if the person presses Esc while it waits for the model.
+func (adapter) Context(ctx context.Context, transcript string, since time.Time) (string, error) {
+	var ids []string
+	texts := map[string]string{}
+	parser := jsonl.Parser[struct{}]{Record: func(_ *struct{}, record gjson.Result) error {
+		switch id, rewind, patch := record.Get("id"), record.Get("$rewindTo"), record.Get("$patch"); {
+		case id.Exists():
+			own := strings.Clone(id.Str) // or it would keep its whole line in memory
+			ids = append(ids, own)
+			isRecent := !recorded.Time(record.Get("timestamp").Str).Before(since.Truncate(time.Millisecond))
+			if isRecent && record.Get("type").Str == "user" && strings.Contains(record.Raw, model.Marker) {
+				texts[own] = strings.Clone(record.Get("content").Raw)
+			}
+		case rewind.Exists():
+			ids = ids[:max(0, slices.Index(ids, rewind.Str))]
+		case !patch.Get("orderIds").Exists(): // a compaction reorders, and what it sums up is not lost
+			for _, removed := range patch.Get("removeIds").Array() {
+				delete(texts, removed.Str)
+			}
+		}
+		return nil
+	}}
+	var err error
+	for progress := (adapters.Progress{More: true}); progress.More && err == nil; {
+		progress, err = parser.Read(ctx, transcript, progress.Cursor, silent{})
+	}
+	var held strings.Builder
+	for _, id := range ids {
+		held.WriteString(texts[id])
+		delete(texts, id) // a message may be written again
+	}
+	return held.String(), err
+}
+
+// silent leaves a log's problems to its reading for the index.
+type silent struct{ adapters.Sink }
+
+func (silent) Problem(string) {}
+func (silent) Reset()         {}
+
+// isReadableLog goes by the folder, since the log may begin only with the first prompt.
+func isReadableLog(transcript string) bool {
+	_, err := readonly.Stat(filepath.Dir(transcript))
+	return err == nil && filepath.Ext(transcript) == ".jsonl"
+}
+
+// truncated returns the two ends that the model gets of a long result, by Gemini CLI's default
+// limit. The cut is made after the hook, whose own text takes up some of the tail.
+func truncated(output string) (head, tail string, isCut bool) {
+	const limit, headSize, tailSize = 40_000, 8_000, 22_000
+	characters := []rune(output)
+	if len(characters) <= limit {
+		return "", "", false
+	}
+	return string(characters[:headSize]), string(characters[len(characters)-tailSize:]), true
+}
