@@ -22,6 +22,17 @@ func TestAnswersRefusalsAndLimits(t *testing.T) {
 	adaptertest.Equal(t, "stops", []model.Stop{{Kind: model.StopUsageLimit}}, s.Stops())
 }
 
+func TestAnInterruptedCommandIsAborted(t *testing.T) {
+	l := newLive(t)
+	const call = `{"type":"tool","tool":"bash","state":{"status":"completed","input":{"command":"make lint"},"output":%q,"metadata":{"exit":2}}}`
+	l.message("m1", user, text("go"))
+	l.message("m2", assistant,
+		fmt.Sprintf(call, "make: *** wait: No child processes.  Stop.\n\n<shell_metadata>\nUser aborted the command\n</shell_metadata>"),
+		fmt.Sprintf(call, "(no output)\n\n<metadata>\nUser aborted the command\n</metadata>"),
+		fmt.Sprintf(call, "want:\nUser aborted the command\n"))
+	adaptertest.Equal(t, "results", []string{"make lint: aborted", "make lint: aborted", "make lint: failed"}, l.read().Results())
+}
+
 func TestVersion2ReplacesTheStaleTables(t *testing.T) {
 	l := newLive(t)
 	l.message("m1", user, text("stale"))

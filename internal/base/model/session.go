@@ -35,6 +35,8 @@ type Session struct {
 	ForkedFrom string    `json:"forked_from,omitempty"`
 	Todos      []Todo    `json:"todos,omitempty"`
 	Remote     bool      `json:"remote,omitempty"` // its transcript is on another host
+	// Unhooked marks a live session to which no hook brings news. It gets its messages only by calling agentsync.
+	Unhooked bool `json:"unhooked,omitempty"`
 	// UsageLimit is set from when a usage limit cut off its last turn until it works again.
 	UsageLimit *UsageLimit `json:"usage_limit,omitempty"`
 	// WaitsFor words the session's open waits. Only a listing has it.

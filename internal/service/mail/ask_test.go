@@ -13,12 +13,20 @@ import (
 	"agentsync/kv"
 )
 
+// hooked reports a hook that could pass news on.
+func hooked(h *st.Host, s *st.Session, phase adapters.Phase) {
+	h.Sessions.ObserveHook(s.Agent, adapters.HookEvent{Phase: phase, Thread: model.ThreadID{Session: s.ID}, CanInform: true}, s.Cwd, h.Vars)
+}
+
 func TestASenderIsToldWhatToExpect(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ann := st.New(t, "ann")
 		bob := ann.Teammate("bob", model.LevelEdits)
 		ann.Config.Messages.WakeFrom = config.FromAnyone
 		working, asleep, deaf, ended := ann.Session(ann.Dir, "a"), ann.Session(ann.Dir, "b"), ann.Session(ann.Dir, "c"), ann.Session(ann.Dir, "d")
+		unhooked := ann.Session(ann.Dir, "e")
+		hooked(ann, working, adapters.PhasePrompt)
+		hooked(ann, deaf, adapters.PhaseStop)
 		asleep.Reply("Done.")
 		deaf.Reply("Done.")
 		ended.Observe(adapters.PhaseEnd)
@@ -33,8 +41,8 @@ func TestASenderIsToldWhatToExpect(t *testing.T) {
 				c.OnAck(true)
 			}()
 			synctest.Wait()
-			st.Want(t, []api.Outlook{ask(from, working), ask(from, deaf), ask(from, ended)},
-				[]api.Outlook{api.OutlookWorking, api.OutlookIdle, api.OutlookEnded})
+			st.Want(t, []api.Outlook{ask(from, working), ask(from, deaf), ask(from, ended), ask(from, unhooked)},
+				[]api.Outlook{api.OutlookWorking, api.OutlookIdle, api.OutlookEnded, api.OutlookUnhooked})
 			st.Want(t, ask(from, asleep), api.OutlookWoken)
 			synctest.Wait()
 		}

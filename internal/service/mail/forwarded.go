@@ -18,8 +18,8 @@ const (
 	// confirmWithin is how long a result may take to show up before its session's own model.
 	confirmWithin   = 10 * time.Minute
 	mostUnconfirmed = 16
-	// readWithin is how long a result waits for the transcript to show what came of the last.
-	readWithin = time.Second
+	// An agent is given writtenWithin to put a result in its transcript, and the node readWithin to find it.
+	writtenWithin, readWithin = 400 * time.Millisecond, time.Second
 	// printingWithin is how long a command that has printed mail is given to end.
 	printingWithin = 5 * time.Second
 )
@@ -34,14 +34,7 @@ type unconfirmed struct {
 // DeliverResult is Deliver for the result of a tool or a command. If that may miss the session's
 // own model, nothing is recorded until Confirm finds there what the delivery expects.
 func (s *Service) DeliverResult(c *service.Call, ref string, timeout time.Duration) *Delivery {
-	s.mu.Lock()
-	inDoubt := len(s.unconfirmed[ref]) > 0
-	s.mu.Unlock()
-	if inDoubt {
-		ctx, cancel := context.WithTimeout(c.Ctx, readWithin)
-		defer cancel()
-		_ = s.sessions.ReadTranscripts(ctx) // at worst, the last result is repeated
-	}
+	s.awaitTranscript(c.Ctx, ref)
 	delivery := s.Deliver(c, ref, timeout)
 	if delivery == nil || !s.sessions.MayForward(c, ref) {
 		return delivery
@@ -56,6 +49,20 @@ func (s *Service) DeliverResult(c *service.Call, ref string, timeout time.Durati
 		}
 	}
 	return delivery
+}
+
+// awaitTranscript lets a session's transcript confirm its last result, which the next would otherwise repeat.
+func (s *Service) awaitTranscript(ctx context.Context, ref string) {
+	s.mu.Lock()
+	all := slices.Clone(s.unconfirmed[ref])
+	s.mu.Unlock()
+	if len(all) == 0 {
+		return
+	}
+	time.Sleep(time.Until(all[len(all)-1].sent.Add(writtenWithin)))
+	ctx, cancel := context.WithTimeout(ctx, readWithin)
+	defer cancel()
+	_ = s.sessions.ReadTranscripts(ctx) // at worst, the result is repeated
 }
 
 // Expect adds words that show the delivery's arrival, when they are seen with all others that it expects.

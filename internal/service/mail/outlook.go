@@ -2,6 +2,7 @@ package mail
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"agentsync/internal/base/model"
@@ -15,8 +16,6 @@ const forecastTimeout = 2 * time.Second
 
 // outlook says when a recipient will see a message, as far as this host can tell.
 func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook {
-	local, isLocal := s.sessions.Get(recipient.Ref)
-	mustAsk := isLocal && !recipient.Remote && local.MustAsk
 	switch {
 	case !model.IsSession(recipient.Ref):
 		return api.OutlookPerson
@@ -24,11 +23,11 @@ func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook 
 		return api.OutlookEnded
 	case recipient.State == model.StateOffline, recipient.Remote && s.isCutOff(recipient.ProjectID):
 		return api.OutlookOffline
-	case recipient.State == model.StateWorking && !mustAsk:
+	case recipient.State == model.StateWorking && !recipient.Unhooked:
 		return api.OutlookWorking
 	case recipient.State != model.StateWorking && m.Wake && !recipient.Remote && s.whyUnwakeable(recipient) == "":
 		return api.OutlookWoken
-	case mustAsk:
+	case recipient.Unhooked:
 		return api.OutlookUnhooked
 	}
 	return api.OutlookIdle
@@ -64,7 +63,7 @@ func (s *Service) hearForecasts(ctx context.Context, recipients []model.Session,
 	defer cancel()
 	for i, recipient := range recipients {
 		m := &sent[i]
-		if !m.Wake || !recipient.Remote || m.Outlook != api.OutlookIdle && m.Outlook != api.OutlookWorking {
+		if !m.Wake || !recipient.Remote || !slices.Contains([]api.Outlook{api.OutlookIdle, api.OutlookWorking, api.OutlookUnhooked}, m.Outlook) {
 			continue
 		}
 		has := func(state model.Delivery) bool { return s.hasReceipt(recipient.ProjectID, m.ID, state) }
@@ -74,7 +73,7 @@ func (s *Service) hearForecasts(ctx context.Context, recipients []model.Session,
 		switch {
 		case has(model.Held):
 			m.State, m.Outlook = model.Held, api.OutlookHeld
-		case m.Outlook == api.OutlookIdle && (has(model.Wakes) || has(model.Delivered) || has(model.Seen)):
+		case recipient.State == model.StateIdle && (has(model.Wakes) || has(model.Delivered) || has(model.Seen)):
 			m.Outlook = api.OutlookWoken
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"agentsync/adapters"
 	"agentsync/internal/base/model"
 	"agentsync/internal/core/api"
 	"agentsync/internal/service/mail"
@@ -42,6 +43,7 @@ func TestASenderWaitsForAHookThatSleptUnderTheLastNode(t *testing.T) {
 			defer last.Close()
 			last.Sleep(env.Ctx, s.Call(), s.Ref, last.News)
 
+			hooked(h, s, adapters.PhaseStop)
 			h.Mail.Start(h.Mail.News)
 			if returns {
 				time.AfterFunc(time.Second, func() { h.Mail.Sleep(h.Ctx, s.Call(), s.Ref, h.Mail.News) })

@@ -75,20 +75,22 @@ type Local struct {
 	Replaces []string
 	// Informed is true if its hooks pass news on to its model, and have not ceased to.
 	Informed bool
-	// MustAsk is true if no hook brings it news, so that it gets its messages only by calling agentsync.
-	MustAsk bool
 	// Interrupted is true if the person stopped its last turn.
 	Interrupted bool
 	// Wakeable is true if its agent has said that a background hook will wait once its turn has ended.
 	Wakeable bool
 }
 
+// hooksRun is false if no hook has come, or none since before its last prompt.
+func (s *session) hooksRun() bool {
+	return !s.evidence.Hooked.IsZero() && s.prompted.Before(s.evidence.Hooked.Add(lateWrites))
+}
+
 func (s *session) local() Local {
-	hooksRun := s.prompted.Before(s.evidence.Hooked.Add(lateWrites))
 	return Local{
 		Session: s.published, Roots: s.Roots, Projects: s.publishedTo, Prompted: s.prompted, Indexed: s.indexed(),
 		Hooked: !s.evidence.Hooked.IsZero(), Replaces: s.evidence.Replaces, Interrupted: s.evidence.Interrupted, Wakeable: s.evidence.Wakeable,
-		Informed: s.evidence.Informs && hooksRun, MustAsk: !hooksRun || !s.evidence.HasInformed && !s.evidence.Informs,
+		Informed: s.evidence.Informs && s.hooksRun(),
 	}
 }
 

@@ -1,0 +1,116 @@
+package hooks_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"agentsync/internal/base/model"
+	"agentsync/internal/core/api"
+	st "agentsync/internal/testkit/servicetest"
+)
+
+// geminiChat plays Gemini CLI: it runs hooks, and writes the log in which its model's context shows.
+type geminiChat struct {
+	fixture
+	t        *testing.T
+	id, path string
+}
+
+func (f fixture) gemini(t *testing.T, id string) geminiChat {
+	g := geminiChat{f, t, id, filepath.Join(t.TempDir(), "chat.jsonl")}
+	g.log(`{"sessionId":"` + id + `"}`)
+	g.run("BeforeAgent", `"prompt":"Hello"`)
+	return g
+}
+
+func (g geminiChat) run(event, fields string) string {
+	return g.hook("gemini", event, fmt.Sprintf(`{"session_id":%q,"cwd":%s,"transcript_path":%s,%s}`, g.id, quoted(g.Dir), quoted(g.path), fields))
+}
+
+func (g geminiChat) afterTool(output string) string {
+	return g.run("AfterTool", `"tool_name":"run_shell_command","tool_input":{"command":"ls"},"tool_response":{"llmContent":`+quoted(output)+`}`)
+}
+
+func (g geminiChat) log(line string) {
+	before, _ := os.ReadFile(g.path)
+	st.Check(g.t, os.WriteFile(g.path, append(before, line+"\n"...), 0o600))
+}
+
+func (g geminiChat) give(id, words string) {
+	g.log(fmt.Sprintf(`{"id":%q,"type":"user","timestamp":%q,"content":[{"text":%s}]}`, id, time.Now().Format(time.RFC3339Nano), quoted(words)))
+}
+
+func (g geminiChat) mail(words string) string {
+	return st.Must(g.Mail.Send(g.Call(), api.SendArgs{Text: words, To: model.Ref("gemini", g.id)})).Messages[0].ID
+}
+
+func (g geminiChat) printInbox() {
+	c := g.Call()
+	c.Caller = model.Ref("gemini", g.id)
+	g.readInbox(c)
+}
+
+func TestWhatGeminiDropsOfATurnComesWithTheNextPrompt(t *testing.T) {
+	f := serve(t)
+	routes := []string{"prompt", "result", "inbox", "stop"}
+	for i, c := range []struct{ name, unsent, record, repeated string }{
+		{name: "an answered turn"},
+		{name: "a compaction", record: `{"$patch":{"removeIds":["prompt","result"],"orderIds":["stop"]}}`},
+		{name: "Esc during a command", unsent: "result", repeated: "result"},
+		{name: "Esc during a command that printed mail", unsent: "inbox", repeated: "inbox"},
+		{name: "a failed request", record: `{"$patch":{"removeIds":["stop"]}}`, repeated: "stop"},
+		{name: "Esc before a reply", record: `{"$rewindTo":"prompt"}`, repeated: strings.Join(routes, " ")},
+	} {
+		g := f.gemini(t, fmt.Sprint("session-", i))
+		for _, route := range routes {
+			id, told := g.mail("by the "+route), ""
+			switch route {
+			case "prompt":
+				told = g.run("BeforeAgent", `"prompt":"Go"`)
+			case "result":
+				told = g.afterTool("ok")
+			case "inbox":
+				g.printInbox()
+				told = api.MailNotice + id + " by the inbox"
+				st.Want(t, g.afterTool(told), "")
+			case "stop":
+				told = g.run("AfterAgent", `"prompt":"Go"`)
+				st.Want(t, g.run("BeforeAgent", `"prompt":"[agentsync] Message"`), "")
+			}
+			st.WantText(t, told, id)
+			if route != c.unsent {
+				g.give(route, told)
+			}
+		}
+		g.log(c.record)
+		g.run("AfterAgent", `"stop_hook_active":true`)
+		next := g.run("BeforeAgent", `"prompt":"Next"`)
+		again := model.Filter(routes, func(route string) bool { return strings.Contains(next, "by the "+route) })
+		if got := strings.Join(again, " "); got != c.repeated {
+			t.Errorf("after %s, %q came again, want %q", c.name, got, c.repeated)
+		}
+	}
+}
+
+func TestMailInThePartOfAResultThatGeminiCutsComesByTheHook(t *testing.T) {
+	g := serve(t).gemini(t, "s")
+	filler := strings.Repeat("1234\n", 9000)
+	for _, c := range []struct {
+		before, words, after string
+		missed               bool
+	}{
+		{words: frozen, after: filler},
+		{before: filler, words: frozen},
+		{before: filler, words: frozen, after: filler, missed: true},
+		{words: "The plan: " + filler + "That is all.", missed: true},
+	} {
+		id := g.mail(c.words)
+		g.printInbox()
+		st.Want(t, strings.Contains(g.afterTool(c.before+id+c.words+c.after), id), c.missed)
+		st.Want(t, g.stateOf(id), model.Delivered)
+	}
+}
