@@ -83,8 +83,6 @@ type HookEvent struct {
 	CanShow    bool         // HookAnswer.ForUser would be shown to the person
 	// OutputTail is set if the agent leaves the middle of a long result out. Output is then what comes before that.
 	OutputTail string
-	// EndsWaits marks a wait that begins only once the thread's earlier ones are answered.
-	EndsWaits bool
 	// ToolCall announces a call of an MCP tool, whose server is not told who calls. See the function ToolCall.
 	ToolCall string
 	// Process is the same for the sessions that follow each other in one run of the agent.

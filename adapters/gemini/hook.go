@@ -63,9 +63,6 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	case claudehook.Notification:
 		if payload.Get("notification_type").Str == "ToolPermission" {
 			describeConfirmation(&event, payload.Get("details"))
-			// Each agent asks about one call after another, and runs none before the last answer.
-			_, tail := ends(event.Transcript)
-			event.EndsWaits = !slices.ContainsFunc(openCalls(tail), runsSubagent)
 		}
 	}
 	if event.CanInform && event.Phase != adapters.PhaseStart && isReadableLog(event.Transcript) {
@@ -104,10 +101,9 @@ func isFromSubagent(chat string, call genai.Call) bool {
 	isOwn := func(own genai.Call) bool {
 		return own.Name == call.Name && claudehook.Input(own.Args) == claudehook.Input(call.Args)
 	}
+	runsSubagent := func(own genai.Call) bool { return own.Name == subagentTool }
 	return call.Name != subagentTool && slices.ContainsFunc(open, runsSubagent) && !slices.ContainsFunc(open, isOwn)
 }
-
-func runsSubagent(call genai.Call) bool { return call.Name == subagentTool }
 
 func (adapter) AnswerHook(call adapters.HookCall, answer adapters.HookAnswer) adapters.HookOutput {
 	switch {

@@ -31,7 +31,7 @@ func TestParseHook(t *testing.T) {
 		{"AfterTool", replace + `,"tool_response":{"error":null}`, adapters.HookEvent{Phase: adapters.PhaseAfterTool, Edits: edits, CanInform: true}},
 		{"AfterTool", replace + `,"tool_response":{"error":{}}`, adapters.HookEvent{Phase: adapters.PhaseAfterTool, CanInform: true}},
 		{"AfterAgent", `"stop_hook_active":true`, adapters.HookEvent{Phase: adapters.PhaseStop}},
-		{"Notification", `"notification_type":"ToolPermission"`, adapters.HookEvent{Phase: adapters.PhaseWaiting, EndsWaits: true}},
+		{"Notification", `"notification_type":"ToolPermission"`, adapters.HookEvent{Phase: adapters.PhaseWaiting}},
 		{"PreCompress", `"trigger":"auto"`, adapters.HookEvent{}},
 	} {
 		got, err := hooker.ParseHook(hookCall(c.event, c.fields))

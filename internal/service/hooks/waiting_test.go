@@ -74,7 +74,6 @@ func TestTheCallThatWaitsIsKnownInEachDialect(t *testing.T) {
 			{"Notification", `"notification_type":"ToolPermission","details":{"type":"edit","filePath":"a.go"}`, `permission to edit "./a.go"`},
 			{"AfterTool", `"tool_name":"write_file","tool_input":{"file_path":"a.go","content":""}`, ""},
 			{"Notification", `"notification_type":"ToolPermission","details":{"type":"ask_user"}`, toAnswer},
-			{"Notification", `"notification_type":"ToolPermission","details":{"type":"exec","command":"npm publish"}`, toPublish},
 			{"AfterAgent", `"x":0`, ""},
 		},
 		"qwen": {

@@ -84,9 +84,6 @@ func (o *openCalls) observe(event adapters.HookEvent, now time.Time) {
 			o.announced = appendCall(o.announced, call)
 		}
 	case adapters.PhaseWaiting:
-		if event.EndsWaits {
-			o.waiting = slices.DeleteFunc(o.waiting, func(w toolCall) bool { return w.Subagent == call.Subagent && !call.fits(w) })
-		}
 		o.wait(call)
 	case adapters.PhaseAfterTool:
 		o.finish(call)
