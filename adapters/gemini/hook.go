@@ -52,6 +52,9 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	case eventAfterTool:
 		// After a subagent's last call, no model would read the answer.
 		event.Phase, event.CanInform = adapters.PhaseAfterTool, tool.Name != "complete_task"
+		if head, tail, isCut := truncated(tool.Output); isCut {
+			event.Output, event.OutputTail = head, tail
+		}
 		if !tool.Failed {
 			event.Edits = entries.Resolve(event.Cwd, tool.ID, tool.Edits()...)
 		}
@@ -61,6 +64,9 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		if payload.Get("notification_type").Str == "ToolPermission" {
 			describeConfirmation(&event, payload.Get("details"))
 		}
+	}
+	if event.CanInform && event.Phase != adapters.PhaseStart && isReadableLog(event.Transcript) {
+		event.Retraction = adapters.RetractsTurn
 	}
 	if tool.Name != "" && isFromSubagent(event.Transcript, tool) {
 		event.Thread.Subagent = adapters.UnnamedSubagent

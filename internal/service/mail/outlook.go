@@ -2,6 +2,7 @@ package mail
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"agentsync/internal/base/model"
@@ -22,10 +23,12 @@ func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook 
 		return api.OutlookEnded
 	case recipient.State == model.StateOffline, recipient.Remote && s.isCutOff(recipient.ProjectID):
 		return api.OutlookOffline
-	case recipient.State == model.StateWorking:
+	case recipient.State == model.StateWorking && !recipient.Unhooked:
 		return api.OutlookWorking
-	case m.Wake && !recipient.Remote && s.whyUnwakeable(recipient) == "":
+	case recipient.State != model.StateWorking && m.Wake && !recipient.Remote && s.whyUnwakeable(recipient) == "":
 		return api.OutlookWoken
+	case recipient.Unhooked:
+		return api.OutlookUnhooked
 	}
 	return api.OutlookIdle
 }
@@ -60,7 +63,7 @@ func (s *Service) hearForecasts(ctx context.Context, recipients []model.Session,
 	defer cancel()
 	for i, recipient := range recipients {
 		m := &sent[i]
-		if !m.Wake || !recipient.Remote || m.Outlook != api.OutlookIdle && m.Outlook != api.OutlookWorking {
+		if !m.Wake || !recipient.Remote || !slices.Contains([]api.Outlook{api.OutlookIdle, api.OutlookWorking, api.OutlookUnhooked}, m.Outlook) {
 			continue
 		}
 		has := func(state model.Delivery) bool { return s.hasReceipt(recipient.ProjectID, m.ID, state) }
@@ -70,7 +73,7 @@ func (s *Service) hearForecasts(ctx context.Context, recipients []model.Session,
 		switch {
 		case has(model.Held):
 			m.State, m.Outlook = model.Held, api.OutlookHeld
-		case m.Outlook == api.OutlookIdle && (has(model.Wakes) || has(model.Delivered) || has(model.Seen)):
+		case recipient.State == model.StateIdle && (has(model.Wakes) || has(model.Delivered) || has(model.Seen)):
 			m.Outlook = api.OutlookWoken
 		}
 	}

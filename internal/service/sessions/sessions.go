@@ -54,8 +54,6 @@ type session struct {
 	wroteAgain   time.Time            // of the first entry that it has gained since it was published
 
 	calls openCalls // never published
-	// processesAtWait were there when it last asked for something, so none of them is the answer.
-	processesAtWait []int
 
 	published   model.Session
 	publishedTo []string // ids of projects
@@ -83,11 +81,16 @@ type Local struct {
 	Wakeable bool
 }
 
+// hooksRun is false if no hook has come, or none since before its last prompt.
+func (s *session) hooksRun() bool {
+	return !s.evidence.Hooked.IsZero() && s.prompted.Before(s.evidence.Hooked.Add(lateWrites))
+}
+
 func (s *session) local() Local {
 	return Local{
 		Session: s.published, Roots: s.Roots, Projects: s.publishedTo, Prompted: s.prompted, Indexed: s.indexed(),
 		Hooked: !s.evidence.Hooked.IsZero(), Replaces: s.evidence.Replaces, Interrupted: s.evidence.Interrupted, Wakeable: s.evidence.Wakeable,
-		Informed: s.evidence.Informs && s.prompted.Before(s.evidence.Hooked.Add(lateWrites)),
+		Informed: s.evidence.Informs && s.hooksRun(),
 	}
 }
 
@@ -220,6 +223,7 @@ func (s *Service) Review() {
 		if !listed {
 			seen.Alive = kept.evidence.Runs()
 		}
+		kept.followTerminal(seen.Left)
 		kept.evidence.Probe(seen, listed, now)
 		if seen.State != "" && !seen.Waiting { // a hook may come before the process says that it waits
 			kept.calls.endWaits(now.Add(-lateWrites))
