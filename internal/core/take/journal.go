@@ -25,6 +25,8 @@ type record struct {
 	Commit  string   `json:"commit,omitempty"` // the merge that it writes
 	Files   []step   `json:"files"`
 	Folders []string `json:"folders,omitempty"` // those that the take makes
+	// Modes has the folders that were there above its files. Removing a file removes those that it empties.
+	Modes map[string]fs.FileMode `json:"modes,omitempty"`
 }
 
 func (j Journal) unfinished() string { return string(j) + ".unfinished" }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"agentsync/internal/core/snapshot"
 )
@@ -55,9 +56,23 @@ func (r Request) plan(
 		needed = append(needed, change)
 		planned.Files = append(planned.Files, step{Path: []byte(change.Path), Before: before, After: state{Exists: change.After.ID != ""}})
 	}
-	planned.Folders = slices.Sorted(maps.Keys(folders))
+	planned.Folders, planned.Modes = slices.Sorted(maps.Keys(folders)), tree.folderModes(planned.Files)
 	assignSlots(planned.Files)
 	return planned, needed, r.checkSeen(ctx, converted)
+}
+
+func (t workTree) folderModes(steps []step) map[string]fs.FileMode {
+	modes := map[string]fs.FileMode{}
+	for _, s := range steps {
+		for _, folder := range snapshot.FoldersAbove(s.name()) {
+			if _, known := modes[folder]; known || s.Before.Exists && s.After.Exists {
+				continue
+			} else if info, err := t.Lstat(folder); err == nil && info.IsDir() && utf8.ValidString(folder) {
+				modes[folder] = info.Mode()
+			}
+		}
+	}
+	return modes
 }
 
 func (r Request) leftOutHere(path string) bool {

@@ -3,6 +3,7 @@ package take
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -240,6 +241,25 @@ func TestAJournalOfTheFirstFormatCanBeUndone(t *testing.T) {
 		if files := gittest.State(t, r.Root, ".git"); len(files) != 2 || r.Read("a") != "old" {
 			t.Errorf("the work tree has %q", files)
 		}
+	}
+}
+
+func TestUndoLeavesFoldersAsTheyWere(t *testing.T) {
+	p := newPair(t, "private/key", "1\n")
+	p.theirs.Write("empty/deep/new", "new\n")
+	gittest.Must(0, errors.Join(
+		os.RemoveAll(p.theirs.Path("private")), os.Chmod(p.mine.Path("private"), 0o700), os.MkdirAll(p.mine.Path("empty/deep"), 0o750)))
+	modes := func() (all []fs.FileMode) {
+		for _, folder := range []string{"private", "empty", "empty/deep"} {
+			all = append(all, gittest.Must(os.Stat(p.mine.Path(folder))).Mode())
+		}
+		return all
+	}
+	before := modes()
+	gittest.Must(p.take(Request{}))
+	gittest.Must(p.journal.Undo(p.mine.Root))
+	if after := modes(); !slices.Equal(after, before) {
+		t.Errorf("got %v, want %v", after, before)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -95,6 +97,7 @@ func (j Journal) rollBack(root string, r record) (Undone, error) {
 	defer opened.Close()
 	tree, undone := workTree{opened, r.Commit}, Undone{ID: r.ID, Restored: []model.ChangedFile{}}
 	restored := func(s step) { undone.Restored = append(undone.Restored, s.describe()) }
+	tree.restoreFolders(r.Modes) // before a file is back in one that others could read
 	for attempt := 1; ; attempt++ {
 		var back []step
 		if back, undone.Edited, err = tree.reverse(r.Files); err == nil {
@@ -117,10 +120,20 @@ func (j Journal) rollBack(root string, r record) (Undone, error) {
 	for _, folder := range r.Folders {
 		tree.removeEmptyFolder(folder)
 	}
+	tree.restoreFolders(r.Modes)
 	if undone.Kept, err = tree.clearStage(r.Files); err != nil {
 		return Undone{}, err
 	}
 	return undone, j.drop(j.unfinished(), r)
+}
+
+// restoreFolders makes those of some folders that are gone, as they were.
+func (t workTree) restoreFolders(modes map[string]fs.FileMode) {
+	for _, folder := range slices.Sorted(maps.Keys(modes)) {
+		if t.Mkdir(folder, 0o700) == nil {
+			_ = t.Chmod(folder, modes[folder]) // it then stays the stricter
+		}
+	}
 }
 
 // wasReplaced tells by its slot whether a step was carried out.
