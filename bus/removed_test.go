@@ -146,6 +146,32 @@ func TestARemovedNoteLeavesEveryDiskAndTheRestStay(t *testing.T) {
 	})
 }
 
+func TestTheGoalOfARemovedTaskLeavesEveryDisk(t *testing.T) {
+	onEachSite(t, func(t *testing.T, s site) {
+		goal := func(task, text string) model.Draft {
+			return kv.Queue.Put(model.QueueEntry{Task: task, Goal: text, Removed: text == ""})
+		}
+		awaitGoals := func(p *peer, want ...string) {
+			eventually(t, p.options.Host+"'s goals", func() bool {
+				var goals []string
+				for _, entry := range kv.Queue.Values(p.view, project) {
+					goals = append(goals, entry.Goal)
+				}
+				return slices.Equal(slices.Sorted(slices.Values(goals)), want)
+			})
+		}
+		check(t, s.ann.Publish(project, goal("a", "kept"), goal("b", "first-mistake"), goal("b", "second-mistake")))
+		awaitGoals(s.bob, "kept", "second-mistake")
+		check(t, s.bob.Publish(project, goal("b", "")))
+		eventually(t, "the hub to erase", func() bool { return !s.bob.hubHas("-mistake") })
+		check(t, s.bob.Publish(project, goal("b", "anew")))
+		for _, p := range []*peer{s.ann, s.bob, s.newcomer()} {
+			awaitGoals(p, "anew", "kept")
+			awaitErased(t, "-mistake", p.options.Dir, s.dir)
+		}
+	})
+}
+
 func TestANoteThatIsRemovedWhileTheHubIsAwayNeverLeaves(t *testing.T) {
 	hub := newUntrusted(t)
 	ann := newPeer(t, "ann")

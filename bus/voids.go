@@ -1,7 +1,6 @@
 package bus
 
 import (
-	"bytes"
 	"slices"
 	"sync"
 
@@ -9,7 +8,7 @@ import (
 )
 
 // voids knows which facts others have made void: by withdrawing a project, removing
-// a note or forgetting a session. All that is stored, sent or erased is judged here.
+// a note or task, or forgetting a session. All that is stored, sent or erased is judged here.
 type voids struct {
 	// projectsMu comes last in the lock order.
 	projectsMu sync.Mutex
@@ -18,7 +17,7 @@ type voids struct {
 
 type projectVoids struct {
 	withdrawn   map[string]uint64                // by writer: its facts before this Seq
-	removed     map[string]uint64                // by note: its versions before this Clock
+	removed     map[string]uint64                // by note or goal: its versions before this Clock
 	forgotten   map[string]map[string]model.Fact // by session's hash and origin: the latest forgetting
 	revived     map[string]bool                  // by session's hash: it was published again since
 	forgettings map[string]uint64                // by writer: the Seq of its latest forgetting
@@ -49,12 +48,9 @@ func (v *voids) learn(fact model.Fact) bool {
 	case model.KindForgetting:
 		p.forget(fact)
 		return true
-	case model.KindNote:
-		if !bytes.Contains(fact.Data, []byte(`"removed"`)) { // spares most notes a second decoding
-			return false
-		}
-		if note, _ := model.ValueOf[model.Note](fact); note.Removed {
-			p.removed[note.ID] = max(p.removed[note.ID], fact.Clock)
+	case model.KindNote, model.KindQueue:
+		if fact.IsRemoval() {
+			p.removed[recordOf(fact)] = max(p.removed[recordOf(fact)], fact.Clock)
 			return true
 		}
 	case model.KindSession:
@@ -64,6 +60,8 @@ func (v *voids) learn(fact model.Fact) bool {
 	}
 	return false
 }
+
+func recordOf(fact model.Fact) string { return string(fact.Kind) + " " + fact.Key }
 
 func (p *projectVoids) forget(record model.Fact) {
 	forgetting, _ := model.ValueOf[model.Forgetting](record) // a bad one names no session
@@ -102,11 +100,8 @@ func (v *voids) filter(project, self string, facts []model.Fact) (kept []model.F
 			changed = true
 			continue
 		}
-		if fact.Kind == model.KindNote && fact.Clock < p.removed[fact.Key] {
-			if note, _ := model.ValueOf[model.Note](fact); note.Text != "" {
-				note.Text, note.Removed, changed = "", true, true
-				_ = fact.SetValue(note) // it was JSON before
-			}
+		if fact.Kind.IsRemovable() && fact.Clock < p.removed[recordOf(fact)] && fact.Blank() {
+			changed = true
 		}
 		kept = append(kept, fact)
 	}

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"bytes"
+	"encoding/json"
 	"reflect"
 
 	"agentsync/internal/base/text"
@@ -46,5 +48,30 @@ func (f Fact) Follows(other Fact) bool {
 // So may a withdrawal, in reverse: it stays when all before it goes.
 func (f Fact) Erasable() bool {
 	spec := specs[f.Kind]
-	return f.Kind == KindNote || f.Kind == KindWithdrawal || spec.Lane == LaneRecords && len(spec.Sessions) > 0
+	return f.Kind.IsRemovable() || f.Kind == KindWithdrawal || spec.Lane == LaneRecords && len(spec.Sessions) > 0
+}
+
+// IsRemovable reports whether a record's text is erased once the record is removed: a note's, or a task's goal.
+func (k Kind) IsRemovable() bool { return k == KindNote || k == KindQueue }
+
+// IsRemoval reports whether the fact removes such a record.
+func (f Fact) IsRemoval() bool {
+	if !f.Kind.IsRemovable() || !bytes.Contains(f.Data, []byte(`"removed"`)) { // spares most a second decoding
+		return false
+	}
+	var record struct{ Removed bool }
+	return json.Unmarshal(f.Data, &record) == nil && record.Removed
+}
+
+// Blank makes such a record a removed one without text, and reports whether it had any.
+func (f *Fact) Blank() bool {
+	switch value, _ := f.Value(); value := value.(type) {
+	case Note:
+		hadText := value.Text != ""
+		value.Text, value.Removed = "", true
+		return hadText && f.SetValue(value) == nil
+	case QueueEntry:
+		return value.Goal != "" && f.SetValue(QueueEntry{Task: value.Task, Removed: true}) == nil
+	}
+	return false
 }

@@ -31,5 +31,5 @@ func NoteTag(signature string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// IsOneNote reports whether a message's facts are a note and nothing else.
-func IsOneNote(facts []model.Fact) bool { return len(facts) == 1 && facts[0].Kind == model.KindNote }
+// IsOneNote reports whether a message's facts are a note, or a task's goal, and nothing else.
+func IsOneNote(facts []model.Fact) bool { return len(facts) == 1 && facts[0].Kind.IsRemovable() }
