@@ -94,7 +94,7 @@ func (n *node) wire(membership team.Settings) (err error) {
 	n.work = work.New(env, work.Deps{
 		Sessions: n.sessions, Checkouts: n.checkouts, Team: n.team, Peer: n.peer, World: n.analysis.World, EraseBus: n.bus.Erase,
 	})
-	n.trials = trials.New(env, trials.Deps{Checkouts: n.checkouts, Work: n.work})
+	n.trials = trials.New(env, trials.Deps{Checkouts: n.checkouts, Work: n.work, RootsQuoted: n.sessions.RootsQuoted})
 	n.waits = waits.New(env, waits.Deps{
 		Sessions: n.sessions, Checkouts: n.checkouts, Mail: n.mail, Tasks: n.tasks.Standing, Leases: n.claims.Leases, FindWork: n.work.Find,
 	})

@@ -10,6 +10,12 @@ import (
 	"agentsync/internal/testkit/testbed"
 )
 
+// ranCommand is a command in a transcript. With an output it has failed.
+func ranCommand(line, output string) *model.Entry {
+	command := model.Command{CallID: line, Line: line, Running: output == "", Failed: output != "", Output: output}
+	return &model.Entry{Kind: model.EntryCommand, Command: &command}
+}
+
 func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 	bed := newBed(t)
 	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
@@ -23,9 +29,7 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 	insider := vault.Session("claude", "Build the falcon")
 	insider.Reply("It flies")
 
-	ran := func(line string) model.Entry {
-		return model.Entry{Kind: model.EntryCommand, Command: &model.Command{CallID: line, Line: line, Running: true}}
-	}
+	ran := func(line string) model.Entry { return *ranCommand(line, "") }
 	records := func(entry model.Entry) func(*testbed.Session) {
 		return func(s *testbed.Session) { s.Record(entry) }
 	}
@@ -42,6 +46,9 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 		"clone":      records(ran("git -C ../copy log")),
 		"loop":       records(ran(`for f in ../copy/*.md; do cat $f; done`)),
 		"script":     records(ran(`python3 -c "print(open('` + vault.Dir + `/plan.md').read())"`)),
+		"home":       records(ran("cd; head copy/plan.md")),
+		"glob":       records(ran("head ../*/plan.md")),
+		"tree":       records(ran("grep -rn falcon ..")),
 		"mention":    func(s *testbed.Session) { s.Prompt("Look at @../copy/plan.md") },
 		"long":       func(s *testbed.Session) { s.Prompt(strings.Repeat("Some log. ", 3000) + "See @../copy/plan.md") },
 		"grep":       records(model.Entry{Kind: model.EntrySearch, Text: "falcon", Folder: vault.Dir}),

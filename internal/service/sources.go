@@ -1,6 +1,7 @@
 package service
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,11 +19,24 @@ type tracer struct {
 func (e *Env) Tracing(bus Publisher) Publisher { return tracer{e, bus} }
 
 func (t tracer) Publish(project string, drafts ...model.Draft) error {
-	traced := slices.Clone(drafts)
+	traced, pinned := slices.Clone(drafts), map[string]string{}
 	for i, draft := range traced {
-		traced[i].In = t.env.SourcesOf(project, draft)
+		traced[i].In = nil
+		for _, source := range t.env.SourcesOf(project, draft) {
+			if pinned[source] == "" {
+				pinned[source] = t.pin(source)
+			}
+			traced[i].In = model.Union(traced[i].In, pinned[source])
+		}
 	}
 	return t.bus.Publish(project, traced...)
+}
+
+func (t tracer) pin(source string) string {
+	if root := strings.TrimPrefix(source, model.VisitSource); filepath.IsAbs(root) {
+		return strings.TrimSuffix(source, root) + t.env.Projects.Pin(root)
+	}
+	return source
 }
 
 // SourcesOf returns all of a draft's sources. Without any of its own, a record keeps those of its last version.
@@ -113,7 +127,15 @@ func (e *Env) CheckoutSources(project string, ids ...string) (sources model.Sour
 
 // Written gives drafts the sources of what a caller has just written: the checkout that it is in, and its own.
 func (e *Env) Written(c *Call, drafts ...model.Draft) []model.Draft {
-	return model.From(model.Union(append(e.Homes(c.Caller), e.visits(c.Caller)...), c.Place.Root), drafts...)
+	writers := []string{c.Caller}
+	if c.Caller == "" && c.ViaMCP() { // it could be any session here
+		for _, session := range kv.Sessions.All(e.View, c.Project.ID) {
+			if session.Own && session.Value.Live() {
+				writers = append(writers, session.Value.Ref)
+			}
+		}
+	}
+	return model.From(model.Union(append(e.Homes(c.Caller), e.visits(writers...)...), c.Place.Root), drafts...)
 }
 
 // Withheld says why any of some drafts will not reach other hosts although their project is shared, or is "".

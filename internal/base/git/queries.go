@@ -19,8 +19,8 @@ type Setting struct{ Key, Value string }
 
 // Config returns the settings whose keys match a regular expression, in git's
 // order: a later one overrides an earlier one. A key without a value is "true".
-func (r Runner) Config(ctx context.Context, pattern string) ([]Setting, error) {
-	output, err := r.Find(ctx, "config", "-z", "--get-regexp", pattern)
+func (r Runner) Config(ctx context.Context, pattern string, options ...string) ([]Setting, error) {
+	output, err := r.Find(ctx, slices.Concat([]string{"config", "-z"}, options, []string{"--get-regexp", pattern})...)
 	var settings []Setting
 	for _, field := range Fields(output) {
 		key, value, hasValue := strings.Cut(field, "\n")

@@ -53,9 +53,20 @@ type Sources []string
 const (
 	ProjectSource = "project:"
 	RemoteSource  = "remote:"
-	// VisitSource marks a root that the writer has only been in. Of its protection only a seal counts.
+	// VisitSource marks a root of which the writer has only seen something.
 	VisitSource = "visit:"
+	// KeptSource marks an imported record that was not to leave the host where it was written.
+	KeptSource = "kept:"
 )
+
+// Pin ties a root to a Repository's ID, since its folder may later be given to another.
+func Pin(root, id string) string { return root + "\x00" + id }
+
+// Unpin is the reverse of Pin. The id is "" for a source that is not pinned.
+func Unpin(source string) (root, id string) {
+	root, id, _ = strings.Cut(source, "\x00")
+	return root, id
+}
 
 // From gives drafts their sources.
 func From(sources Sources, drafts ...Draft) []Draft {

@@ -1,6 +1,10 @@
 package model
 
-import "slices"
+import (
+	"slices"
+
+	"agentsync/internal/base/text"
+)
 
 // Project is a repository, wherever it is checked out.
 type Project struct {
@@ -81,4 +85,10 @@ func NonNil[T any](list []T) []T {
 		return []T{}
 	}
 	return list
+}
+
+// IsCalled reports whether some host may know the project by an id, which follows from whichever key it saw first.
+func (p Project) IsCalled(id string) bool {
+	return id == p.ID || id == p.Keys.Named || slices.Contains(p.Keys.Remotes, id) ||
+		slices.ContainsFunc(p.Keys.Roots, func(root string) bool { return text.Hash(root) == id })
 }

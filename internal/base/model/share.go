@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"agentsync/internal/base/text"
 )
 
 // Share says that a project leaves this machine, and how much of it.
@@ -84,6 +86,17 @@ type Repository struct {
 	// Origins holds a key for each form of its origin's address.
 	Origins []string    `json:"origins,omitempty"`
 	Keys    ProjectKeys `json:"keys,omitzero"`
+}
+
+// Undated is the Made of a repository that does not show when it was made.
+const Undated = "git"
+
+// ID tells a repository from the others that have been in its folder, also if it is moved. All plain folders have the same.
+func (r Repository) ID() string {
+	if r.Made == Undated {
+		return text.Hash(r.Dir)
+	}
+	return text.Hash(r.Made)
 }
 
 // Is reports whether two descriptions are of the very same repository.

@@ -17,23 +17,46 @@ import (
 	"agentsync/internal/base/text"
 )
 
-// describe tells of the place's repository as far as that needs no git.
-func (p Place) describe() model.Repository {
+// Describe tells of the place's repository as far as that needs no git.
+func (p Place) Describe() model.Repository {
 	if !p.InGit() {
 		return model.Repository{Dir: p.Root}
 	}
-	made := "git"
-	if info, err := os.Stat(filepath.Join(p.CommonDir, "description")); err == nil { // git writes it once, and never again
-		made = info.ModTime().UTC().Format(time.RFC3339Nano)
+	made := model.Undated
+	if at := p.made(); !at.IsZero() {
+		made = at.Format(time.RFC3339Nano)
 	}
 	return model.Repository{Dir: p.CommonDir, Made: made}
+}
+
+// made goes by a file that git writes once, and never again.
+func (p Place) made() time.Time { return modified(filepath.Join(p.CommonDir, "description")) }
+
+// Arrival bounds the moment at which the checkout came to its root: it was made there, or made earlier and moved there.
+func (p Place) Arrival() (earliest, latest time.Time) {
+	if !p.InGit() {
+		return earliest, latest
+	} else if link := filepath.Join(p.Root, ".git"); p.GitDir != link {
+		earliest = modified(link)
+	} else {
+		earliest = p.made()
+	}
+	latest = slices.MaxFunc([]time.Time{earliest, modified(filepath.Dir(p.Root))}, time.Time.Compare)
+	return earliest, latest
+}
+
+func modified(path string) time.Time {
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime().UTC()
+	}
+	return time.Time{}
 }
 
 // Identity returns the project's name, and the repository with its keys. Finding root commits walks
 // the whole history, so known ones are kept if the repository has them.
 // With an error git could not read the repository, and the keys are not complete.
 func (p Place) Identity(ctx context.Context, knownRoots []string) (name string, found model.Repository, err error) {
-	name, found = filepath.Base(p.Root), p.describe()
+	name, found = filepath.Base(p.Root), p.Describe()
 	keys := &found.Keys
 	if !p.InGit() {
 		return name, found, nil

@@ -24,6 +24,10 @@ type Record struct {
 	Queue   *model.QueueEntry `json:"queue,omitempty"`
 	Message *model.Message    `json:"message,omitempty"`
 	State   model.Delivery    `json:"state,omitempty"` // of a message
+	// Project is the id of the project that it comes from. In any other it keeps that one's protection.
+	Project string `json:"project,omitempty"`
+	// Local marks a record that was kept from the project's other hosts.
+	Local bool `json:"local,omitempty"`
 }
 
 // Imported counts the records that were new, by kind, and those that were not.

@@ -17,8 +17,9 @@ import (
 
 // Call is one run of a program. An argument that cannot be known without running something is "".
 type Call struct {
-	Args []string
-	Dir  string
+	Program string // in lower case, without its folder
+	Args    []string
+	Dir     string
 }
 
 // Calls returns the runs of one program, or of all if that is "", in a command line that starts in dir.
@@ -180,6 +181,8 @@ func (s *shell) run(words []string) {
 			s.enter(s.pushed[last])
 			s.pushed = s.pushed[:last]
 		}
+	case len(words) < 2 && program == "cd":
+		s.enter(s.vars["HOME"])
 	case len(words) < 2 && s.wanted != "":
 	case program == "pushd" || program == "push-location":
 		s.pushed = append(s.pushed, dir)
@@ -199,7 +202,7 @@ func (s *shell) run(words []string) {
 	case program == "eval":
 		s.read(strings.Join(words[1:], " "), false)
 	case program == s.wanted || s.wanted == "":
-		*s.calls = append(*s.calls, Call{Args: words[1:], Dir: dir})
+		*s.calls = append(*s.calls, Call{Program: program, Args: words[1:], Dir: dir})
 	}
 }
 

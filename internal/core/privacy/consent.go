@@ -1,6 +1,7 @@
 package privacy
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -28,47 +29,69 @@ func (g Gate) withholds(fact model.Fact, share model.Share) string {
 		return "it is from version 0.1.0, which did not record whether it was written in a repository that is shared"
 	}
 	for _, source := range fact.In {
-		if root, isVisit := strings.CutPrefix(source, model.VisitSource); isVisit {
-			if !slices.Contains(prose, fact.Kind) {
-				continue
-			} else if name := g.Host.OtherSeal(root, share.Project); name != "" {
-				return fmt.Sprintf("its session has seen the work in %s, which is sealed", name)
-			}
-			continue
+		if reason := g.withholdsFor(source, fact, share); reason != "" {
+			return reason
 		}
-		project, isProject := strings.CutPrefix(source, model.ProjectSource)
-		repository, known := model.Repository{}, true
-		if strings.HasPrefix(source, model.RemoteSource) || isProject && project == share.Project {
-			continue
-		} else if !isProject {
-			project, repository, known = g.Host.Locate(source)
+	}
+	return ""
+}
+
+func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) string {
+	isProse := slices.Contains(prose, fact.Kind)
+	root, isVisit := strings.CutPrefix(source, model.VisitSource)
+	project, isProject := strings.CutPrefix(source, model.ProjectSource)
+	switch {
+	case source == model.KeptSource && isProse:
+		return "it was not to leave the host from which it was exported"
+	case source == model.KeptSource, strings.HasPrefix(source, model.RemoteSource), isProject && project == share.Project, isVisit && !isProse:
+		return ""
+	case isProject:
+		return g.withholdsForOther(Checkout{Project: project}, fact.Kind, "")
+	case isVisit:
+		if name := g.Host.OtherSeal(root, share.Project); name != "" {
+			return fmt.Sprintf("its session has seen the work in %s, which is sealed", name)
+		} else if fact.Kind != model.KindRounds { // only a transcript is bound to quote what was seen
+			return ""
 		}
-		if !known {
-			return fmt.Sprintf("it is not known which repository %s is", source)
+	}
+	folder, _ := model.Unpin(root)
+	checkout, known := g.Host.Locate(root)
+	consent, covered := share.ConsentFor(checkout.Repository)
+	switch level := fact.Kind.Spec().Level; {
+	case !known && isVisit:
+		stranger, counts := g.Host.Stranger(root)
+		if _, covered := share.ConsentFor(stranger); counts && !covered {
+			return fmt.Sprintf("it comes from %s, which is not shared", folder)
 		}
-		name, its := "", share
-		if project != share.Project {
-			name, its = g.Host.Protection(project)
-		}
-		consent, covered := its.ConsentFor(repository)
-		if covered && !isProject {
-			its = its.Within(consent.Terms)
-		}
-		switch isFolder := !isProject && repository.Made == ""; {
-		case project != share.Project && (!slices.Contains(prose, fact.Kind) || isFolder && its.Level == ""):
-		case !isProject && !covered:
-			return fmt.Sprintf("it comes from %s, which is not shared", source)
-		case project == share.Project:
-			if fact.Kind.Lane() != model.LaneState && fact.Seq <= consent.After {
-				return "it is from before " + source + " was shared"
-			} else if level := fact.Kind.Spec().Level; share.Level.Covers(level) && !its.Level.Covers(level) {
-				return fmt.Sprintf("%s is shared at level %s", source, its.Level)
-			}
-		case its.Sealed:
-			return fmt.Sprintf("it belongs to %s too, which is sealed", name)
-		case !its.Level.Covers(fact.Kind.Spec().Level):
-			return fmt.Sprintf("it belongs to %s too, which does not share that", name)
-		}
+	case !known:
+		return fmt.Sprintf("it is not known which repository %s is", folder)
+	case checkout.Project != share.Project:
+		return g.withholdsForOther(checkout, fact.Kind, folder)
+	case !covered:
+		return fmt.Sprintf("it comes from %s, which is not shared", folder)
+	case fact.Kind.Lane() != model.LaneState && fact.Seq <= consent.After:
+		return "it is from before " + folder + " was shared"
+	case share.Level.Covers(level) && !share.Within(consent.Terms).Level.Covers(level):
+		return fmt.Sprintf("%s is shared at level %s", folder, share.Within(consent.Terms).Level)
+	}
+	return ""
+}
+
+// withholdsForOther judges a source in another project than the fact's. Folder is "" for that project as a whole.
+func (g Gate) withholdsForOther(checkout Checkout, kind model.Kind, folder string) string {
+	name, its := g.Host.Protection(checkout.Project)
+	consent, covered := its.ConsentFor(checkout.Repository)
+	if covered && folder != "" {
+		its = its.Within(consent.Terms)
+	}
+	switch name = cmp.Or(name, "another project"); {
+	case !slices.Contains(prose, kind), folder != "" && checkout.Repository.Made == "" && its.Level == "":
+	case folder != "" && !covered:
+		return fmt.Sprintf("it comes from %s, which is not shared", folder)
+	case its.Sealed:
+		return fmt.Sprintf("it belongs to %s too, which is sealed", name)
+	case !its.Level.Covers(kind.Spec().Level):
+		return fmt.Sprintf("it belongs to %s too, which does not share that", name)
 	}
 	return ""
 }
@@ -76,8 +99,8 @@ func (g Gate) withholds(fact model.Fact, share model.Share) string {
 // Narrow returns a share as it holds for those of some sources that have consent in it.
 func (g Gate) Narrow(share model.Share, sources model.Sources) model.Share {
 	for _, root := range sources {
-		project, repository, _ := g.Host.Locate(root)
-		if consent, covered := share.ConsentFor(repository); covered && project == share.Project {
+		checkout, _ := g.Host.Locate(root)
+		if consent, covered := share.ConsentFor(checkout.Repository); covered && checkout.Project == share.Project {
 			share = share.Within(consent.Terms)
 		}
 	}
@@ -88,9 +111,11 @@ func (g Gate) Narrow(share model.Share, sources model.Sources) model.Share {
 // that is shared, and has been live since that was.
 func (g Gate) shows(session model.Session, roots model.Sources, share model.Share) bool {
 	return slices.ContainsFunc(roots, func(root string) bool {
-		project, repository, _ := g.Host.Locate(root)
-		consent, covered := share.ConsentFor(repository)
-		return project == share.Project && covered &&
+		checkout, known := g.Host.Locate(root)
+		consent, covered := share.ConsentFor(checkout.Repository)
+		// The consent cannot have been meant for what the folder held before.
+		cameFirst := checkout.Arrived.After(consent.Given) && session.Updated.Before(checkout.Arrived)
+		return known && checkout.Project == share.Project && covered && !cameFirst &&
 			(session.Live() || session.Updated.After(consent.Given) || slices.Contains(consent.Live, session.Ref))
 	})
 }

@@ -3,6 +3,7 @@ package privacy
 
 import (
 	"regexp"
+	"time"
 
 	"agentsync/internal/base/model"
 )
@@ -10,19 +11,28 @@ import (
 // Host is what the gate asks of the node.
 type Host interface {
 	Origin() string
-	// Locate returns the project and the repository of one of this host's checkouts.
-	Locate(root string) (project string, repository model.Repository, known bool)
+	// Locate finds one of this host's checkouts by its root, which may be pinned.
+	Locate(root string) (checkout Checkout, known bool)
 	// Session returns one of this host's sessions, with the checkouts that it has worked in, its own first.
 	Session(project, ref string) (session model.Session, roots model.Sources, known bool)
 	// Protection returns how a project is shared with the team. Its level is "" if it is not.
 	Protection(project string) (name string, share model.Share)
 	// OtherSeal names a sealed project, other than the one given, that a checkout could be. It is "" if there is none.
 	OtherSeal(root, project string) string
+	// Stranger describes a checkout that belongs to no project here. A submodule or a tool's own repository does not count.
+	Stranger(root string) (repository model.Repository, counts bool)
 	// HasUnshared reports whether a share leaves out any of its project's checkouts.
 	HasUnshared(share model.Share) bool
 	// TeamHasCode reports whether another host gives a checkout's code to the whole team.
 	TeamHasCode(project, checkout string) bool
 	Excludes(path string) bool
+}
+
+// Checkout is what the gate needs to know of one.
+type Checkout struct {
+	Project    string
+	Repository model.Repository
+	Arrived    time.Time // before this, its folder held something else or nothing
 }
 
 // Gate stands before everything that goes to another host: facts, answers and refills.

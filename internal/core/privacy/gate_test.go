@@ -23,13 +23,17 @@ func (machine) Origin() string                      { return "" }
 func (machine) Excludes(path string) bool           { return strings.Contains(path, "acme") }
 func (machine) TeamHasCode(_, checkout string) bool { return checkout == "open" }
 
-func (machine) Locate(root string) (string, model.Repository, bool) {
+func (machine) Locate(root string) (Checkout, bool) {
 	project, name, _ := strings.Cut(root[1:], "/")
 	repository := model.Repository{Dir: root, Made: "git", Origins: []string{project + strings.Replace(name, "clone", "shared", 1)}}
 	if name == "folder" {
 		repository = model.Repository{Dir: root}
 	}
-	return project, repository, name != "unknown"
+	return Checkout{Project: project, Repository: repository}, name != "unknown"
+}
+
+func (machine) Stranger(root string) (model.Repository, bool) {
+	return model.Repository{Dir: root, Made: "git"}, !strings.HasPrefix(root, "/tool/")
 }
 
 func (machine) Session(_, ref string) (model.Session, model.Sources, bool) {
@@ -38,8 +42,8 @@ func (machine) Session(_, ref string) (model.Session, model.Sources, bool) {
 }
 
 func (m machine) OtherSeal(root, except string) string {
-	if project, _, _ := m.Locate(root); project != except && shares[project].Sealed {
-		return project
+	if checkout, _ := m.Locate(root); checkout.Project != except && shares[checkout.Project].Sealed {
+		return checkout.Project
 	}
 	return ""
 }
@@ -47,8 +51,8 @@ func (m machine) OtherSeal(root, except string) string {
 func (m machine) Protection(project string) (string, model.Share) {
 	share, shared := shares[project]
 	if share.Project = project; shared {
-		_, repository, _ := m.Locate("/" + project + "/shared")
-		share.Consents = []model.Consent{{Repository: repository, Terms: model.Terms{Level: share.Level, Code: share.Code}, After: 5}}
+		checkout, _ := m.Locate("/" + project + "/shared")
+		share.Consents = []model.Consent{{Repository: checkout.Repository, Terms: model.Terms{Level: share.Level, Code: share.Code}, After: 5}}
 	}
 	return project, share
 }
@@ -100,6 +104,11 @@ func TestASessionsWordsNeedEveryCheckoutThatItWorkedIn(t *testing.T) {
 		"/shop/fork /shop/shared":      "known",
 		"/private/shared /shop/shared": "known",
 		"/shop/fork":                   "",
+
+		"/shop/shared visit:/vault/shared":    "known",
+		"/shop/shared visit:/site/shared":     "known title summary",
+		"/shop/shared visit:/private/unknown": "known title summary",
+		"/shop/shared visit:/tool/unknown":    "known title preview summary rounds",
 	} {
 		ref := "claude:" + strings.ReplaceAll(roots, " ", ",")
 		session, _, _ := machine{}.Session("", ref)

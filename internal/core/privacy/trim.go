@@ -24,7 +24,7 @@ func (g Gate) judge(fact model.Fact, value any, share model.Share) (any, bool) {
 	case model.Session:
 		return g.trimSession(value, fact.In, share), g.shows(value, fact.In, share)
 	case model.StatusEvent:
-		return value, g.shows(model.Session{State: model.StateWorking}, fact.In, share)
+		return value, g.shows(model.Session{State: model.StateWorking, Updated: fact.Time}, fact.In, share)
 	case model.RecentRounds:
 		value.Rounds = Confine(value.Rounds)
 		return value, g.Tells(value.Session, model.KindRounds, share)
@@ -50,7 +50,10 @@ func (g Gate) trim(value any, fact model.Fact, share model.Share) (any, bool) {
 	sources := fact.In
 	excluded := func(paths ...string) bool {
 		return slices.ContainsFunc(paths, func(path string) bool {
-			return path != "" && slices.ContainsFunc(sources, func(root string) bool { return g.Host.Excludes(filepath.Join(root, path)) })
+			return path != "" && slices.ContainsFunc(sources, func(source string) bool {
+				root, _ := model.Unpin(source)
+				return g.Host.Excludes(filepath.Join(root, path))
+			})
 		})
 	}
 	switch value := value.(type) {
@@ -75,10 +78,10 @@ func (g Gate) trim(value any, fact model.Fact, share model.Share) (any, bool) {
 		share = g.Narrow(share, sources)
 		return value, share.Code || fact.Seq == latest && share.Level.Covers(model.LevelTranscripts) // an answer
 	case model.Breakage:
-		// A check's output can quote the code of any work that it ran on.
+		// A check's output can quote the code of any work that it ran on, and of any other repository that it reached.
 		isKept := func(source string) bool {
 			checkout, remote := strings.CutPrefix(source, model.RemoteSource)
-			return remote && !g.Host.TeamHasCode(share.Project, checkout)
+			return remote && !g.Host.TeamHasCode(share.Project, checkout) || strings.HasPrefix(source, model.VisitSource)
 		}
 		if share = g.Narrow(share, sources); !share.Code && !share.Level.Covers(model.LevelTranscripts) ||
 			slices.ContainsFunc(sources, isKept) {

@@ -36,7 +36,9 @@ type saved struct {
 	// A root on which git failed has none.
 	Stamps map[string]string `json:"stamps"`
 	// Repositories holds each root's own. It outlasts the folder, as the facts from there do.
-	Repositories map[string]model.Repository `json:"repositories"`
+	Repositories map[string]Tenant `json:"repositories"`
+	// Former holds, by root, those that were there before it, the oldest first.
+	Former map[string][]Tenant `json:"former,omitempty"`
 }
 
 // Open loads the registry. A damaged file is set aside: most ids follow from
@@ -57,7 +59,10 @@ func Open(path string, guard *safewrite.Guard) (*Registry, error) {
 		r.saved.Stamps = map[string]string{}
 	}
 	if r.saved.Repositories == nil {
-		r.saved.Repositories = map[string]model.Repository{}
+		r.saved.Repositories = map[string]Tenant{}
+	}
+	if r.saved.Former == nil {
+		r.saved.Former = map[string][]Tenant{}
 	}
 	r.retryUnidentified(context.Background(), "")
 	return r, nil
@@ -86,30 +91,12 @@ func (r *Registry) Lookalikes(project model.Project) []model.Project {
 	})
 }
 
-// Known returns the project that a root was last seen to belong to.
+// Known returns the project that a root, pinned or not, was last seen to belong to.
 func (r *Registry) Known(root string) (model.Project, bool) {
 	r.savedMu.Lock()
 	defer r.savedMu.Unlock()
-	return r.holding(root)
-}
-
-// RepositoryOf returns the project and the repository of a known root: as they are now, or else as they last were.
-func (r *Registry) RepositoryOf(ctx context.Context, root string) (model.Project, model.Repository, bool) {
-	if _, known := r.Known(root); !known {
-		return model.Project{}, model.Repository{}, false
-	}
-	place := repo.Locate(root)
-	if place.Root == root && place.InGit() {
-		_, _ = r.Of(ctx, place) // what was not saved is worked out again
-	}
-	r.savedMu.Lock()
-	defer r.savedMu.Unlock()
-	project, _ := r.holding(root)
-	repository, identified := r.saved.Repositories[root]
-	if stamp, stamped := r.saved.Stamps[root]; !identified && stamped && stamp == "" {
-		return project, model.Repository{Dir: root}, true // a plain folder
-	}
-	return project, repository, identified
+	project, _, _ := r.tenant(root)
+	return project, project.ID != ""
 }
 
 func (r *Registry) holding(root string) (model.Project, bool) {
@@ -161,7 +148,7 @@ func (r *Registry) retryUnidentified(ctx context.Context, except string) {
 func (r *Registry) identify(ctx context.Context, place repo.Place) (model.Project, error) {
 	r.savedMu.Lock()
 	former, known := r.holding(place.Root)
-	roots := r.saved.Repositories[place.Root].Keys.Roots
+	roots, isReplaced := r.saved.Repositories[place.Root].Keys.Roots, r.isReplaced(place)
 	r.savedMu.Unlock()
 	name, repository, gitErr := place.Identity(ctx, roots)
 	keys := repository.Keys
@@ -170,7 +157,7 @@ func (r *Registry) identify(ctx context.Context, place repo.Place) (model.Projec
 		siblings, gitErr = place.WorkTrees(ctx)
 	}
 	// Git's failure is no error here: following the checkout tells the user of it.
-	if ctx.Err() != nil || gitErr != nil && known {
+	if ctx.Err() != nil || gitErr != nil && known && !isReplaced {
 		return former, ctx.Err()
 	}
 	r.savedMu.Lock()
@@ -182,7 +169,10 @@ func (r *Registry) identify(ctx context.Context, place repo.Place) (model.Projec
 	project.Keys = project.Keys.With(keys)
 	project.Dirs = model.Union(slices.Clone(project.Dirs), place.Root)
 	if gitErr == nil {
-		r.saved.Stamps[place.Root], r.saved.Repositories[place.Root] = stampOf(place, project), repository
+		r.admit(place, repository, project.ID)
+		r.saved.Stamps[place.Root] = stampOf(place, project)
+	} else if isReplaced { // with no keys, it has only such consent as was given in this very repository
+		r.admit(place, place.Describe(), project.ID)
 	}
 	return project, r.store(project, place.Root)
 }

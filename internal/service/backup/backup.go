@@ -50,6 +50,11 @@ func (s *Service) Export(c *service.Call, _ api.None) ([]api.Record, error) {
 			records = append(records, api.Record{Kind: model.KindMessage, Message: &mail.Value, State: mail.State})
 		}
 	}
+	for i, record := range records {
+		draft, _ := s.draftOf(project, record)
+		draft.In = s.env.View.Sources(project, draft.Kind, draft.Key)
+		records[i].Project, records[i].Local = project, s.env.Withheld(project, draft) != ""
+	}
 	if held > 0 {
 		c.Notice("left out: %s awaiting approval; `agentsync inbox` shows them", text.Count(held, "message"))
 	}
@@ -110,14 +115,26 @@ func (s *Service) Import(c *service.Call, records []api.Record) (api.Imported, e
 		result.Added[draft.Kind]++
 		// The receipt goes first, or a hook could deliver the message again.
 		if record.Kind == model.KindMessage && record.State.Rank() > 0 {
-			drafts = append(drafts, kv.Receipts.Put(model.Receipt{Message: record.Message.ID, State: record.State}))
+			drafts = append(drafts, s.imported(c, record, kv.Receipts.Put(model.Receipt{Message: record.Message.ID, State: record.State})))
 		}
-		drafts = append(drafts, draft)
+		drafts = append(drafts, s.imported(c, record, draft))
 	}
 	if err := s.checkQueue(c.Project.ID, drafts); err != nil {
 		return api.Imported{}, fmt.Errorf("nothing was imported: %w", err)
 	}
-	return result, s.env.PublishFor(c, c.Project.ID, s.env.Written(c, drafts...)...)
+	return result, s.env.PublishFor(c, c.Project.ID, drafts...)
+}
+
+// imported gives a record's draft the caller's sources and those that the file names.
+func (s *Service) imported(c *service.Call, record api.Record, draft model.Draft) model.Draft {
+	draft = s.env.Written(c, draft)[0]
+	if record.Project != "" && !c.Project.IsCalled(record.Project) {
+		draft.In = append(draft.In, model.ProjectSource+record.Project)
+	}
+	if record.Local {
+		draft.In = append(draft.In, model.KeptSource)
+	}
+	return draft
 }
 
 func (s *Service) draftOf(project string, record api.Record) (draft model.Draft, present bool) {

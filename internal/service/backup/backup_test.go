@@ -22,6 +22,9 @@ func TestAnImportRestoresAnExportOnce(t *testing.T) {
 	added := map[model.Kind]int{model.KindTask: 1, model.KindBinding: 1, model.KindNote: 1, model.KindMessage: 1}
 	st.Want(t, st.Must(restorer.Import(to.Call(), records)), api.Imported{Added: added})
 	st.Want(t, st.Must(restorer.Import(to.Call(), records)), api.Imported{Present: 4})
+	for i := range records {
+		records[i].Project = to.Project
+	}
 	st.Want(t, st.Must(restorer.Export(to.Call(), api.None{})), records)
 }
 

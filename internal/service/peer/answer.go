@@ -83,7 +83,7 @@ func imageHash(image model.RoundImage) string {
 
 // errNotShared is one refusal for all, so that it does not tell which sessions exist.
 var errNotShared = errors.New("that needs level transcripts, at which it does not share this session, " +
-	"or not all that the session worked in")
+	"or not all that the session worked in or read")
 
 // Answer serves another host, as far as the session's project is shared with it.
 func (s *Service) Answer(ctx context.Context, asked []byte) ([]byte, error) {

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -23,10 +24,17 @@ import (
 func (s *Service) ObserveHook(agent string, event adapters.HookEvent, cwd string, vars map[string]string) Local {
 	ref := model.Ref(agent, event.Thread.Session)
 	stored := index.Session{Session: model.Session{Ref: ref}}
-	if known, _ := s.Get(ref); len(known.Roots) == 0 {
+	known, _ := s.Get(ref)
+	if len(known.Roots) == 0 {
 		stored = s.lookUp(agent, event.Thread.Session, cwd)
 	}
-	visited := s.visitsOf(event, cwd)
+	visited, movedTo := s.visitsOf(event, cwd), ""
+	if cwd != cmp.Or(stored.Cwd, known.Cwd) {
+		movedTo = repositoryAt(cwd)
+	}
+	if event.Phase == adapters.PhasePrompt && movedTo != "" {
+		s.identifyRoots([]string{movedTo})
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := s.byRef[ref]
@@ -42,10 +50,10 @@ func (s *Service) ObserveHook(agent string, event adapters.HookEvent, cwd string
 	if kept.evidence.Hook(event, time.Now()) || len(kept.calls.waiting) > 0 {
 		s.env.Report(s.evidence.Set(ref, kept.evidence))
 	}
-	if cwd != kept.Cwd {
-		visited = append(visited, repositoryAt(cwd))
+	s.visit(kept, model.VisitSource, append(visited, movedTo)...)
+	if event.Phase == adapters.PhasePrompt { // what is typed there was written in it, and not just seen
+		s.visit(kept, "", movedTo)
 	}
-	s.visit(kept, visited...)
 	kept.vars = vars
 	s.followProcess(kept, event)
 	s.calls.observe(ref, event, time.Now())

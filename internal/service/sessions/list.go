@@ -53,7 +53,11 @@ func (s *Service) addWaits(listed []model.Session) {
 }
 
 func (s *Service) selectSessions(c *service.Call, args api.ListArgs) (api.Listing, error) {
-	filter := index.Filter{Agent: args.Agent, Roots: model.NonNil(c.Project.Dirs)}
+	filter := index.Filter{Agent: args.Agent, Roots: []string{}}
+	for _, pinned := range s.env.Projects.Roots(c.Project) {
+		root, _ := model.Unpin(pinned)
+		filter.Roots = append(filter.Roots, root)
+	}
 	projects, limit := []string{c.Project.ID}, cmp.Or(args.Limit, api.DefaultRows)
 	if args.All {
 		filter.Roots, projects, limit = nil, s.env.ActiveProjects(), args.Limit
@@ -65,6 +69,9 @@ func (s *Service) selectSessions(c *service.Call, args api.ListArgs) (api.Listin
 	}
 	ofAgent := func(m model.Session) bool { return args.Agent == "" || m.Agent == args.Agent }
 	unread := total - len(stored)
+	if !args.All { // a folder may have been another project's at the time
+		stored = model.Filter(stored, func(m index.Session) bool { return slices.Contains(s.projectsOf(m), c.Project.ID) })
+	}
 	// Live sessions come first, so they are read besides the latest.
 	for _, live := range s.Where(model.Session.Live) {
 		wanted := live.Indexed && model.Intersects(live.Projects, projects) && ofAgent(live.Session)

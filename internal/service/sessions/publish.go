@@ -30,7 +30,7 @@ func (s *Service) describe(kept *session) model.Session {
 	if len(kept.Roots) == 0 {
 		return described
 	}
-	project, _ := s.env.Projects.Known(kept.Roots[0])
+	project, _ := s.projectAt(kept.Roots[0], kept.Updated)
 	described.Project, described.ProjectID, described.Checkout = project.Name, project.ID, s.env.CheckoutID(kept.Roots[0])
 	if described.Goal == "" {
 		described.Goal = s.deps.InheritedGoal(project.ID, kept.Ref)
@@ -42,9 +42,14 @@ func (s *Service) describe(kept *session) model.Session {
 	return described
 }
 
-func (s *Service) projectsOf(roots []string) (ids []string) {
-	for _, root := range roots {
-		if project, known := s.env.Projects.Known(root); known {
+// projectAt returns the project that a root belonged to at some time.
+func (s *Service) projectAt(root string, at time.Time) (model.Project, bool) {
+	return s.env.Projects.Known(s.env.Projects.During(root, at, at)[0])
+}
+
+func (s *Service) projectsOf(stored index.Session) (ids []string) {
+	for _, root := range stored.Roots {
+		if project, known := s.projectAt(root, stored.Updated); known {
 			ids = model.Union(ids, project.ID)
 		}
 	}
@@ -53,8 +58,8 @@ func (s *Service) projectsOf(roots []string) (ids []string) {
 
 // publish puts a session on the bus if it has changed. The caller holds mu.
 func (s *Service) publish(kept *session) {
-	now, before, projects := s.describe(kept), kept.published, s.projectsOf(kept.Roots)
-	sources := slices.Concat(kept.Roots, kept.evidence.Visits)
+	now, before, projects := s.describe(kept), kept.published, s.projectsOf(kept.Session)
+	sources := s.sourcesOf(kept)
 	if before.State == model.StateEnded && now.Live() {
 		kept.evidence.Resumed = cmp.Or(kept.wroteAgain, time.Now()).UTC()
 		now.Resumed = kept.evidence.Resumed

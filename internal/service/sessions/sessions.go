@@ -158,9 +158,10 @@ func (s *Service) load() error {
 	return nil
 }
 
-// identifyRoots asks git about the roots that are new, which must not happen under the lock.
+// identifyRoots asks git about the roots that are new or have changed, which must not happen under the lock.
 func (s *Service) identifyRoots(roots []string) {
 	for _, root := range roots {
+		s.env.Projects.Refresh(s.env.Ctx, root)
 		s.env.ProjectOf(root)
 	}
 }

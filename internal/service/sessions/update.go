@@ -93,9 +93,10 @@ func (s *Service) editEvents(update index.Update) map[string][]model.Draft {
 			continue
 		}
 		root, _ := repo.RootHolding(kept.Roots, entry.Edit.Path)
-		if project, known := s.env.Projects.Known(root); known {
-			event := model.Draft{Kind: model.KindEdit, Data: editEvent(entry, root, kept.Updated), In: model.Sources{root}}
-			byProject[project.ID] = append(byProject[project.ID], event)
+		event := editEvent(entry, root, kept.Updated)
+		sources := s.env.Projects.During(root, event.Time, event.Time)
+		if project, known := s.env.Projects.Known(sources[0]); known {
+			byProject[project.ID] = append(byProject[project.ID], model.Draft{Kind: model.KindEdit, Data: event, In: sources})
 		}
 	}
 	return byProject

@@ -3,15 +3,13 @@ package sessions
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
 	"agentsync/adapters"
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
-	"agentsync/internal/core/githazard"
+	"agentsync/internal/base/safewrite"
 	"agentsync/internal/core/index"
 	"agentsync/internal/service"
 )
@@ -29,19 +27,19 @@ func (s *Service) Visit(ref string, roots ...string) {
 		kept = &session{Session: index.Session{Session: model.Session{Ref: ref}}}
 		kept.evidence, _ = s.evidence.Get(ref)
 	}
-	if s.visit(kept, roots...) && s.byRef[ref] != nil {
+	if s.visit(kept, model.VisitSource, roots...) && s.byRef[ref] != nil {
 		s.publish(kept)
 	}
 }
 
-// visit reports whether any of the roots is new. The caller holds mu.
-func (s *Service) visit(kept *session, roots ...string) bool {
+// visit adds roots to a session's sources, after a prefix, and reports whether any is new. The caller holds mu.
+func (s *Service) visit(kept *session, prefix string, roots ...string) bool {
 	before := len(kept.evidence.Visits)
 	for _, root := range roots {
 		project, known := s.env.Projects.Known(root)
 		isHome := known && len(kept.Roots) > 0 && slices.Contains(project.Dirs, kept.Roots[0])
 		if root != "" && !isHome {
-			kept.evidence.Visits = model.Union(slices.Clip(kept.evidence.Visits), model.VisitSource+root)
+			kept.evidence.Visits = model.Union(slices.Clip(kept.evidence.Visits), prefix+root)
 		}
 	}
 	if len(kept.evidence.Visits) == before {
@@ -49,6 +47,17 @@ func (s *Service) visit(kept *session, roots ...string) bool {
 	}
 	s.env.Report(s.evidence.Set(kept.Ref, kept.evidence))
 	return true
+}
+
+// sourcesOf pins the checkouts that a session has worked in, its own first, and those that it has seen.
+func (s *Service) sourcesOf(kept *session) (sources model.Sources) {
+	for _, source := range slices.Concat(kept.Roots, kept.evidence.Visits) {
+		root := strings.TrimPrefix(source, model.VisitSource)
+		for _, pinned := range s.env.Projects.During(root, kept.Started, kept.Updated) {
+			sources = model.Union(sources, strings.TrimSuffix(source, root)+pinned)
+		}
+	}
+	return sources
 }
 
 // Open is Find for a session whose words the caller is about to get.
@@ -65,11 +74,12 @@ func (s *Service) RootsBehind(sessions ...model.Session) (roots []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, one := range sessions {
-		seen, _ := s.evidence.Get(one.Ref)
-		roots = model.Union(roots, s.RootsIn(one.ProjectID, seen.Visits)...)
-		if kept := s.byRef[one.Ref]; kept != nil {
-			roots = model.Union(roots, kept.Roots...)
+		kept := s.byRef[one.Ref]
+		if kept == nil {
+			kept = &session{Session: index.Session{Session: one}}
+			kept.evidence, _ = s.evidence.Get(one.Ref)
 		}
+		roots = model.Union(roots, s.RootsIn(one.ProjectID, s.sourcesOf(kept))...)
 	}
 	return roots
 }
@@ -77,7 +87,8 @@ func (s *Service) RootsBehind(sessions ...model.Session) (roots []string) {
 // RootsIn returns a checkout of a project, and those that some sources name.
 func (s *Service) RootsIn(projectID string, sources model.Sources) []string {
 	project, _ := s.env.Projects.ByID(projectID)
-	roots := slices.Clone(project.Dirs[:min(len(project.Dirs), 1)])
+	roots := s.env.Projects.Roots(project)
+	roots = roots[:min(len(roots), 1)]
 	for _, source := range sources {
 		if root := strings.TrimPrefix(source, model.VisitSource); filepath.IsAbs(root) {
 			roots = append(roots, root)
@@ -86,110 +97,54 @@ func (s *Service) RootsIn(projectID string, sources model.Sources) []string {
 	return roots
 }
 
-// visitsIn returns, by session, the other checkouts that an update's prompts, reads, searches and commands name.
+// visitsIn returns, by session, the other checkouts that an update's prompts, reads, searches and commands reach.
 func (s *Service) visitsIn(update index.Update) map[string][]string {
-	visits, sessions, rootsOf := map[string][]string{}, map[string]index.Session{}, s.rootFinder()
+	visits, sessions, reach := map[string][]string{}, map[string]index.Session{}, s.newReach()
 	for _, stored := range update.Sessions {
 		sessions[stored.Ref] = stored
 	}
 	for _, entry := range update.Entries {
-		var paths []string
+		var roots []string
 		stored := sessions[entry.Ref]
 		switch {
 		case entry.Kind == model.EntryRead:
-			paths = []string{entry.Text}
+			roots = []string{reach.holder(entry.Text)}
 		case entry.Kind == model.EntrySearch:
-			paths = []string{s.absolute(entry.Folder, stored.Cwd)}
+			roots = reach.tree(s.absolute(entry.Folder, stored.Cwd))
 		case entry.Kind == model.EntryPrompt: // agents attach the files that it mentions
-			paths = s.pathsIn(entry.Text, stored.Cwd)
+			roots = reach.text(entry.Text, stored.Cwd)
 		case entry.Command != nil:
-			paths = s.pathsOfCommand(entry.Command.Line, cmp.Or(entry.Command.Cwd, stored.Cwd))
+			dir, failure := cmp.Or(entry.Command.Cwd, stored.Cwd), entry.Command.Output
+			roots = slices.Concat(reach.command(entry.Command.Line, dir), reach.text(failure, dir), reach.output(failure, dir))
 		}
-		others := slices.DeleteFunc(rootsOf(paths), func(root string) bool { return slices.Contains(stored.Roots, root) })
+		others := slices.DeleteFunc(roots, func(root string) bool { return root == "" || slices.Contains(stored.Roots, root) })
 		visits[entry.Ref] = model.Union(visits[entry.Ref], others...)
 	}
 	return visits
 }
 
-// visitsOf returns the checkouts that a finished call names, whatever its tool. What an edit says is no visit.
+// visitsOf returns the checkouts that a finished call reached, whatever its tool. What an edit says is no visit.
 func (s *Service) visitsOf(event adapters.HookEvent, cwd string) []string {
 	if event.Phase != adapters.PhaseAfterTool || len(event.Edits) > 0 {
 		return nil
 	}
-	paths := s.pathsIn(event.Input, cwd)
-	if event.Command != "" {
-		paths = s.pathsOfCommand(event.Command, s.absolute(event.CommandDir, cwd))
+	reach, dir := s.newReach(), s.absolute(event.CommandDir, cwd)
+	if event.Command == "" {
+		return reach.text(event.Input, cwd)
 	}
-	return s.rootFinder()(paths)
+	return append(reach.command(event.Command, dir), reach.output(event.Output+event.OutputTail, dir)...)
 }
 
-// writtenPath matches a path in any text, if it may lead out of the folder: bare, or whole between quotes.
-var writtenPath = regexp.MustCompile(`"(` + pathStart + `[^"\n]*)"|'(` + pathStart + `[^'\n]*)'|(?:^|[\s"'@=(,\x60])(` + pathStart + `[^\s"'(),;\x60]*)`)
-
-const pathStart = `(?:~|\.\.|[A-Za-z]:)?[/\\]`
-
-func (s *Service) pathsIn(text, dir string) (paths []string) {
-	for _, match := range writtenPath.FindAllStringSubmatch(text, -1) {
-		paths = append(paths, s.absolute(cmp.Or(match[1:]...), dir))
-	}
-	return paths
-}
-
-func (s *Service) pathsOfCommand(line, dir string) []string {
-	paths := append(s.pathsIn(line, dir), dir)
-	for _, call := range githazard.Calls(runtime.GOOS, line, dir, "") {
-		paths = append(paths, call.Dir)
-		for _, argument := range call.Args {
-			paths = append(paths, s.absolute(argument, call.Dir))
+// RootsQuoted returns the other projects' checkouts whose code may be in the output of a command that ran on a project's work.
+func (s *Service) RootsQuoted(project model.Project, output string) []string {
+	roots := s.newReach().text(output, "")
+	for _, root := range project.Dirs {
+		submodules, err := repo.Locate(root).Submodules(s.env.Ctx)
+		if roots = append(roots, submodules...); err != nil {
+			roots = append(roots, filepath.Join(root, ".gitmodules")) // for those that are not known
 		}
 	}
-	return paths
-}
-
-func (s *Service) absolute(path, dir string) string {
-	if rest, inHome := strings.CutPrefix(path, "~"); inHome {
-		path = s.env.Vars["HOME"] + rest
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
-
-// rootFinder returns a function that lists the work trees which hold some paths.
-// It spares the disk for those in a repository that is known, as nearly all are.
-func (s *Service) rootFinder() func(paths []string) []string {
-	holders := map[string]string{}
-	for _, project := range s.env.Projects.All() {
-		for _, root := range project.Dirs {
-			if len(project.Keys.Roots) > 0 {
-				holders[root] = root
-			}
-		}
-	}
-	holderOf := func(path string) string {
-		for dir := path; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if root, looked := holders[dir]; root != "" || looked && dir == path {
-				return root
-			}
-		}
-		holders[path] = repositoryAt(path)
-		return holders[path]
-	}
-	return func(paths []string) (roots []string) {
-		for _, path := range model.Filter(paths, filepath.IsAbs) {
-			if root := holderOf(path); root != "" {
-				roots = model.Union(roots, root)
-			}
-		}
-		return roots
-	}
-}
-
-// repositoryAt returns the root of the work tree that holds a path, or "".
-func repositoryAt(path string) string {
-	if place := repo.Locate(path); place.InGit() {
-		return place.Root
-	}
-	return ""
+	return slices.DeleteFunc(roots, func(root string) bool {
+		return root == "" || slices.Contains(project.Dirs, root) || safewrite.Within(s.env.Home.State, root)
+	})
 }

@@ -24,8 +24,8 @@ type checkout struct {
 func (s *Service) checkoutsOf(id string) (found []checkout) {
 	project, _ := s.env.Projects.ByID(id)
 	for _, root := range model.Filter(project.Dirs, repo.IsFolder) {
-		if now, repository, known := s.env.Projects.RepositoryOf(s.env.Ctx, root); known && now.ID == id {
-			found = append(found, checkout{root, repository})
+		if now, tenant, known := s.env.Projects.TenantOf(s.env.Ctx, root); known && now.ID == id {
+			found = append(found, checkout{root, tenant.Repository})
 		}
 	}
 	return found
@@ -48,9 +48,14 @@ func (s *Service) allUncovered(shares []model.Share) (all string) {
 	return all
 }
 
+func (s *Service) repositoryOf(c *service.Call) (model.Repository, bool) {
+	_, tenant, known := s.env.Projects.TenantOf(c.Ctx, c.Place.Root)
+	return tenant.Repository, known
+}
+
 // consentHere returns the place among a share's consents of the one that covers the caller's repository, or -1.
 func (s *Service) consentHere(c *service.Call, share model.Share) int {
-	_, repository, _ := s.env.Projects.RepositoryOf(c.Ctx, c.Place.Root)
+	repository, _ := s.repositoryOf(c)
 	return slices.IndexFunc(share.Consents, func(consent model.Consent) bool { return consent.Covers(repository) })
 }
 
@@ -59,7 +64,7 @@ func (s *Service) addConsent(c *service.Call, share model.Share) (model.Share, e
 	if share.Level != "" {
 		share = s.refreshed(share)
 	}
-	_, repository, known := s.env.Projects.RepositoryOf(c.Ctx, c.Place.Root)
+	repository, known := s.repositoryOf(c)
 	if !known {
 		return share, fmt.Errorf("git cannot read %s, so it is not known what would be shared", c.Place.Root)
 	}

@@ -42,9 +42,9 @@ func (h gateHost) HasUnshared(share model.Share) bool { return len(h.uncoveredBy
 
 func (h gateHost) Excludes(path string) bool { return h.deps.Excludes(path) }
 
-func (h gateHost) Locate(root string) (string, model.Repository, bool) {
-	project, repository, known := h.env.Projects.RepositoryOf(h.env.Ctx, root)
-	return project.ID, repository, known
+func (h gateHost) Locate(root string) (privacy.Checkout, bool) {
+	project, tenant, known := h.env.Projects.TenantOf(h.env.Ctx, root)
+	return privacy.Checkout{Project: project.ID, Repository: tenant.Repository, Arrived: tenant.Earliest}, known
 }
 
 func (h gateHost) Session(project, ref string) (model.Session, model.Sources, bool) {

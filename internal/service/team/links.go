@@ -126,7 +126,7 @@ func (s *Service) Link(c *service.Call, args api.LinkArgs) (_ api.Team, err erro
 	if c.Place.InGit() {
 		share, _ := model.ShareIn(s.standing(), c.Project.ID)
 		share = s.Gate().Narrow(share, model.Sources{c.Place.Root})
-		_, repository, _ := s.env.Projects.RepositoryOf(c.Ctx, c.Place.Root)
+		repository, _ := s.repositoryOf(c)
 		offer.Keys, offer.Origins, offer.Level = repository.Keys, repository.Origins, cmp.Or(args.Level, share.Level)
 	}
 	invitation, err := s.inviteToLink()

@@ -30,6 +30,8 @@ const resultWait = 5 * time.Minute
 type Deps struct {
 	Checkouts *checkouts.Service
 	Work      *work.Service
+	// RootsQuoted returns the other projects' checkouts whose code may be in a check's output.
+	RootsQuoted func(project model.Project, output string) []string
 }
 
 // Service runs and records trials.
@@ -177,6 +179,10 @@ func (s *Service) breakages(project string, result model.Trial) (drafts []model.
 			partners, ranOn = append(partners, result.WorkOf(ref)), append(ranOn, result.WorkOf(ref).Checkout)
 		}
 		sources := append(s.env.CheckoutSources(project, ranOn...), model.ProjectSource+project)
+		known, _ := s.env.Projects.ByID(project)
+		for _, root := range s.deps.RootsQuoted(known, blocked.Detail) {
+			sources = model.Union(sources, model.VisitSource+root)
+		}
 		for _, partner := range partners {
 			broken := model.NewBreakage(partner, result.WorkOf(blocked.Session), blocked)
 			standing = append(standing, broken.ID)

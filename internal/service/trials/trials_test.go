@@ -18,7 +18,7 @@ func serve(t *testing.T) (*st.Host, *Service) {
 	t.Parallel()
 	h := st.New(t, "ann")
 	snapshots := work.New(h.Env, work.Deps{Sessions: h.Sessions, Checkouts: h.Checkouts, Team: h.Team, World: h.Analysis.World})
-	s := New(h.Env, Deps{Checkouts: h.Checkouts, Work: snapshots})
+	s := New(h.Env, Deps{Checkouts: h.Checkouts, Work: snapshots, RootsQuoted: h.Sessions.RootsQuoted})
 	t.Cleanup(s.Close)
 	return h, s
 }

@@ -166,8 +166,10 @@ func (consenting) Excludes(string) bool         { return false }
 func (consenting) OtherSeal(_, _ string) string { return "" }
 func (consenting) TeamHasCode(_, _ string) bool { return true }
 
-func (h consenting) Locate(string) (string, model.Repository, bool) {
-	return h.Shared[0].Project, model.Repository{}, true
+func (consenting) Stranger(string) (model.Repository, bool) { return model.Repository{}, false }
+
+func (h consenting) Locate(string) (privacy.Checkout, bool) {
+	return privacy.Checkout{Project: h.Shared[0].Project}, true
 }
 
 func (consenting) Session(project, ref string) (model.Session, model.Sources, bool) {
