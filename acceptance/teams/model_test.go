@@ -169,8 +169,18 @@ func (w *world) step() {
 		for _, each := range p.checkouts {
 			p.joined, each.consent = false, nil
 		}
+	case c != other:
+		w.tradeFolders(c, other)
 	}
 	w.allow()
+}
+
+func (w *world) tradeFolders(a, b *clone) {
+	w.tell(a, "trades folders with", filepath.Base(b.Dir))
+	for _, move := range [][2]string{{a.Dir, a.Dir + ".aside"}, {b.Dir, a.Dir}, {a.Dir + ".aside", b.Dir}} {
+		check(w.t, os.Rename(move[0], move[1]))
+	}
+	a.Host, b.Host = b.Host, a.Host
 }
 
 // work has a session begin in one checkout, reach into another, and be written about from there.
