@@ -167,6 +167,9 @@ func (n *node) close() {
 	if n.bus != nil {
 		n.bus.Close()
 	}
+	if n.env.Projects != nil {
+		n.report(n.env.Projects.Close())
+	}
 }
 
 // report logs a failure of work that nobody waits for, unless the node's own stopping caused it.

@@ -62,7 +62,20 @@ func TestWhatAFolderHeldBeforeStaysWithItsRepository(t *testing.T) {
 	ann.Git("worktree", "remove", "--force", at("given"))
 	work(repository(ann, at("given")).Dir, "LATER")
 
+	ann.Git("worktree", "add", at("emptied"))
+	stays := work(at("emptied"), "OPEN")
+	ann.Git("worktree", "remove", "--force", at("emptied"))
+	ann.Write(filepath.Join(at("emptied"), "taxes.txt"), "text\n")
+	work(at("emptied"), "FOLDER")
+
+	nested := repository(ann, filepath.Join(ann.Dir, "known"))
+	nested.Run("status")
 	ann.Run("node", "stop")
+	for _, inner := range []*testbed.Host{nested, repository(ann, filepath.Join(ann.Dir, "never-seen"))} {
+		inner.Unhooked("claude", "NESTED prompt").Reply("NESTED reply")
+		ann.Git("clone", at("moved"), inner.Dir+"/delay")
+		check(t, os.RemoveAll(inner.Dir))
+	}
 	repository(ann, at("unseen")).Unhooked("claude", "UNSEEN prompt").Reply("UNSEEN reply")
 	check(t, os.Rename(at("unseen"), at("gone")))
 	ann.Git("clone", at("moved"), at("delay")) // file times are coarser than a transcript's
@@ -70,9 +83,10 @@ func TestWhatAFolderHeldBeforeStaysWithItsRepository(t *testing.T) {
 	ann.In(at("unseen")).Run("list")
 
 	testbed.WantText(t, vault.Run("list", "--json"), sealed.Ref)
+	testbed.WantText(t, ann.Run("list", "--json"), stays.Ref)
 	wantAbsent(t, "the plain project's list", ann.Run("list", "--json"), sealed.Ref)
 	testbed.Eventually(t, "the words of the work tree's own session", func() bool { return contains(wire, "OPEN reply") })
-	wantAbsent(t, "the wire", sent(t, wire, ann, "LAST-NOTE"), "SEALED", "PRIVATE", "FORKED", "LATER", "UNSEEN")
+	wantAbsent(t, "the wire", sent(t, wire, ann, "LAST-NOTE"), "SEALED", "PRIVATE", "FORKED", "LATER", "FOLDER", "NESTED", "UNSEEN")
 }
 
 func TestASubmodulesCodeStaysOutOfTheProjectAroundIt(t *testing.T) {
@@ -95,6 +109,10 @@ func TestASubmodulesCodeStaysOutOfTheProjectAroundIt(t *testing.T) {
 		ranCommand("grep -rn rate .", ""):                         true,
 		ranCommand("cat */rates.sh", ""):                          true,
 		ranCommand("sh check.sh", "lib/rates.sh: line 1: broken"): true,
+		ranCommand("git status; false", "?? lib/\n"):              false,
+		ranCommand("ls -R", ""):                                   true,
+		ranCommand("sh check.sh", "vendor/lib/rates.sh: broken"):  false,
+		ranCommand("grep -rn . check.sh", ""):                     false,
 		ranCommand("rg rate check.sh; ls | grep -n go", ""):       false,
 		ranCommand("sh check.sh", "check.sh: line 1: broken"):     false,
 	} {
@@ -112,6 +130,48 @@ func TestASubmodulesCodeStaysOutOfTheProjectAroundIt(t *testing.T) {
 	testbed.WantText(t, ann.Try("try", "--run", "sh check.sh").Stdout, "THE-SOURCE")
 	testbed.Eventually(t, "the breakage to leave", func() bool { return contains(wire, `"kind":"breakage"`) })
 	wantAbsent(t, "the wire", sent(t, wire, ann, "LAST-NOTE"), "THE-SOURCE")
+}
+
+func TestACheckoutThatHasGoneCountsOnlyForThoseWhoCouldHaveSeenIt(t *testing.T) {
+	bed := newBed(t)
+	ann := bed.Host("ann")
+	vault, copied := repository(ann, filepath.Join(ann.Dir, "vault")), filepath.Join(ann.Home, "copy")
+	ann.Run("join", bed.NATS())
+	vault.Run("share", "--sealed")
+	isHeld := func(s *testbed.Session) bool {
+		return strings.Contains(ann.Try("context", "--session", s.Ref, "--decision", s.ID).Stderr, "vault, which is sealed")
+	}
+	search := model.Entry{Kind: model.EntrySearch, Text: "rate"}
+
+	cloner := ann.Session("claude", "Compare")
+	ann.Git("clone", vault.Dir, copied)
+	cloner.Shell("cat " + copied + "/rates.sh")
+	check(t, os.RemoveAll(copied))
+	ann.Run("node", "stop")
+	early := ann.Unhooked("claude", "Look")
+	early.Record(search)
+	vault.Git("gc") // file times are coarser than a transcript's
+	check(t, os.RemoveAll(vault.Dir))
+	ann.Run("list")
+	late := ann.Unhooked("claude", "Look")
+	late.Record(search)
+	if got := [3]bool{isHeld(cloner), isHeld(early), isHeld(late)}; got != [3]bool{true, true, false} {
+		t.Errorf("held: %v", got)
+	}
+}
+
+func TestATaskThatIsAddedAnewLeavesItsOldSourcesBehind(t *testing.T) {
+	bed := newBed(t)
+	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
+	ann.Git("clone", ann.Dir, filepath.Join(ann.Home, "fork"))
+	fork := ann.In("fork")
+	ann.Run("join", wire.URL)
+	fork.Run("task", "add", "fix", "--queue", "--goal", "PRIVATE")
+	fork.Run("task", "remove", "fix")
+	ann.Run("task", "add", "fix", "--queue", "--goal", "OPEN-GOAL")
+	all := sent(t, wire, ann, "LAST-NOTE")
+	testbed.WantText(t, all, "OPEN-GOAL")
+	wantAbsent(t, "the wire", all, "PRIVATE")
 }
 
 func TestAConversationThatReachesAnUnsharedRepositoryStays(t *testing.T) {

@@ -24,6 +24,7 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 	vault.Git("commit", "--allow-empty", "-m", "Begin")
 	ann.Git("clone", vault.Dir, filepath.Join(ann.Home, "copy"))
 	ann.Git("init", filepath.Join(ann.Home, "library"))
+	vault.Git("remote", "add", "origin", addressOf("vault"))
 	ann.Run("join", wire.URL)
 	vault.Run("share", "--sealed")
 	insider := vault.Session("claude", "Build the falcon")
@@ -49,6 +50,11 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 		"home":       records(ran("cd; head copy/plan.md")),
 		"glob":       records(ran("head ../*/plan.md")),
 		"tree":       records(ran("grep -rn falcon ..")),
+		"flag":       records(ran("make -C../copy")),
+		"input":      records(ran("head <../copy/plan.md")),
+		"variable":   records(ran(`cat "$(dirname "$PWD")/copy/plan.md"`)),
+		"remote":     records(ran("git clone https://git.example/acme/vault.git /tmp/gone")),
+		"output":     func(s *testbed.Session) { s.Record(ran("make"), *ranCommand("make", "../copy/plan.md: broken")) },
 		"mention":    func(s *testbed.Session) { s.Prompt("Look at @../copy/plan.md") },
 		"long":       func(s *testbed.Session) { s.Prompt(strings.Repeat("Some log. ", 3000) + "See @../copy/plan.md") },
 		"grep":       records(model.Entry{Kind: model.EntrySearch, Text: "falcon", Folder: vault.Dir}),
@@ -67,7 +73,7 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 		session := ann.Unhooked("claude", "Tidy up")
 		visit(session)
 		said := ann.Try("context", "--session", session.Ref, "--decision", "THE-WORDS after "+how)
-		if !strings.Contains(said.Stderr, "the vault, which is sealed") {
+		if !strings.Contains(said.Stderr, "vault, which is sealed") {
 			t.Errorf("after %s: %+v", how, said)
 		}
 	}

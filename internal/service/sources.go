@@ -47,7 +47,12 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 	} else if sources == nil && draft.Key != "" && draft.Kind.Lane() != model.LaneState {
 		sources = slices.Clip(e.View.Sources(project, draft.Kind, draft.Key))
 	}
-	ofTask := func(id string) model.Sources { return e.View.Sources(project, model.KindTask, id) }
+	ofTask := func(id string) model.Sources {
+		if task, _ := kv.Tasks.Get(e.View, project, id); task.Value.Removed && draft.In != nil { // it is being added anew
+			return nil
+		}
+		return e.View.Sources(project, model.KindTask, id)
+	}
 	var more model.Sources
 	switch value := draft.Data.(type) {
 	case model.Message:

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"agentsync/internal/base/text"
@@ -97,6 +99,11 @@ func (r Repository) ID() string {
 		return text.Hash(r.Dir)
 	}
 	return text.Hash(r.Made)
+}
+
+// IsSubmodule goes by where git keeps the repositories of submodules.
+func (r Repository) IsSubmodule() bool {
+	return strings.Contains(filepath.ToSlash(r.Dir), "/modules/") && filepath.Base(r.Dir) != ".git"
 }
 
 // Is reports whether two descriptions are of the very same repository.

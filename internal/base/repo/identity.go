@@ -34,15 +34,22 @@ func (p Place) made() time.Time { return modified(filepath.Join(p.CommonDir, "de
 
 // Arrival bounds the moment at which the checkout came to its root: it was made there, or made earlier and moved there.
 func (p Place) Arrival() (earliest, latest time.Time) {
-	if !p.InGit() {
-		return earliest, latest
-	} else if link := filepath.Join(p.Root, ".git"); p.GitDir != link {
-		earliest = modified(link)
-	} else {
+	if link := filepath.Join(p.Root, ".git"); p.GitDir == link {
 		earliest = p.made()
+	} else if p.InGit() {
+		earliest = modified(link)
 	}
 	latest = slices.MaxFunc([]time.Time{earliest, modified(filepath.Dir(p.Root))}, time.Time.Compare)
 	return earliest, latest
+}
+
+// LastChangeAround is when a folder, or else the nearest above it that exists, last gained or lost a name.
+// What has gone from there went no later.
+func LastChangeAround(dir string) time.Time {
+	for !exists(dir) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return modified(dir)
 }
 
 func modified(path string) time.Time {

@@ -58,13 +58,11 @@ func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) st
 	checkout, known := g.Host.Locate(root)
 	consent, covered := share.ConsentFor(checkout.Repository)
 	switch level := fact.Kind.Spec().Level; {
-	case !known && isVisit:
-		stranger, counts := g.Host.Stranger(root)
-		if _, covered := share.ConsentFor(stranger); counts && !covered {
-			return fmt.Sprintf("it comes from %s, which is not shared", folder)
-		}
+	case isVisit && (checkout.Repository.IsSubmodule() || checkout.Project == "" && (covered || checkout.IsTools)):
 	case !known:
 		return fmt.Sprintf("it is not known which repository %s is", folder)
+	case checkout.Project == "":
+		return fmt.Sprintf("it comes from %s, which is not shared", folder)
 	case checkout.Project != share.Project:
 		return g.withholdsForOther(checkout, fact.Kind, folder)
 	case !covered:

@@ -19,8 +19,6 @@ type Host interface {
 	Protection(project string) (name string, share model.Share)
 	// OtherSeal names a sealed project, other than the one given, that a checkout could be. It is "" if there is none.
 	OtherSeal(root, project string) string
-	// Stranger describes a checkout that belongs to no project here. A submodule or a tool's own repository does not count.
-	Stranger(root string) (repository model.Repository, counts bool)
 	// HasUnshared reports whether a share leaves out any of its project's checkouts.
 	HasUnshared(share model.Share) bool
 	// TeamHasCode reports whether another host gives a checkout's code to the whole team.
@@ -30,9 +28,10 @@ type Host interface {
 
 // Checkout is what the gate needs to know of one.
 type Checkout struct {
-	Project    string
+	Project    string // "" if nobody has worked in it
 	Repository model.Repository
 	Arrived    time.Time // before this, its folder held something else or nothing
+	IsTools    bool      // it lies where tools keep their own repositories
 }
 
 // Gate stands before everything that goes to another host: facts, answers and refills.

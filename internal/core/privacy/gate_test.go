@@ -29,11 +29,10 @@ func (machine) Locate(root string) (Checkout, bool) {
 	if name == "folder" {
 		repository = model.Repository{Dir: root}
 	}
+	if name == "stranger" {
+		return Checkout{Repository: repository, IsTools: project == "tool"}, true
+	}
 	return Checkout{Project: project, Repository: repository}, name != "unknown"
-}
-
-func (machine) Stranger(root string) (model.Repository, bool) {
-	return model.Repository{Dir: root, Made: "git"}, !strings.HasPrefix(root, "/tool/")
 }
 
 func (machine) Session(_, ref string) (model.Session, model.Sources, bool) {
@@ -105,10 +104,10 @@ func TestASessionsWordsNeedEveryCheckoutThatItWorkedIn(t *testing.T) {
 		"/private/shared /shop/shared": "known",
 		"/shop/fork":                   "",
 
-		"/shop/shared visit:/vault/shared":    "known",
-		"/shop/shared visit:/site/shared":     "known title summary",
-		"/shop/shared visit:/private/unknown": "known title summary",
-		"/shop/shared visit:/tool/unknown":    "known title preview summary rounds",
+		"/shop/shared visit:/vault/shared":     "known",
+		"/shop/shared visit:/site/shared":      "known title summary",
+		"/shop/shared visit:/private/stranger": "known title summary",
+		"/shop/shared visit:/tool/stranger":    "known title preview summary rounds",
 	} {
 		ref := "claude:" + strings.ReplaceAll(roots, " ", ",")
 		session, _, _ := machine{}.Session("", ref)

@@ -116,8 +116,12 @@ func (r *Registry) Of(ctx context.Context, place repo.Place) (model.Project, err
 	r.savedMu.Lock()
 	former, known := r.holding(place.Root)
 	unchanged := r.saved.Stamps[place.Root] == stampOf(place, former)
+	isReplaced := !place.InGit() && r.isReplaced(place)
 	r.savedMu.Unlock()
-	if known && (unchanged || !place.InGit()) {
+	if known && (unchanged || !place.InGit()) && !isReplaced {
+		if unchanged && (place.InGit() || repo.IsFolder(place.Root)) {
+			r.see(place.Root)
+		}
 		return former, nil
 	}
 	if known {
@@ -191,10 +195,11 @@ func stampOf(place repo.Place, project model.Project) string {
 
 func (r *Registry) choose(place repo.Place, siblings []string, keys model.ProjectKeys) model.Project {
 	// The same folder or repository stays in its project, unless it was given
-	// a name or now holds another history.
+	// a name or now holds another history, or none.
 	continues := func(p model.Project) bool {
 		sameHistory := len(p.Keys.Roots) == 0 || len(keys.Roots) == 0 || model.Intersects(p.Keys.Roots, keys.Roots)
-		return p.Keys.Named == keys.Named && sameHistory && sharesRepository(p, place, siblings)
+		isGivenAway := !place.InGit() && r.isReplaced(place)
+		return p.Keys.Named == keys.Named && sameHistory && !isGivenAway && sharesRepository(p, place, siblings)
 	}
 	matches := func(p model.Project) bool { return p.Keys.Matches(keys) }
 	for _, test := range []func(model.Project) bool{
@@ -237,6 +242,20 @@ func (r *Registry) store(project model.Project, root string) error {
 		}
 	}
 	r.saved.Projects = projects
+	return r.save()
+}
+
+// Close saves when each checkout was last seen.
+func (r *Registry) Close() error {
+	r.savedMu.Lock()
+	defer r.savedMu.Unlock()
+	if !repo.Exists(r.path) {
+		return nil
+	}
+	return r.save()
+}
+
+func (r *Registry) save() error {
 	content, err := json.Marshal(r.saved)
 	if err != nil {
 		return err

@@ -2,25 +2,32 @@ package projects
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
+	"agentsync/internal/core/seal"
 )
 
 // Tenant is a repository, or a plain folder, for as long as it was at one root.
-// A folder can be given to another repository, and what was done there before must not come under that one's consent.
+// A folder can be given to another, and what was done there before must not come under that one's consent.
 type Tenant struct {
 	model.Repository
-	// Earliest and Latest bound the moment at which it came to the root.
+	// Earliest and Latest bound the moment at which it came to the root. Seen and Left bound the one at which it went.
 	Earliest time.Time `json:"earliest,omitzero"`
 	Latest   time.Time `json:"latest,omitzero"`
-	// Project is the id of the project that it was in when it left.
+	Seen     time.Time `json:"seen,omitzero"`
+	Left     time.Time `json:"left,omitzero"`
+	// Project is the id of the project that it was in when it left, if any.
 	Project string `json:"project,omitempty"`
+	// HadRoster says that it held the file of a sealed project.
+	HadRoster bool `json:"had_roster,omitempty"`
 }
 
-// TenantOf returns the project and the tenant that a root stands for, pinned or not: as they are now, or else as they last were.
+// TenantOf returns the tenant that a root stands for, pinned or not, and its project: as they are now, or else as they last were.
+// A repository that nobody has worked in has no project.
 func (r *Registry) TenantOf(ctx context.Context, source string) (model.Project, Tenant, bool) {
 	root, _ := model.Unpin(source)
 	r.Refresh(ctx, root)
@@ -29,12 +36,53 @@ func (r *Registry) TenantOf(ctx context.Context, source string) (model.Project, 
 	return r.tenant(source)
 }
 
-// Refresh identifies a known root again if its repository has changed.
+// Refresh notes what is at a root now, so that this is known when it has gone. It asks git only about what has changed.
 func (r *Registry) Refresh(ctx context.Context, root string) {
-	if _, known := r.Known(root); !known {
+	if !filepath.IsAbs(root) {
 		return
-	} else if place := repo.Locate(root); place.Root == root && place.InGit() {
+	}
+	place := repo.Locate(root)
+	_, hasProject := r.Known(root)
+	switch {
+	case place.Root != root || !repo.IsFolder(root):
+		r.amend(root, func(tenant *Tenant) {
+			if tenant.Left.IsZero() {
+				tenant.Left = repo.LastChangeAround(root)
+			}
+		})
+	case hasProject:
 		_, _ = r.Of(ctx, place) // what was not saved is worked out again
+	case place.InGit():
+		r.meet(ctx, place)
+	}
+}
+
+// meet identifies a repository without making it a project of this host's.
+func (r *Registry) meet(ctx context.Context, place repo.Place) {
+	r.savedMu.Lock()
+	last, isMet := r.saved.Repositories[place.Root]
+	r.savedMu.Unlock()
+	if isMet && last.ID() == place.Describe().ID() && len(last.Keys.Roots) > 0 {
+		r.see(place.Root)
+	} else if _, repository, err := place.Identity(ctx, nil); err == nil {
+		r.savedMu.Lock()
+		defer r.savedMu.Unlock()
+		r.admit(place, repository, "")
+		_ = r.save() // the next save has it
+	}
+}
+
+func (r *Registry) see(root string) {
+	r.amend(root, func(tenant *Tenant) { tenant.Seen, tenant.Left = time.Now().UTC(), time.Time{} })
+}
+
+// amend changes a root's present tenant in memory. A crash only makes its times less exact.
+func (r *Registry) amend(root string, change func(*Tenant)) {
+	r.savedMu.Lock()
+	defer r.savedMu.Unlock()
+	if tenant, known := r.saved.Repositories[root]; known {
+		change(&tenant)
+		r.saved.Repositories[root] = tenant
 	}
 }
 
@@ -48,8 +96,8 @@ func (r *Registry) tenant(source string) (model.Project, Tenant, bool) {
 	}
 	for _, former := range slices.Backward(r.saved.Former[root]) {
 		if former.ID() == pin {
-			project, known = r.find(func(p model.Project) bool { return p.ID == former.Project })
-			return project, former, known
+			project, _ = r.find(func(p model.Project) bool { return p.ID == former.Project })
+			return project, former, true
 		}
 	}
 	return project, present, known && pin == model.Repository{}.ID() // a plain folder that has become a repository
@@ -63,62 +111,38 @@ func (r *Registry) present(root string) (Tenant, bool) {
 	return tenant, identified
 }
 
-// isReplaced reports whether a place holds another repository than was last seen there. It needs no git.
+// isReplaced reports whether a place holds something else than the repository that was last seen there. It needs no git.
 func (r *Registry) isReplaced(place repo.Place) bool {
 	last, known := r.present(place.Root)
-	return known && last.Made != "" && last.ID() != place.Describe().ID()
+	if !known || last.Made == "" {
+		return false
+	} else if !place.InGit() { // a .git that cannot be read is no sign of that
+		return repo.IsFolder(place.Root) && !repo.Exists(place.Abs(".git"))
+	}
+	return last.ID() != place.Describe().ID()
 }
 
 // admit records what is at a root now. The caller holds savedMu, and has not yet stored the project.
 func (r *Registry) admit(place repo.Place, repository model.Repository, project string) {
-	last, known := r.present(place.Root)
+	tenant, known := r.present(place.Root)
 	home, _ := r.holding(place.Root)
-	hasLeft := r.isReplaced(place) || known && last.Made == "" && home.ID != project
-	if hasLeft {
-		last.Project = home.ID
-		r.saved.Former[place.Root] = append(r.saved.Former[place.Root], last)
-	}
-	if hasLeft || !known {
-		last.Earliest, last.Latest = place.Arrival()
-	}
-	last.Repository, last.Project = repository, ""
-	r.saved.Repositories[place.Root] = last
-}
-
-// Pin ties a root to the repository that is there now, or else was last. Any other source stays as it is.
-func (r *Registry) Pin(source string) string {
-	if _, pin := model.Unpin(source); pin != "" {
-		return source
-	} else if place := repo.Locate(source); place.Root == source && place.InGit() {
-		return model.Pin(source, place.Describe().ID())
-	}
-	return r.During(source, time.Now(), time.Now())[0]
-}
-
-// During pins a root to each repository that may have been there between two moments, the latest first.
-// If it is not known which was there at the end, the first stands for none.
-func (r *Registry) During(root string, from, to time.Time) (sources []string) {
-	r.savedMu.Lock()
-	defer r.savedMu.Unlock()
-	present, known := r.present(root)
-	if !known {
-		return []string{root}
-	}
-	for i, tenant := range slices.Backward(append(slices.Clip(r.saved.Former[root]), present)) {
-		switch {
-		case i == 0 || !to.Before(tenant.Latest):
-			sources = append(sources, model.Pin(root, tenant.ID()))
-		case !to.Before(tenant.Earliest):
-			sources = append(sources, model.Pin(root, "unknown"), model.Pin(root, tenant.ID()))
+	if hasLeft := r.isReplaced(place) || known && tenant.Made == "" && home.ID != project; hasLeft || !known {
+		if tenant.Project = home.ID; hasLeft {
+			r.saved.Former[place.Root] = append(r.saved.Former[place.Root], tenant)
 		}
-		if len(sources) > 0 && from.After(tenant.Latest) {
-			break
-		}
+		earliest, latest := place.Arrival()
+		tenant = Tenant{Earliest: later(earliest, tenant.Seen), Latest: later(latest, tenant.Seen)}
+	} else if !place.InGit() { // it has gone, and stays what it was
+		return
 	}
-	return sources
+	tenant.Repository, tenant.Seen, tenant.Left = repository, time.Now().UTC(), time.Time{}
+	tenant.HadRoster = repo.Exists(place.Abs(seal.RosterFile))
+	r.saved.Repositories[place.Root] = tenant
 }
 
-// Roots returns a project's checkouts, and pinned, those whose folders have gone to another repository.
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
+
+// Roots returns a project's checkouts, and pinned, those whose folders have gone to another.
 func (r *Registry) Roots(project model.Project) []string {
 	r.savedMu.Lock()
 	defer r.savedMu.Unlock()

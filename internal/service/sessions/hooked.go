@@ -35,6 +35,7 @@ func (s *Service) ObserveHook(agent string, event adapters.HookEvent, cwd string
 	if event.Phase == adapters.PhasePrompt && movedTo != "" {
 		s.identifyRoots([]string{movedTo})
 	}
+	defer s.meet(visited) // last, since git may be slow
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := s.byRef[ref]
@@ -72,8 +73,7 @@ func (s *Service) lookUp(agent, id, cwd string) index.Session {
 	if len(stored.Roots) == 0 && filepath.IsAbs(cwd) {
 		stored.Cwd, stored.Roots = cwd, []string{repo.Locate(cwd).Root}
 	}
-	s.identifyRoots(stored.Roots)
-	return stored
+	return s.identify(stored)
 }
 
 // varsOf returns the variables of a session's hooks, or else the node's own.

@@ -70,7 +70,7 @@ func (s *Service) selectSessions(c *service.Call, args api.ListArgs) (api.Listin
 	ofAgent := func(m model.Session) bool { return args.Agent == "" || m.Agent == args.Agent }
 	unread := total - len(stored)
 	if !args.All { // a folder may have been another project's at the time
-		stored = model.Filter(stored, func(m index.Session) bool { return slices.Contains(s.projectsOf(m), c.Project.ID) })
+		stored = model.Filter(stored, func(m index.Session) bool { return slices.Contains(s.projectsOf(s.placed(m)), c.Project.ID) })
 	}
 	// Live sessions come first, so they are read besides the latest.
 	for _, live := range s.Where(model.Session.Live) {

@@ -16,7 +16,7 @@ const staleness = 10 * time.Second
 
 // Describe completes what the index has of a session.
 func (s *Service) Describe(stored index.Session) model.Session {
-	s.identifyRoots(stored.Roots)
+	stored = s.identify(stored)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.describe(cmp.Or(s.byRef[stored.Ref], &session{Session: stored}))
@@ -30,7 +30,7 @@ func (s *Service) describe(kept *session) model.Session {
 	if len(kept.Roots) == 0 {
 		return described
 	}
-	project, _ := s.projectAt(kept.Roots[0], kept.Updated)
+	project, _ := s.projectAt(kept.Roots[0], kept.Session)
 	described.Project, described.ProjectID, described.Checkout = project.Name, project.ID, s.env.CheckoutID(kept.Roots[0])
 	if described.Goal == "" {
 		described.Goal = s.deps.InheritedGoal(project.ID, kept.Ref)
@@ -42,14 +42,14 @@ func (s *Service) describe(kept *session) model.Session {
 	return described
 }
 
-// projectAt returns the project that a root belonged to at some time.
-func (s *Service) projectAt(root string, at time.Time) (model.Project, bool) {
-	return s.env.Projects.Known(s.env.Projects.During(root, at, at)[0])
+// projectAt returns the project that a root belonged to when a session was in it.
+func (s *Service) projectAt(root string, stored index.Session) (model.Project, bool) {
+	return s.env.Projects.Known(s.env.Projects.During(root, stored.Started, stored.Updated)[0])
 }
 
 func (s *Service) projectsOf(stored index.Session) (ids []string) {
 	for _, root := range stored.Roots {
-		if project, known := s.projectAt(root, stored.Updated); known {
+		if project, known := s.projectAt(root, stored); known {
 			ids = model.Union(ids, project.ID)
 		}
 	}

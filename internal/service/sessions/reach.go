@@ -6,36 +6,62 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
 	"agentsync/internal/base/safewrite"
-	"agentsync/internal/core/githazard"
+	"agentsync/internal/core/projects"
 )
 
 // reach finds the work trees that a text, a search or a command may have touched. It remembers what it has looked at.
 type reach struct {
 	*Service
-	holders    map[string]string   // by path: the root of its work tree, or ""
-	submodules map[string][]string // by root
-	trees      map[string][]string // by folder
-	known      []string
+	at        time.Time                   // when that was
+	known     []string                    // the roots at which a repository has been seen, though it may have gone
+	holders   map[string]string           // by path: the root of its work tree, or ""
+	others    map[string][]string         // by root: its submodules, and the known roots of other projects
+	histories map[string]projects.History // by root
 }
 
 func (s *Service) newReach() *reach {
-	return &reach{Service: s, holders: map[string]string{}, submodules: map[string][]string{}, trees: map[string][]string{}}
+	known := s.env.Projects.Checkouts()
+	slices.Sort(known)
+	return &reach{
+		Service: s, at: time.Now(), known: known,
+		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
+	}
 }
 
-// holder returns the root of the work tree that holds a path, or "". It is repositoryAt with one look at each name.
+// holder returns the root of the work tree that held a path, or "".
 func (r *reach) holder(path string) string {
+	present := r.holderNow(path)
+	for dir := path; len(dir) > len(present) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, known := slices.BinarySearch(r.known, dir); known && r.holderNow(dir) != dir && r.wasThere(dir) {
+			return dir
+		}
+	}
+	return present
+}
+
+func (r *reach) wasThere(root string) bool {
+	if r.holderNow(root) == root {
+		return true
+	} else if _, looked := r.histories[root]; !looked {
+		r.histories[root] = r.env.Projects.HistoryOf(r.env.Ctx, root)
+	}
+	return r.histories[root].HadRepository(r.at)
+}
+
+// holderNow is repositoryAt with one look at each name.
+func (r *reach) holderNow(path string) string {
 	root, looked := r.holders[path]
 	if looked || !filepath.IsAbs(path) || path == filepath.Dir(path) {
 		return root
 	}
-	root = r.holder(filepath.Dir(path))
+	root = r.holderNow(filepath.Dir(path))
 	info, err := os.Lstat(path)
 	mayLeadElsewhere := err == nil && (info.Mode()&fs.ModeSymlink != 0 || info.IsDir() && repo.Exists(filepath.Join(path, ".git")))
 	if mayLeadElsewhere || root == r.env.Vars["HOME"] { // a repository of dotfiles holds only some of the home
@@ -53,38 +79,31 @@ func repositoryAt(path string) string {
 	return ""
 }
 
-// around returns the work trees that can be found from a folder without a walk: those of known projects, and submodules.
-func (r *reach) around(dir string) []string {
-	if r.known == nil {
-		for _, project := range r.env.Projects.All() {
-			if len(project.Keys.Roots) > 0 {
-				r.known = append(r.known, project.Dirs...)
-			}
+// around returns the work trees that pass a test, of those outside a folder's project that can be found without a walk.
+func (r *reach) around(dir string, test func(root string) bool) []string {
+	root := r.holderNow(dir)
+	if _, looked := r.others[root]; !looked {
+		own, _ := r.env.Projects.Known(root)
+		r.others[root] = model.Filter(r.known, func(other string) bool { return !slices.Contains(own.Dirs, other) })
+		if root != "" {
+			submodules, err := repo.Locate(root).Submodules(r.env.Ctx)
+			r.env.Report(err)
+			r.others[root] = append(r.others[root], submodules...)
 		}
 	}
-	root := r.holder(dir)
-	if _, looked := r.submodules[root]; !looked && root != "" {
-		found, err := repo.Locate(root).Submodules(r.env.Ctx)
-		r.env.Report(err)
-		r.submodules[root] = found
-	}
-	return slices.Concat(r.submodules[root], r.known)
+	return model.Filter(r.others[root], func(other string) bool { return test(other) && r.wasThere(other) })
 }
 
 // tree returns the work trees of all the files under a folder.
 func (r *reach) tree(dir string) []string {
-	if _, looked := r.trees[dir]; !looked {
-		resolved := safewrite.Resolve(dir)
-		beneath := model.Filter(r.around(dir), func(root string) bool { return safewrite.Within(resolved, root) })
-		r.trees[dir] = append(beneath, r.holder(dir))
-	}
-	return slices.Clone(r.trees[dir])
+	prefix := strings.TrimSuffix(safewrite.Resolve(dir), string(filepath.Separator)) + string(filepath.Separator)
+	return append(r.around(dir, func(root string) bool { return strings.HasPrefix(root, prefix) }), r.holder(dir))
 }
 
 // glob returns the work trees in which a shell's pattern may name a file.
 func (r *reach) glob(pattern, dir string) []string {
 	wanted := strings.Split(filepath.ToSlash(pattern), "/")
-	return model.Filter(r.around(dir), func(root string) bool {
+	return r.around(dir, func(root string) bool {
 		for i, name := range strings.Split(filepath.ToSlash(root), "/") {
 			if i == len(wanted) {
 				return false
@@ -98,8 +117,9 @@ func (r *reach) glob(pattern, dir string) []string {
 	})
 }
 
-// writtenPath matches a path in any text, if it may lead out of the folder: bare, or whole between quotes.
-var writtenPath = regexp.MustCompile(`"(` + pathStart + `[^"\n]*)"|'(` + pathStart + `[^'\n]*)'|(?:^|[\s"'@=(,\x60])(` + pathStart + `[^\s"'(),;\x60]*)`)
+// writtenPath matches a path in any text, if it may lead out of the folder: bare, after a flag's letter, or whole between quotes.
+var writtenPath = regexp.MustCompile(`"(` + pathStart + `[^"\n]*)"|'(` + pathStart + `[^'\n]*)'|` +
+	`(?:^|[\s"'@=(,<>\x60]|\s-[A-Za-z])(` + pathStart + `[^\s"'(),;\x60]*)`)
 
 const pathStart = `(?:~|\.\.|[A-Za-z]:)?[/\\]`
 
@@ -111,54 +131,38 @@ func (r *reach) text(text, dir string) (roots []string) {
 	return roots
 }
 
-// output returns the work trees under a folder whose files the output of a command that ran there names.
+// output returns the other projects' work trees whose files are named in what a call returned in a folder.
 func (r *reach) output(output, dir string) []string {
-	if output == "" {
+	if !strings.Contains(output, "/") {
 		return nil
 	}
-	return model.Filter(r.tree(dir), func(root string) bool {
-		below, inside := repo.Place{Root: dir}.Rel(root)
-		return inside && below != "." && strings.Contains(output, below+"/")
+	return r.around(dir, func(root string) bool {
+		if safewrite.Within(root, dir) {
+			return false
+		}
+		relative, err := filepath.Rel(dir, root)
+		return namesFileIn(output, filepath.ToSlash(root)) || err == nil && namesFileIn(output, filepath.ToSlash(relative))
 	})
 }
 
-// command returns the work trees that a command line names, runs in or searches.
-func (r *reach) command(line, dir string) []string {
-	roots := append(r.text(line, dir), r.holder(dir))
-	for _, call := range githazard.Calls(runtime.GOOS, line, dir, "") {
-		roots = append(roots, r.holder(call.Dir))
-		isSearch, namesFiles := readsTrees(call), false
-		for i, argument := range call.Args {
-			path := r.absolute(argument, call.Dir)
-			if roots = append(roots, r.holder(path)); strings.ContainsAny(argument, "*?[") {
-				roots = append(roots, r.glob(path, call.Dir)...)
-			}
-			isPattern := argument == "/" && i < len(call.Args)-1
-			if isSearch && argument != "" && !isPattern && repo.Exists(path) {
-				roots, namesFiles = append(roots, r.tree(path)...), true
-			}
+// namesFileIn reports whether a path in a text starts with a folder, and goes on.
+func namesFileIn(text, folder string) bool {
+	for from := 0; ; {
+		found := strings.Index(text[from:], folder+"/")
+		if found < 0 {
+			return false
 		}
-		if isSearch && !namesFiles {
-			roots = append(roots, r.tree(call.Dir)...)
+		before := strings.TrimSuffix(text[:from+found], "./")
+		from += found + len(folder) + 1
+		goesOn := from < len(text) && !strings.ContainsRune(" \t\r\n\"'\\", rune(text[from]))
+		if goesOn && (filepath.IsAbs(folder) || !endsInName.MatchString(before[max(len(before)-2, 0):])) {
+			return true
 		}
 	}
-	return roots
 }
 
-var recursiveFlag = regexp.MustCompile(`^(-[a-zA-Z]*[rR][a-zA-Z]*|--recurs.*|/[sS])$`)
-
-// readsTrees reports whether a call goes through all the files under the folders that it is given, or else under its own.
-func readsTrees(call githazard.Call) bool {
-	switch call.Program {
-	case "rg", "ag", "ack", "fd", "fdfind", "find", "tree", "tar", "ast-grep":
-		return true
-	case "grep", "egrep", "fgrep", "ugrep", "diff", "cp", "findstr", "get-childitem", "gci":
-		return slices.ContainsFunc(call.Args, recursiveFlag.MatchString)
-	}
-	return call.Program == "git" && slices.ContainsFunc(call.Args, func(argument string) bool {
-		return argument == "--recurse-submodules" || argument == "--submodule=diff" || argument == "foreach"
-	})
-}
+// endsInName takes an escaped line end, as in JSON, for no name.
+var endsInName = regexp.MustCompile(`(^|[^\\])[\w./-]$`)
 
 func (s *Service) absolute(path, dir string) string {
 	if rest, inHome := strings.CutPrefix(path, "~"); inHome {

@@ -132,6 +132,9 @@ func (s *Service) load() error {
 	if err != nil {
 		return err
 	}
+	for i, stored := range recent {
+		recent[i] = s.placed(stored)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.loadWaiting()
@@ -161,9 +164,16 @@ func (s *Service) load() error {
 // identifyRoots asks git about the roots that are new or have changed, which must not happen under the lock.
 func (s *Service) identifyRoots(roots []string) {
 	for _, root := range roots {
-		s.env.Projects.Refresh(s.env.Ctx, root)
 		s.env.ProjectOf(root)
+		s.env.Projects.Refresh(s.env.Ctx, root)
 	}
+}
+
+// identify is identifyRoots for a session, which it places.
+func (s *Service) identify(stored index.Session) index.Session {
+	stored = s.placed(stored)
+	s.identifyRoots(stored.Roots)
+	return stored
 }
 
 // keep holds a session in memory. The caller holds mu.

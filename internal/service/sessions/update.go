@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,8 +18,9 @@ const announceAge = 3 * 24 * time.Hour
 
 // Update carries what the index gained or lost into memory and onto the bus.
 func (s *Service) Update(update index.Update) {
-	for _, stored := range update.Sessions {
-		s.identifyRoots(stored.Roots)
+	update.Sessions = slices.Clone(update.Sessions)
+	for i, stored := range update.Sessions {
+		update.Sessions[i] = s.identify(stored)
 	}
 	for ref, roots := range s.visitsIn(update) {
 		s.Visit(ref, roots...)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"agentsync/adapters"
 	"agentsync/internal/base/model"
@@ -47,17 +48,6 @@ func (s *Service) visit(kept *session, prefix string, roots ...string) bool {
 	}
 	s.env.Report(s.evidence.Set(kept.Ref, kept.evidence))
 	return true
-}
-
-// sourcesOf pins the checkouts that a session has worked in, its own first, and those that it has seen.
-func (s *Service) sourcesOf(kept *session) (sources model.Sources) {
-	for _, source := range slices.Concat(kept.Roots, kept.evidence.Visits) {
-		root := strings.TrimPrefix(source, model.VisitSource)
-		for _, pinned := range s.env.Projects.During(root, kept.Started, kept.Updated) {
-			sources = model.Union(sources, strings.TrimSuffix(source, root)+pinned)
-		}
-	}
-	return sources
 }
 
 // Open is Find for a session whose words the caller is about to get.
@@ -106,6 +96,7 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 	for _, entry := range update.Entries {
 		var roots []string
 		stored := sessions[entry.Ref]
+		reach.at = cmp.Or(entry.Time, stored.Updated)
 		switch {
 		case entry.Kind == model.EntryRead:
 			roots = []string{reach.holder(entry.Text)}
@@ -119,6 +110,9 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 		}
 		others := slices.DeleteFunc(roots, func(root string) bool { return root == "" || slices.Contains(stored.Roots, root) })
 		visits[entry.Ref] = model.Union(visits[entry.Ref], others...)
+		if time.Since(reach.at) < time.Hour {
+			s.meet(others)
+		}
 	}
 	return visits
 }
@@ -129,10 +123,20 @@ func (s *Service) visitsOf(event adapters.HookEvent, cwd string) []string {
 		return nil
 	}
 	reach, dir := s.newReach(), s.absolute(event.CommandDir, cwd)
+	shown := reach.output(event.Output+event.OutputTail, dir)
 	if event.Command == "" {
-		return reach.text(event.Input, cwd)
+		return append(shown, reach.text(event.Input, cwd)...)
 	}
-	return append(reach.command(event.Command, dir), reach.output(event.Output+event.OutputTail, dir)...)
+	return append(shown, reach.command(event.Command, dir)...)
+}
+
+// meet identifies visited checkouts while they are there: an agent may soon delete its own clone. It may run git.
+func (s *Service) meet(roots []string) {
+	for _, root := range model.Union([]string{}, roots...) {
+		if _, known := s.env.Projects.Known(root); !known {
+			s.env.Projects.Refresh(s.env.Ctx, root)
+		}
+	}
 }
 
 // RootsQuoted returns the other projects' checkouts whose code may be in the output of a command that ran on a project's work.

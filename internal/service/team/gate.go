@@ -1,6 +1,8 @@
 package team
 
 import (
+	"regexp"
+
 	"agentsync/internal/base/model"
 	"agentsync/internal/core/privacy"
 	"agentsync/kv"
@@ -42,9 +44,16 @@ func (h gateHost) HasUnshared(share model.Share) bool { return len(h.uncoveredBy
 
 func (h gateHost) Excludes(path string) bool { return h.deps.Excludes(path) }
 
-func (h gateHost) Locate(root string) (privacy.Checkout, bool) {
-	project, tenant, known := h.env.Projects.TenantOf(h.env.Ctx, root)
-	return privacy.Checkout{Project: project.ID, Repository: tenant.Repository, Arrived: tenant.Earliest}, known
+// toolFolder matches where version managers, package managers and editors keep their own repositories.
+var toolFolder = regexp.MustCompile(`(?i)[/\\](\.|(homebrew|appdata)([/\\]|$))`)
+
+func (h gateHost) Locate(source string) (privacy.Checkout, bool) {
+	root, _ := model.Unpin(source)
+	project, tenant, known := h.env.Projects.TenantOf(h.env.Ctx, source)
+	return privacy.Checkout{
+		Project: project.ID, Repository: tenant.Repository, Arrived: tenant.Earliest,
+		IsTools: root == h.env.Vars["HOME"] || toolFolder.MatchString(root),
+	}, known
 }
 
 func (h gateHost) Session(project, ref string) (model.Session, model.Sources, bool) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -137,11 +136,12 @@ func (s *Service) held(shares []model.Share) map[string]string {
 // OtherSeal goes by a checkout's own keys, as it may belong to no project here, or to one that is not shared.
 func (h gateHost) OtherSeal(source, project string) string {
 	root, _ := model.Unpin(source)
-	home, _, known := h.env.Projects.TenantOf(h.env.Ctx, source)
-	if known && home.ID == project {
+	home, tenant, _ := h.env.Projects.TenantOf(h.env.Ctx, source)
+	switch home.ID {
+	case project:
 		return ""
-	} else if !known {
-		home.Name, home.Keys = filepath.Base(root), h.stranger(source).Keys
+	case "":
+		home.Name, home.Keys = filepath.Base(root), tenant.Keys
 	}
 	isThatProject := false
 	for _, other := range h.env.Projects.All() {
@@ -152,39 +152,8 @@ func (h gateHost) OtherSeal(source, project string) string {
 		}
 		isThatProject = isThatProject || other.ID == project
 	}
-	if !isThatProject && repo.Exists(filepath.Join(root, seal.RosterFile)) {
+	if !isThatProject && (tenant.HadRoster || repo.Exists(filepath.Join(root, seal.RosterFile))) {
 		return home.Name
 	}
 	return ""
-}
-
-// toolFolder matches where version managers, package managers and editors keep their own repositories.
-var toolFolder = regexp.MustCompile(`(?i)^\.|^homebrew$|^appdata$`)
-
-func (h gateHost) Stranger(source string) (model.Repository, bool) {
-	root, _ := model.Unpin(source)
-	place := repo.Locate(root)
-	isSubmodule := place.Root == root && slices.Contains(strings.Split(filepath.ToSlash(place.GitDir), "/"), "modules")
-	isTools := root == h.env.Vars["HOME"] || slices.ContainsFunc(strings.Split(filepath.ToSlash(root), "/"), toolFolder.MatchString)
-	if isTools || isSubmodule && place.GitDir != filepath.Join(root, ".git") {
-		return model.Repository{}, false
-	}
-	return h.stranger(source), true
-}
-
-// stranger identifies a checkout without making it a project of this host's.
-func (s *Service) stranger(source string) model.Repository {
-	if repository, known := s.strangers.Load(source); known {
-		return repository.(model.Repository)
-	}
-	root, _ := model.Unpin(source)
-	place := repo.Locate(root)
-	if !place.InGit() || place.Root != root {
-		return model.Repository{}
-	}
-	_, repository, err := place.Identity(s.env.Ctx, nil)
-	if err == nil {
-		s.strangers.Store(source, repository)
-	}
-	return repository
 }

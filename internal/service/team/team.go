@@ -72,7 +72,6 @@ type Service struct {
 	carriers  chan net.Conn // at the far end of a link: connections that ssh brought
 
 	gitRosters sync.Map // of gitRoster, by root
-	strangers  sync.Map // of model.Repository, by the root of a checkout that is in no project
 
 	// changeMu is held through a change of settings and the relay's restart. It comes first in the
 	// lock order: its holder calls other services, and waits for jobs and for the relay's goroutines.

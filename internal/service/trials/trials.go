@@ -180,7 +180,7 @@ func (s *Service) breakages(project string, result model.Trial) (drafts []model.
 		}
 		sources := append(s.env.CheckoutSources(project, ranOn...), model.ProjectSource+project)
 		known, _ := s.env.Projects.ByID(project)
-		for _, root := range s.deps.RootsQuoted(known, blocked.Detail) {
+		for _, root := range s.deps.RootsQuoted(known, result.Check.Command+"\n"+blocked.Detail) {
 			sources = model.Union(sources, model.VisitSource+root)
 		}
 		for _, partner := range partners {

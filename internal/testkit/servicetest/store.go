@@ -166,8 +166,6 @@ func (consenting) Excludes(string) bool         { return false }
 func (consenting) OtherSeal(_, _ string) string { return "" }
 func (consenting) TeamHasCode(_, _ string) bool { return true }
 
-func (consenting) Stranger(string) (model.Repository, bool) { return model.Repository{}, false }
-
 func (h consenting) Locate(string) (privacy.Checkout, bool) {
 	return privacy.Checkout{Project: h.Shared[0].Project}, true
 }

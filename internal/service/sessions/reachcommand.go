@@ -1,0 +1,92 @@
+package sessions
+
+import (
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"agentsync/internal/base/repo"
+	"agentsync/internal/base/text"
+	"agentsync/internal/core/githazard"
+)
+
+// afterUnknown matches the folder that follows a variable or a substitution.
+var afterUnknown = regexp.MustCompile(`(?:\$\w+|[)}\x60])"?/([^/\s"']+)`)
+
+// command returns the work trees that a command line names, runs in, searches or clones.
+func (r *reach) command(line, dir string) []string {
+	roots := append(r.text(line, dir), r.holder(dir))
+	for _, call := range githazard.Calls(runtime.GOOS, line, dir, "") {
+		roots = append(roots, r.holder(call.Dir))
+		for _, folder := range searchedBy(call, r.absolute) {
+			roots = append(roots, r.tree(folder)...)
+		}
+		for _, argument := range call.Args {
+			path := r.absolute(argument, call.Dir)
+			if roots = append(roots, r.holder(path)); strings.ContainsAny(argument, "*?[") {
+				roots = append(roots, r.glob(path, call.Dir)...)
+			} else if call.Program == "git" {
+				roots = append(roots, r.clonesOf(argument)...)
+			}
+		}
+		if slices.Contains(call.Args, "") { // only the rest of such a path is known
+			for _, match := range afterUnknown.FindAllStringSubmatch(line, -1) {
+				roots = append(roots, r.around(dir, func(root string) bool { return filepath.Base(root) == match[1] })...)
+			}
+		}
+	}
+	return roots
+}
+
+// clonesOf returns a checkout of each project that has a remote.
+func (r *reach) clonesOf(address string) (roots []string) {
+	if remote := repo.NormaliseRemote(address); remote != "" {
+		for _, project := range r.env.Projects.All() {
+			if slices.Contains(project.Keys.Remotes, text.Hash(remote)) {
+				roots = append(roots, r.RootsIn(project.ID, nil)...)
+			}
+		}
+	}
+	return roots
+}
+
+// searcher is a program that goes through all the files under a folder.
+type searcher struct {
+	needs   *regexp.Regexp // an argument without which it does not
+	pattern bool           // its first operand is what it looks for
+}
+
+var (
+	recursive = regexp.MustCompile(`^(-[a-zA-Z]*[rR][a-zA-Z]*|--recurs.*|/[sS])$`)
+	searchers = map[string]searcher{
+		"rg": {pattern: true}, "ag": {pattern: true}, "ack": {pattern: true}, "fd": {pattern: true}, "fdfind": {pattern: true},
+		"grep": {recursive, true}, "egrep": {recursive, true}, "fgrep": {recursive, true}, "ugrep": {recursive, true},
+		"find": {}, "tree": {}, "tar": {}, "ast-grep": {},
+		"diff": {needs: recursive}, "cp": {needs: recursive}, "findstr": {needs: recursive}, "get-childitem": {needs: recursive},
+		"ls":  {needs: regexp.MustCompile(`^(-[a-zA-Z]*R[a-zA-Z]*|--recursive)$`)},
+		"git": {needs: regexp.MustCompile(`^(--recurse-submodules|--submodule=diff|--no-index|foreach)$`)},
+	}
+)
+
+// searchedBy returns the folders and files that a call searches, or none if it is no search.
+func searchedBy(call githazard.Call, absolute func(path, dir string) string) (paths []string) {
+	how, searches := searchers[call.Program]
+	if !searches || how.needs != nil && !slices.ContainsFunc(call.Args, how.needs.MatchString) {
+		return nil
+	}
+	skips := how.pattern && !slices.Contains(call.Args, "--files")
+	for _, argument := range call.Args {
+		if strings.HasPrefix(argument, "-") {
+			continue
+		} else if path := absolute(argument, call.Dir); !skips && argument != "" && repo.Exists(path) {
+			paths = append(paths, path)
+		}
+		skips = false
+	}
+	if paths == nil {
+		return []string{call.Dir}
+	}
+	return paths
+}

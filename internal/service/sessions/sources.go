@@ -1,0 +1,51 @@
+package sessions
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agentsync/internal/base/model"
+	"agentsync/internal/base/repo"
+	"agentsync/internal/base/safewrite"
+	"agentsync/internal/core/index"
+	"agentsync/internal/core/projects"
+)
+
+// sourcesOf pins the checkouts that a session has worked in, its own first, and those that it has seen.
+func (s *Service) sourcesOf(kept *session) (sources model.Sources) {
+	roots := slices.Concat(kept.Roots, kept.evidence.Visits)
+	if kept.mayBeNested() {
+		roots[0] = projects.PinUnknown(roots[0])
+	}
+	for _, source := range roots {
+		root := strings.TrimPrefix(source, model.VisitSource)
+		for _, pinned := range s.env.Projects.During(root, kept.Started, kept.Updated) {
+			sources = model.Union(sources, strings.TrimSuffix(source, root)+pinned)
+		}
+	}
+	return sources
+}
+
+// placed gives a session back to a nested checkout that it was in, where the index found only the one around that.
+func (s *Service) placed(stored index.Session) index.Session {
+	if len(stored.Roots) == 0 || !safewrite.Within(stored.Roots[0], stored.Cwd) {
+		return stored
+	}
+	for dir := filepath.Clean(stored.Cwd); len(dir) > len(stored.Roots[0]); dir = filepath.Dir(dir) {
+		if s.env.Projects.HistoryOf(s.env.Ctx, dir).HadRepository(stored.Started) {
+			stored.Roots = model.Union([]string{dir}, stored.Roots[1:]...)
+		}
+	}
+	return stored
+}
+
+// mayBeNested reports whether a session's folder had gone from inside its checkout before the node saw it.
+// It could have been any other repository, unless it is where the checkout's own work trees go.
+func (s *session) mayBeNested() bool {
+	if s.FolderSeen || !s.indexed() || !s.evidence.Hooked.IsZero() || len(s.Roots) == 0 {
+		return false
+	}
+	below, inside := repo.Place{Root: s.Roots[0]}.Rel(s.Cwd)
+	return inside && below != "." && !strings.Contains(below, "worktrees/")
+}
