@@ -115,7 +115,7 @@ func (r *Registry) find(match func(model.Project) bool) (model.Project, bool) {
 func (r *Registry) Of(ctx context.Context, place repo.Place) (model.Project, error) {
 	r.savedMu.Lock()
 	former, known := r.holding(place.Root)
-	unchanged := r.saved.Stamps[place.Root] == stampOf(place, former)
+	unchanged := r.saved.Stamps[place.Root] == stampOf(place, former.Keys)
 	isReplaced := !place.InGit() && r.isReplaced(place)
 	r.savedMu.Unlock()
 	if known && (unchanged || !place.InGit()) && !isReplaced {
@@ -140,7 +140,7 @@ func (r *Registry) retryUnidentified(ctx context.Context, except string) {
 		for _, root := range project.Dirs {
 			place := repo.Locate(root)
 			r.savedMu.Lock()
-			current := r.saved.Stamps[root] == stampOf(place, project)
+			current := r.saved.Stamps[root] == stampOf(place, project.Keys)
 			r.savedMu.Unlock()
 			if root != except && place.Root == root && place.InGit() && !current {
 				_, _ = r.identify(ctx, place) // what was not saved is worked out again
@@ -174,7 +174,7 @@ func (r *Registry) identify(ctx context.Context, place repo.Place) (model.Projec
 	project.Dirs = model.Union(slices.Clone(project.Dirs), place.Root)
 	if gitErr == nil {
 		r.admit(place, repository, project.ID)
-		r.saved.Stamps[place.Root] = stampOf(place, project)
+		r.saved.Stamps[place.Root] = stampOf(place, project.Keys)
 	} else if isReplaced { // with no keys, it has only such consent as was given in this very repository
 		r.admit(place, place.Describe(), project.ID)
 	}
@@ -183,8 +183,8 @@ func (r *Registry) identify(ctx context.Context, place repo.Place) (model.Projec
 
 // stampOf includes HEAD only while the project waits for its first commit.
 // The words tell it from the stamps of the first format, which had no repositories.
-func stampOf(place repo.Place, project model.Project) string {
-	if place.InGit() && len(project.Keys.Roots) == 0 {
+func stampOf(place repo.Place, keys model.ProjectKeys) string {
+	if place.InGit() && len(keys.Roots) == 0 {
 		return "empty " + place.ConfigStamp() + place.HeadStamp()
 	}
 	if place.InGit() {

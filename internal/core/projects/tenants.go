@@ -60,14 +60,15 @@ func (r *Registry) Refresh(ctx context.Context, root string) {
 // meet identifies a repository without making it a project of this host's.
 func (r *Registry) meet(ctx context.Context, place repo.Place) {
 	r.savedMu.Lock()
-	last, isMet := r.saved.Repositories[place.Root]
+	unchanged := r.saved.Stamps[place.Root] == stampOf(place, r.saved.Repositories[place.Root].Keys)
 	r.savedMu.Unlock()
-	if isMet && last.ID() == place.Describe().ID() && len(last.Keys.Roots) > 0 {
+	if unchanged {
 		r.see(place.Root)
 	} else if _, repository, err := place.Identity(ctx, nil); err == nil {
 		r.savedMu.Lock()
 		defer r.savedMu.Unlock()
 		r.admit(place, repository, "")
+		r.saved.Stamps[place.Root] = stampOf(place, repository.Keys)
 		_ = r.save() // the next save has it
 	}
 }
