@@ -3,6 +3,7 @@ package gemini
 import (
 	"context"
 	"hash/crc32"
+	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -22,6 +23,8 @@ type state struct {
 	Orphan   bool      `json:"orphan,omitempty"`
 	Entries  int       `json:"entries"`
 	Messages []message `json:"messages,omitempty"`
+	// Notices has, by the checksum of a notice's id, how many messages precede it.
+	Notices map[uint32]int `json:"notices,omitempty"`
 	// Guessed is true while the last entry is the end of a turn that may yet
 	// prove false: a reply is first written without its tool calls.
 	Guessed bool `json:"guessed,omitempty"`
@@ -68,7 +71,7 @@ func (r logReader) record(s *state, record gjson.Result) error {
 	case record.Get("id").Exists():
 		r.message(s, record)
 	case rewind.Exists():
-		r.rewind(s, max(0, s.find(rewind.Str)))
+		r.rewind(s, s.firstFrom(rewind.Str))
 	case set.Exists():
 		if title := set.Get("summary").Str; title != "" {
 			s.Thread.Title = title
@@ -93,11 +96,21 @@ func (s *state) find(id string) int {
 	return -1
 }
 
+// firstFrom returns the first message that a rewind to a record drops. A resume rewinds to the notices at
+// the log's end, which leaves them in the history. For an unknown id, Gemini CLI too drops all.
+func (s *state) firstFrom(id string) int {
+	if i := s.find(id); i >= 0 {
+		return i
+	}
+	return s.Notices[checksum(id)]
+}
+
 // rewind drops message i and all after it.
 func (r logReader) rewind(s *state, i int) {
 	if i < len(s.Messages) {
 		r.keep(s, s.Messages[i].At)
 		s.Messages = s.Messages[:i]
+		maps.DeleteFunc(s.Notices, func(_ uint32, preceding int) bool { return preceding > i })
 	}
 }
 
@@ -110,6 +123,10 @@ func (r logReader) keep(s *state, count int) {
 
 func (r logReader) message(s *state, record gjson.Result) {
 	if isNotice(record) {
+		if s.Notices == nil {
+			s.Notices = map[uint32]int{}
+		}
+		s.Notices[checksum(record.Get("id").Str)] = len(s.Messages)
 		b := &entries.Builder{Time: recorded.Time(record.Get("timestamp").Str)}
 		notice(b, record)
 		if s.Yielded && len(b.List) > 0 {

@@ -112,6 +112,17 @@ func TestRewindToAnUnknownMessageDropsAll(t *testing.T) {
 	adaptertest.Equal(t, "prompts", []string{"Again."}, s.Texts(model.EntryPrompt))
 }
 
+func TestRewindToANoticeDropsOnlyWhatFollowsIt(t *testing.T) {
+	const later, rewind = `{"id":"v","type":"user","content":"Again."}`, `{"$rewindTo":"n"}`
+	for _, kind := range []string{"error", "info", "warning"} {
+		notice := fmt.Sprintf(`{"id":"n","type":%q,"content":"[API Error: broken]"}`, kind)
+		resumed := session(t, prompt, notice, rewind)
+		adaptertest.Equal(t, "prompts after a resume", []string{"Fix it."}, resumed.Texts(model.EntryPrompt))
+		adaptertest.Equal(t, "ends of turns", 1, len(resumed.Texts(model.EntryTurnEnd)))
+		adaptertest.Equal(t, "prompts", []string{"Fix it."}, session(t, prompt, notice, later, rewind).Texts(model.EntryPrompt))
+	}
+}
+
 func TestSubagentWithoutAParentIsNoSession(t *testing.T) {
 	store := load(t, map[string]string{chat: strings.Replace(header, "main", "subagent", 1) + prompt})
 	adaptertest.Equal(t, "sessions and problems", 0, len(store.Sessions())+len(store.Problems()))
