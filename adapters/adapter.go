@@ -101,6 +101,10 @@ type Liveness struct {
 	Alive   bool
 	State   model.State // working or idle; empty to let the transcript decide
 	Waiting bool        // stopped at a question to the person
-	// Left is when its terminal went on to a new conversation, though the process still holds this one.
-	Left time.Time
+	// Terminal is the process in which the person opened it, if that is known. It shows one session at a time.
+	Terminal int
+	// Opened is when they did. It is set if the agent holds on to sessions that their terminal has left.
+	Opened time.Time
+	// Pending says that some terminal has just opened it, and a later probe may tell which.
+	Pending bool
 }

@@ -31,6 +31,8 @@ type ContextReader interface {
 	// Context returns, in any encoding, what the model was given since some time and still has.
 	// It leaves out prompts and results that do not hold model.Marker.
 	Context(ctx context.Context, transcript string, since time.Time) (string, error)
+	// TranscriptOf finds the transcript of a session whose hooks have not named it, or is "".
+	TranscriptOf(session string) string
 }
 
 // HookCall is one run of `agentsync hook AGENT EVENT`.
@@ -38,6 +40,7 @@ type HookCall struct {
 	Event   string
 	Payload []byte // without a byte-order mark
 	Vars    map[string]string
+	Parent  int // the process that started the hook's, or 0
 }
 
 // Phase is the moment at which a hook runs.
@@ -87,7 +90,7 @@ type HookEvent struct {
 	ToolCall string
 	// Process is the same for the sessions that follow each other in one run of the agent.
 	Process string
-	// Cleared marks the start of a session that takes the place of the last one in its Process.
+	// Cleared marks the start of a session that takes the place of the last one in its Process, and that one's end.
 	Cleared bool
 	// ClearedAt is set if the Process serves many terminals, so that only the time tells which session was cleared.
 	ClearedAt time.Time
@@ -118,6 +121,8 @@ const (
 	RetractsIfCutOff Retraction = "cut off"  // also when it records the interruption
 	// RetractsTurn may drop any part of a turn, until the turn is over. The adapter is a ContextReader.
 	RetractsTurn Retraction = "turn"
+	// RetractsUnrecorded may drop what a start's hook adds, and leaves no sign of it.
+	RetractsUnrecorded Retraction = "unrecorded"
 )
 
 // UnnamedSubagent is the Thread.Subagent of a hook that comes from a subagent, and does not say which.

@@ -35,7 +35,7 @@ func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	edit.CallID = event.CallID
 	switch {
 	case call.Event == claudehook.SessionStart || call.Event == claudehook.SessionEnd:
-		event.Process, event.Cleared = call.Vars["CLAUDE_PID"], payload.Get("source").Str == "clear"
+		event.Process, event.Cleared = call.Vars["CLAUDE_PID"], claudehook.Cleared(payload)
 	case call.Event == eventSleep:
 		a.describeSleep(&event, call.Vars["CLAUDE_PID"], payload.Get("hook_event_name").Str == claudehook.SessionStart)
 	case call.Event == claudehook.PostToolUseFailure:

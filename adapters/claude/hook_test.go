@@ -92,7 +92,7 @@ func TestProbeChecksTheProcess(t *testing.T) {
 	probe := func(fields string) map[string]adapters.Liveness {
 		return withProcess(t, fields).(adapters.Prober).Probe()
 	}
-	waiting := adapters.Liveness{Alive: true, State: model.StateIdle, Waiting: true}
+	waiting := adapters.Liveness{Alive: true, State: model.StateIdle, Waiting: true, Terminal: os.Getpid()}
 	adaptertest.Equal(t, "running", map[string]adapters.Liveness{"live": waiting, "killed": {}}, probe(""))
 	adaptertest.Equal(t, "in another container", map[string]adapters.Liveness{"killed": {}}, probe(`,"pidDomain":"linux::pid:[1]"`))
 	if runtime.GOOS == "linux" {

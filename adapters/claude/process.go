@@ -47,7 +47,11 @@ func (a adapter) Probe() map[string]adapters.Liveness {
 	for _, pid := range document.Processes(filepath.Join(a.dir, "sessions")) {
 		// A session resumed after a kill has two files.
 		if p, ok := a.process(pid); ok && !sessions[p.session].Alive {
-			sessions[p.session] = p.liveness()
+			seen := p.liveness()
+			if p.alive {
+				seen.Terminal = pid
+			}
+			sessions[p.session] = seen
 		}
 	}
 	return sessions

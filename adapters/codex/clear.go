@@ -16,10 +16,7 @@ import (
 // After /clear, Codex keeps the old conversation loaded for a while, and names it nowhere.
 // The new one has its lock at once, but its rollout and its first hook only with its first prompt.
 
-// rolloutWithin is how soon a thread that needs no prompt, such as a subagent's, has its rollout.
-const rolloutWithin = 1500 * time.Millisecond
-
-// describeStart says what is known of the conversation that a new one replaces.
+// describeStart says what is known of the conversation that a new one replaces, in case its terminal is not.
 func (a adapter) describeStart(event *adapters.HookEvent, cleared bool) {
 	thread, holders := event.Thread.Session, a.holders()
 	if pid := holders[thread]; servesOneTerminal(pid) {
@@ -41,18 +38,6 @@ func (a adapter) describeStart(event *adapters.HookEvent, cleared bool) {
 	if event.ClearedAt = createdAt(thread); !event.ClearedAt.IsZero() {
 		event.Cleared = !slices.ContainsFunc(open, isEmpty)
 	}
-}
-
-// leftAt returns when a thread's terminal opened a new conversation that has had no prompt yet, or the zero time.
-func (a adapter) leftAt(thread string, holders map[string]int) (left time.Time) {
-	for other, pid := range holders {
-		created := createdAt(other)
-		isNewer := pid == holders[thread] && other > thread && created.After(left) && time.Since(created) > rolloutWithin
-		if isNewer && servesOneTerminal(pid) && len(a.rolloutsOf(other)) == 0 {
-			left = created
-		}
-	}
-	return left
 }
 
 // servesOneTerminal is false for the shared daemon, an editor's server, and a process that cannot be seen.

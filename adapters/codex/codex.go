@@ -1,6 +1,6 @@
 // Package codex is the adapter for Codex, which keeps one JSONL rollout for
-// each thread, and the threads' titles in a file of their own. Its SQLite
-// databases add nothing to these, and are never opened.
+// each thread, and the threads' titles in a file of their own. Of its SQLite
+// databases, only the log adds to these: it tells terminals apart.
 package codex
 
 import (
@@ -19,13 +19,14 @@ import (
 const name = "codex"
 
 type adapter struct {
-	env adapters.Env
-	dir string // CODEX_HOME
+	env   adapters.Env
+	dir   string // CODEX_HOME
+	known *openingCache
 }
 
 // New returns the adapter for Codex.
 func New(env adapters.Env) adapters.Adapter {
-	return adapter{env: env, dir: cmp.Or(env.Location, env.Dir("CODEX_HOME", ".codex"))}
+	return adapter{env: env, dir: cmp.Or(env.Location, env.Dir("CODEX_HOME", ".codex")), known: &openingCache{}}
 }
 
 func (adapter) Info() adapters.Info {

@@ -10,20 +10,25 @@ import (
 	"agentsync/internal/base/readonly"
 )
 
+const lockFolder = "thread-writer-locks"
+
 // Probe lists the threads whose writer's lock is seen to be held. A lock that
 // is not proves nothing: its holder may be outside this container.
 func (a adapter) Probe() map[string]adapters.Liveness {
 	holders := a.holders()
 	sessions := map[string]adapters.Liveness{}
 	for thread := range holders {
-		sessions[thread] = adapters.Liveness{Alive: true, Left: a.leftAt(thread, holders)}
+		sessions[thread] = adapters.Liveness{Alive: true}
+	}
+	for thread, opened := range a.openings(holders) {
+		sessions[thread] = adapters.Liveness{Alive: true, Terminal: opened.terminal, Opened: opened.at, Pending: opened.isPending}
 	}
 	return sessions
 }
 
 // locks lists the files of the writers' locks, held or not.
 func (a adapter) locks() (locks []string) {
-	dir := filepath.Join(a.dir, "thread-writer-locks")
+	dir := filepath.Join(a.dir, lockFolder)
 	files, _ := readonly.ReadDir(dir)
 	for _, file := range files {
 		if filepath.Ext(file.Name()) == ".lock" && !strings.HasPrefix(file.Name(), ".") {

@@ -121,7 +121,7 @@ func (s step) identify(fileID string) {
 	s.OwnFrom = meta.Get("subagent_history_start_ordinal").Int()
 	s.moveTo(meta.Get("cwd").Str)
 
-	if source.Get("subagent").Exists() || source.Get("internal").Exists() || meta.Get("thread_source").Str == "subagent" {
+	if isSubagent(meta) {
 		root := meta.Get("session_id").Str
 		if root == "" || root == id {
 			root = cmp.Or(meta.Get("parent_thread_id").Str, source.Get("subagent.thread_spawn.parent_thread_id").Str)
@@ -223,4 +223,9 @@ func barren(s *state) string {
 		return ""
 	}
 	return s.Unknown.Reason()
+}
+
+// isSubagent reads a rollout's header.
+func isSubagent(meta gjson.Result) bool {
+	return meta.Get("source.subagent").Exists() || meta.Get("source.internal").Exists() || meta.Get("thread_source").Str == "subagent"
 }

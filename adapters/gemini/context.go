@@ -51,6 +51,20 @@ func (adapter) Context(ctx context.Context, transcript string, since time.Time) 
 	return held.String(), err
 }
 
+// TranscriptOf goes by the start of the session's id, with which the name of its log ends.
+func (a adapter) TranscriptOf(session string) string {
+	const named = 8
+	for _, store := range a.stores {
+		for _, log := range readonly.Glob(store, "*/chats/session-*-"+session[:min(len(session), named)]+".jsonl") {
+			head, _ := ends(log)
+			if header, _, _ := strings.Cut(head, "\n"); gjson.Get(header, "sessionId").Str == session {
+				return log
+			}
+		}
+	}
+	return ""
+}
+
 // silent leaves a log's problems to its reading for the index.
 type silent struct{ adapters.Sink }
 

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/base/model"
+	"agentsync/internal/base/proc"
 	"agentsync/internal/base/text"
 )
 
@@ -41,6 +43,11 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		event.Question = claudehook.Questions(tool.Args.Get("questions"))
 	}
 	switch call.Event {
+	case claudehook.SessionStart: // /clear ignores the answer, and a resume replaces the history that has it
+		event.Retraction = adapters.RetractsUnrecorded
+		event.Process, event.Cleared = processOf(call), claudehook.Cleared(payload)
+	case claudehook.SessionEnd:
+		event.Process, event.Cleared = processOf(call), claudehook.Cleared(payload)
 	case eventPrompt:
 		event.Phase, event.CanInform, event.Retraction = adapters.PhasePrompt, true, adapters.RetractsIfCutOff
 		if prompt := recorded.WithoutElements(payload.Get("prompt").Str, "hook_context"); !strings.HasPrefix(prompt, model.Marker) {
@@ -50,9 +57,11 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		event.Phase, event.CanRefuse = adapters.PhaseBeforeTool, true
 		event.Edits = tool.Proposed(event.Cwd)
 	case eventAfterTool:
-		// After a subagent's last call, no model would read the answer.
-		event.Phase, event.CanInform = adapters.PhaseAfterTool, tool.Name != "complete_task"
-		if head, tail, isCut := truncated(tool.Output); isCut {
+		// After a subagent's last call, no model would read the answer. Of a failed call, it reads only the error.
+		event.Phase, event.CanInform = adapters.PhaseAfterTool, tool.Name != "complete_task" && !tool.Failed
+		if tool.Failed {
+			event.Output = payload.Get("tool_response.error").Raw
+		} else if head, tail, isCut := truncated(tool.Output); isCut {
 			event.Output, event.OutputTail = head, tail
 		}
 		if !tool.Failed {
@@ -65,13 +74,24 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 			describeConfirmation(&event, payload.Get("details"))
 		}
 	}
-	if event.CanInform && event.Phase != adapters.PhaseStart && isReadableLog(event.Transcript) {
+	reachesModel := event.CanInform && event.Phase != adapters.PhaseStart || event.Phase == adapters.PhaseAfterTool
+	if reachesModel && isReadableLog(event.Transcript) {
 		event.Retraction = adapters.RetractsTurn
 	}
 	if tool.Name != "" && isFromSubagent(event.Transcript, tool) {
 		event.Thread.Subagent = adapters.UnnamedSubagent
 	}
 	return event, nil
+}
+
+// processOf names the Gemini CLI that runs a hook. The shells between them have the hook's command line.
+func processOf(call adapters.HookCall) string {
+	for _, pid := range proc.Lineage(call.Parent) {
+		if line := strings.Join(proc.Arguments(pid), " "); line != "" && !strings.Contains(line, call.Event) {
+			return fmt.Sprint(pid, " ", proc.Start(pid))
+		}
+	}
+	return ""
 }
 
 // describeConfirmation says as much of the call that waits as its dialog does.

@@ -1,6 +1,7 @@
 package gemini_test
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -29,7 +30,7 @@ func TestParseHook(t *testing.T) {
 		{"BeforeAgent", `"prompt":"[agentsync] mail"`, adapters.HookEvent{Phase: adapters.PhasePrompt, CanInform: true, Retraction: adapters.RetractsIfCutOff}},
 		{"BeforeTool", replace, adapters.HookEvent{Phase: adapters.PhaseBeforeTool, Edits: edits, CanRefuse: true}},
 		{"AfterTool", replace + `,"tool_response":{"error":null}`, adapters.HookEvent{Phase: adapters.PhaseAfterTool, Edits: edits, CanInform: true}},
-		{"AfterTool", replace + `,"tool_response":{"error":{}}`, adapters.HookEvent{Phase: adapters.PhaseAfterTool, CanInform: true}},
+		{"AfterTool", replace + `,"tool_response":{"error":{}}`, adapters.HookEvent{Phase: adapters.PhaseAfterTool, Output: "{}"}},
 		{"AfterAgent", `"stop_hook_active":true`, adapters.HookEvent{Phase: adapters.PhaseStop}},
 		{"Notification", `"notification_type":"ToolPermission"`, adapters.HookEvent{Phase: adapters.PhaseWaiting}},
 		{"PreCompress", `"trigger":"auto"`, adapters.HookEvent{}},
@@ -41,7 +42,8 @@ func TestParseHook(t *testing.T) {
 		c.want.Thread.Session, c.want.Cwd, c.want.CallID = "s", "/shop", got.CallID
 		if strings.HasPrefix(c.fields, replace) {
 			c.want.Tool, c.want.Input = "replace", `{"file_path":"tax.go","new_string":"20","old_string":"19"}`
-			_, c.want.Output, _ = strings.Cut(c.fields, `"tool_response":`)
+			_, response, _ := strings.Cut(c.fields, `"tool_response":`)
+			c.want.Output = cmp.Or(c.want.Output, response)
 		}
 		for i := range got.Edits {
 			got.Edits[i].CallID = ""

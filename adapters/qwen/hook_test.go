@@ -51,7 +51,7 @@ func TestProcessesShowWhoIsAliveAndWhoCalls(t *testing.T) {
 		".qwen/sessions/2147483646.json":                   `{"sessionId":"killed"}`,
 		".qwen/sessions/1.json":                            `{"sessionId":"in a container","pidNs":1}`,
 	})))
-	adaptertest.Equal(t, "liveness", map[string]adapters.Liveness{"open": {Alive: true}, "killed": {}}, adapter.(adapters.Prober).Probe())
+	adaptertest.Equal(t, "liveness", map[string]adapters.Liveness{"open": {Alive: true, Terminal: os.Getpid()}, "killed": {}}, adapter.(adapters.Prober).Probe())
 	vars := map[string]string{"QWEN_CODE_SESSION_ID": "at start"}
 	for want, caller := range map[string]adapters.Caller{
 		"open":     {Vars: vars, Ancestors: []int{os.Getpid()}, MCP: true, Client: "qwen-cli-mcp-client"},

@@ -26,8 +26,10 @@ func (a adapter) process(pid int) (session string, alive bool) {
 func (a adapter) Probe() map[string]adapters.Liveness {
 	sessions := map[string]adapters.Liveness{}
 	for _, pid := range document.Processes(filepath.Join(a.dir, "sessions")) {
-		if session, alive := a.process(pid); session != "" {
-			sessions[session] = adapters.Liveness{Alive: alive || sessions[session].Alive}
+		if session, alive := a.process(pid); session != "" && alive {
+			sessions[session] = adapters.Liveness{Alive: true, Terminal: pid}
+		} else if session != "" && !sessions[session].Alive {
+			sessions[session] = adapters.Liveness{}
 		}
 	}
 	return sessions

@@ -72,6 +72,11 @@ func informs(event string, payload gjson.Result) bool {
 	return false
 }
 
+// Cleared reports whether a session's start or end comes from /clear.
+func Cleared(payload gjson.Result) bool {
+	return payload.Get("source").Str == "clear" || payload.Get("reason").Str == "clear"
+}
+
 // WaitingNotifications matches the kinds of notification that Notified acts on.
 const WaitingNotifications = "permission_prompt|elicitation_dialog"
 

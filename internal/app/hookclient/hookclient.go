@@ -81,7 +81,8 @@ func run(agent, event string) int {
 	}
 	close(noted)
 	cwd, _ := os.Getwd()
-	request := rpc.HookLine(rpc.Request{Version: version.Current, Cwd: cwd, Vars: rpc.Vars(), Path: os.Getenv("PATH")},
+	parent := []int{os.Getppid()} // the node finds the other ancestors, if it needs them
+	request := rpc.HookLine(rpc.Request{Version: version.Current, Cwd: cwd, Vars: rpc.Vars(), Path: os.Getenv("PATH"), Ancestors: parent},
 		rpc.HookArgs{Agent: agent, Event: event, Payload: payload, Deadline: deadline})
 	for last := finished; ; {
 		conn, err := rpc.DialOrStart(home, deadline)

@@ -53,6 +53,8 @@ func outlook(m api.Mail) string {
 		api.OutlookWorking:  "It is working, and sees the message at its next step.",
 		api.OutlookWoken:    "It was woken.",
 		api.OutlookIdle:     "It is idle, and sees the message at its next prompt.",
+		api.OutlookWaiting:  "It is waiting for its person's answer, and sees the message at its next step after that.",
+		api.OutlookReplaced: "Its terminal has gone on to another session, which gets the message once that takes a turn.",
 		api.OutlookUnhooked: "No hook brings it messages: it sees this one only if it calls one of agentsync's tools or runs `agentsync inbox`.",
 		api.OutlookHeld:     "Its owner has to approve the message first.",
 		api.OutlookEnded:    "It has ended.",

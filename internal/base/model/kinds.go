@@ -63,7 +63,7 @@ var (
 	})
 	KindSession = register[Session]("session", KindSpec{
 		Lane: LaneState, Level: LevelEdits, Key: fields("Ref"), Sessions: fields("Ref"),
-		Verbatim: fields("Ref Agent ID ProjectID Checkout State ForkedFrom"),
+		Verbatim: fields("Ref Agent ID ProjectID Checkout State ForkedFrom ReplacedBy"),
 	})
 	KindSummary = register[Summary]("summary", KindSpec{
 		Lane: LaneState, Level: LevelSummaries, Key: fields("Session"), Verbatim: fields("Session Covers Answers"),

@@ -37,6 +37,8 @@ type Session struct {
 	Remote     bool      `json:"remote,omitempty"` // its transcript is on another host
 	// Unhooked marks a live session to which no hook brings news. It gets its messages only by calling agentsync.
 	Unhooked bool `json:"unhooked,omitempty"`
+	// ReplacedBy is the session that took an ended one's place in its terminal, and gets its messages.
+	ReplacedBy string `json:"replaced_by,omitempty"`
 	// UsageLimit is set from when a usage limit cut off its last turn until it works again.
 	UsageLimit *UsageLimit `json:"usage_limit,omitempty"`
 	// WaitsFor words the session's open waits. Only a listing has it.

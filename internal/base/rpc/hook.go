@@ -16,6 +16,9 @@ func HookLine(request Request, args HookArgs) []byte {
 	line = appendString(line, `,"version":`, request.Version)
 	line = appendString(line, `,"cwd":`, request.Cwd)
 	line = appendString(line, `,"path":`, request.Path)
+	if len(request.Ancestors) > 0 { // a hook knows only its parent
+		line = append(strconv.AppendInt(append(line, `,"ancestors":[`...), int64(request.Ancestors[0]), 10), ']')
+	}
 	line = append(line, `,"vars":{`...)
 	comma := ""
 	for name, value := range request.Vars {

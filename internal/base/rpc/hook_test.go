@@ -40,6 +40,7 @@ func TestAHooksRequestDecodesAsIfEncodingJSONHadWrittenIt(t *testing.T) {
 	for range 1000 {
 		args := HookArgs{Agent: text(), Event: text(), Payload: []byte(text()), Deadline: time.Now().UTC()}
 		request := Request{Op: OpHook, Version: text(), Cwd: text(), Path: text(), Vars: map[string]string{"A": text(), text(): text()}}
+		request.Ancestors = []int{random.Int()}[:random.IntN(2)]
 		got := decode[Request](t, HookLine(request, args))
 		if sent := decode[HookArgs](t, got.Args); !reflect.DeepEqual(sent, decode[HookArgs](t, encode(t, args))) {
 			t.Fatalf("sent %+v for %+v", sent, args)

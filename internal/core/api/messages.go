@@ -34,6 +34,8 @@ const (
 	OutlookWorking  Outlook = "working" // after its next tool call
 	OutlookWoken    Outlook = "woken"
 	OutlookIdle     Outlook = "idle"     // at its next prompt
+	OutlookWaiting  Outlook = "waiting"  // once its person has answered
+	OutlookReplaced Outlook = "replaced" // the session that took its place, once that takes a turn
 	OutlookHeld     Outlook = "held"     // once its owner approves
 	OutlookEnded    Outlook = "ended"    // if it is resumed
 	OutlookOffline  Outlook = "offline"  // when its host, or the hub, is back

@@ -31,8 +31,9 @@ type carried struct {
 	Payload    string // a hash of its prompt's hook call; "" for a wake-up that has had none yet
 	Prompt     string // a hash of the prompt's text
 	Retraction adapters.Retraction
-	Shown      bool // in the transcript
-	Dropped    int  // how many prompts in a row were lost before it
+	Shown      bool      // in the transcript
+	Added      time.Time // when the last of it went
+	Dropped    int       // how many prompts in a row were lost before it
 }
 
 // isFor reports whether a hook is about the prompt that carries c. Most agents' payloads have an id or a time.
@@ -85,6 +86,7 @@ func (s *Service) carry(ref string, c carried, h *hook, isNew bool) {
 		}
 		c.Retraction, c.Transcript = h.Retraction, h.Transcript
 	}
+	c.Added = time.Now()
 	s.carriedMu.Lock()
 	defer s.carriedMu.Unlock()
 	standing, _ := s.carried.Get(ref)
@@ -195,6 +197,8 @@ func (s *Service) FollowPrompts(update index.Update) {
 		}
 		if c, _ := s.carried.Get(ref); !c.Sent.IsZero() && c.Retraction != adapters.RetractsTurn {
 			s.env.Report(s.carried.Set(ref, c.after(entries)))
+		} else {
+			s.followTurns(ref, entries)
 		}
 	}
 }

@@ -149,6 +149,9 @@ func (s *Service) Answer(c *service.Call, args rpc.HookArgs) (rpc.HookResult, er
 	if answer := s.guardSharing(h); answer != (adapters.HookAnswer{}) || s.isRefused(h) {
 		return h.word(answer), nil
 	}
+	if h.Phase == adapters.PhaseStart {
+		s.deps.Sessions.FollowTerminals()
+	}
 	h.session = s.deps.Sessions.ObserveHook(h.agent.Name, h.HookEvent, h.cwd(), c.Request.Vars)
 	if h.Phase == adapters.PhaseSleep {
 		return s.sleep(h), nil

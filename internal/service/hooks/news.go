@@ -66,7 +66,9 @@ func (s *Service) hookNews(ctx context.Context, h *hook) adapters.HookAnswer {
 	case h.Phase == adapters.PhaseAfterTool && s.deps.Mail.IsPrinting(h.session.Ref): // that command's own hook will know
 	case h.Phase == adapters.PhaseStart:
 		b.forModel = s.greeting(h.session.Session, b.delivery)
-		s.addOpeningNews(b)
+		if h.Retraction != adapters.RetractsUnrecorded { // otherwise the first prompt carries the news
+			s.addOpeningNews(b)
+		}
 	case h.Phase == adapters.PhasePrompt, h.Retraction == adapters.RetractsTurn:
 		s.addCarriedNews(b, h)
 	default:

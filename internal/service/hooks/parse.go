@@ -21,6 +21,9 @@ func (s *Service) parse(c *service.Call, args rpc.HookArgs) (*hook, bool) {
 		deadline: args.Deadline,
 		raw:      adapters.HookCall{Event: args.Event, Payload: bytes.TrimPrefix(args.Payload, []byte("\uFEFF")), Vars: vars},
 	}
+	if len(c.Request.Ancestors) > 0 {
+		h.raw.Parent = c.Request.Ancestors[0]
+	}
 	known := s.deps.Stores.AgentsOf(vars)
 	h.agent, _ = s.deps.Stores.AgentNamed(vars, args.Agent) // an unknown one has no dialect
 	if i := slices.IndexFunc(known, h.isOwnedBy); i >= 0 {

@@ -9,7 +9,10 @@ import (
 	"time"
 
 	"agentsync/internal/base/model"
+	"agentsync/internal/base/rpc"
 	"agentsync/internal/core/api"
+	"agentsync/internal/core/ingest"
+	"agentsync/internal/service"
 	st "agentsync/internal/testkit/servicetest"
 )
 
@@ -113,4 +116,87 @@ func TestMailInThePartOfAResultThatGeminiCutsComesByTheHook(t *testing.T) {
 		st.Want(t, strings.Contains(g.afterTool(c.before+id+c.words+c.after), id), c.missed)
 		st.Want(t, g.stateOf(id), model.Delivered)
 	}
+}
+
+func TestGeminiIsGivenNoMailWhereItWouldDropIt(t *testing.T) {
+	g := serve(t).gemini(t, "s")
+	id := g.mail(frozen)
+	st.Want(t, g.run("SessionStart", `"source":"resume"`), "")
+	st.Want(t, g.run("AfterTool", `"tool_name":"read_file","tool_input":{},"tool_response":{"error":{"message":"No such file"}}`), "")
+	st.Want(t, g.stateOf(id), model.Queued)
+	st.WantText(t, g.afterTool("ok"), frozen)
+}
+
+func TestMailFollowsGeminiAcrossClear(t *testing.T) {
+	f := serve(t)
+	run := func(process int, id, event, fields string) {
+		c := &service.Call{Ctx: f.Ctx, Request: rpc.Request{Vars: f.Vars, Ancestors: []int{process}}}
+		payload := fmt.Appendf(nil, `{"session_id":%q,"cwd":%s%s}`, id, quoted(f.Dir), fields)
+		st.Must(f.hooks.Answer(c, rpc.HookArgs{Agent: "gemini", Event: event, Payload: payload, Deadline: time.Now().Add(time.Hour)}))
+		if c.OnAck != nil {
+			c.OnAck(true)
+		}
+	}
+	old, other, next := f.gemini(t, "old"), f.gemini(t, "other"), f.gemini(t, "next")
+	run(os.Getpid(), old.id, "SessionStart", "")
+	run(os.Getppid(), other.id, "SessionStart", "")
+	own, others := old.mail(frozen), other.mail(frozen)
+	run(os.Getpid(), old.id, "SessionEnd", `,"reason":"clear"`)
+	run(os.Getpid(), next.id, "SessionStart", `,"source":"clear"`)
+	told := next.run("BeforeAgent", `"prompt":"Go"`)
+	st.Want(t, []bool{strings.Contains(told, own), strings.Contains(told, others)}, []bool{true, false})
+}
+
+// geminiInStore begins a chat that the node reads, and runs no hook.
+func (f fixture) geminiInStore(t *testing.T) geminiChat {
+	project := filepath.Join(f.Vars["HOME"], ".gemini", "tmp", "shop")
+	st.Check(t, os.MkdirAll(filepath.Join(project, "chats"), 0o700))
+	st.Check(t, os.WriteFile(filepath.Join(project, ".project_root"), []byte(f.Dir), 0o600))
+	g := geminiChat{f, t, "12345678-90", filepath.Join(project, "chats", "session-2027-12345678.jsonl")}
+	g.log(`{"sessionId":"` + g.id + `"}`)
+	g.give("hello", "Hello")
+	g.read()
+	return g
+}
+
+func (g geminiChat) read() { st.Check(g.t, g.Stores.Reader.Settle(g.Ctx, ingest.History)) }
+
+func (g geminiChat) showResult(id, words string) {
+	const record = `{"id":%q,"type":"user","timestamp":%q,"content":[{"functionResponse":{}},{"text":%s}]}`
+	g.log(fmt.Sprintf(record, id, time.Now().Format(time.RFC3339Nano), quoted(words)))
+	g.read()
+}
+
+// escape drops a record as the key does.
+func (g geminiChat) escape(id string) {
+	g.log(fmt.Sprintf(`{"id":"notice","type":"info","timestamp":%q,"content":"Request cancelled."}`, time.Now().Format(time.RFC3339Nano)))
+	g.log(fmt.Sprintf(`{"$patch":{"removeIds":[%q,"notice"]}}`, id))
+	g.read()
+}
+
+func TestWithoutHooksWhatGeminiDropsIsQueuedAgain(t *testing.T) {
+	g := serve(t).geminiInStore(t)
+	kept := g.mail("the fee has changed")
+	g.showResult("first", api.MailNotice+kept+" the fee has changed")
+	g.give("next", "Look again")
+	dropped := g.mail(frozen)
+	g.showResult("second", api.MailNotice+kept+" the fee has changed "+dropped+" "+frozen)
+	st.Want(t, g.stateOf(dropped), model.Seen)
+	g.escape("second")
+	st.Want(t, g.View.Wait(t.Context(), func() bool { return g.stateOf(dropped) == model.Queued }), nil)
+	st.Want(t, g.stateOf(kept), model.Seen)
+}
+
+func TestWhatGeminiDropsComesInTheNextTurnThoughItsPromptsHookIsMissed(t *testing.T) {
+	g := serve(t).geminiInStore(t)
+	g.mail(frozen)
+	told := g.run("BeforeAgent", `"prompt":"Slow"`)
+	st.WantText(t, told, frozen)
+	g.give("slow", "Slow<hook_context>"+told+"</hook_context>")
+	g.read()
+	st.Want(t, g.afterTool("ok"), "")
+	g.escape("slow")
+	g.give("next", "Next")
+	g.read()
+	st.WantText(t, g.afterTool("ok"), frozen)
 }

@@ -24,7 +24,8 @@ func TestASenderIsToldWhatToExpect(t *testing.T) {
 		bob := ann.Teammate("bob", model.LevelEdits)
 		ann.Config.Messages.WakeFrom = config.FromAnyone
 		working, asleep, deaf, ended := ann.Session(ann.Dir, "a"), ann.Session(ann.Dir, "b"), ann.Session(ann.Dir, "c"), ann.Session(ann.Dir, "d")
-		unhooked := ann.Session(ann.Dir, "e")
+		unhooked, asking := ann.Session(ann.Dir, "e"), ann.Session(ann.Dir, "f")
+		hooked(ann, asking, adapters.PhaseWaiting)
 		hooked(ann, working, adapters.PhasePrompt)
 		hooked(ann, deaf, adapters.PhaseStop)
 		asleep.Reply("Done.")
@@ -43,6 +44,7 @@ func TestASenderIsToldWhatToExpect(t *testing.T) {
 			synctest.Wait()
 			st.Want(t, []api.Outlook{ask(from, working), ask(from, deaf), ask(from, ended), ask(from, unhooked)},
 				[]api.Outlook{api.OutlookWorking, api.OutlookIdle, api.OutlookEnded, api.OutlookUnhooked})
+			st.Want(t, ask(from, asking), api.OutlookWaiting)
 			st.Want(t, ask(from, asleep), api.OutlookWoken)
 			synctest.Wait()
 		}

@@ -7,6 +7,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/base/model"
+	"agentsync/internal/core/api"
 	"agentsync/internal/core/index"
 	st "agentsync/internal/testkit/servicetest"
 	"agentsync/internal/testkit/together"
@@ -36,4 +37,18 @@ func TestAClearedSessionsMailIsMarkedWhileItsHooksRun(t *testing.T) {
 		}
 	})
 	st.Want(t, states(h), slices.Repeat([]model.Delivery{model.Seen}, messages))
+}
+
+func TestMailForAClearedSessionGoesToItsTerminalsLatest(t *testing.T) {
+	t.Parallel()
+	ann := st.New(t, "ann")
+	first := ann.Session(ann.Dir, "First")
+	third := first.Clear("Second").Clear("Third")
+	hooked(ann, third, adapters.PhasePrompt)
+	sent := st.Must(ann.Mail.Send(ann.Call(), api.SendArgs{Text: "Hello", To: first.Ref})).Messages[0]
+	st.Want(t, []string{sent.To, string(sent.Outlook)}, []string{third.Ref, "working"})
+
+	third.Observe(adapters.PhaseEnd)
+	sent = st.Must(ann.Mail.Send(ann.Call(), api.SendArgs{Text: "Hello", To: first.Ref})).Messages[0]
+	st.Want(t, []string{sent.To, string(sent.Outlook)}, []string{first.Ref, "ended"})
 }

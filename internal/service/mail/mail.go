@@ -37,6 +37,7 @@ type Sessions interface {
 	MayForward(c *service.Call, ref string) bool
 	ReadTranscripts(ctx context.Context) error
 	RunsCommand(ref string) bool
+	AwaitTerminal(ctx context.Context, ref string)
 	RootsIn(project string, sources model.Sources) []string
 	Visit(ref string, roots ...string)
 	AgentOf(ref string) agents.Agent
@@ -197,15 +198,33 @@ func (s *Service) Update(update index.Update) {
 		}
 		s.Confirm(entry.Ref, entry.Text)
 		session, _ := s.sessions.Get(entry.Ref)
-		addresses := s.addresses(session)
-		named := func(m model.Message) bool {
-			return slices.Contains(addresses, m.To) && strings.Contains(entry.Text, m.ID)
-		}
+		named := s.namedIn(session, entry)
 		for _, project := range session.Projects {
 			// A pipe may have let a message's id through, and not its text.
 			arrived := func(m kv.Mail) bool { return isRead(m) || holdsAll(unencoded(entry.Text), signsOf(m.Value)) }
 			s.env.Report(s.mark(model.Filter(s.env.View.Mail(project, named), arrived), model.Seen))
 		}
+	}
+}
+
+// FirstSeenIn returns the ids of the messages that an entry was the first to show in its session's transcript. It follows Update.
+func (s *Service) FirstSeenIn(session sessions.Local, entry index.Entry) (ids []string) {
+	for _, project := range session.Projects {
+		for _, m := range s.env.View.Mail(project, s.namedIn(session, entry)) {
+			receipt, _ := kv.Receipts.Get(s.env.View, project, m.Value.ID+"/"+string(model.Seen))
+			if m.State == model.Seen && !receipt.Fact.Received.Before(entry.Time) {
+				ids = append(ids, m.Value.ID)
+			}
+		}
+	}
+	return ids
+}
+
+// namedIn tests whether a message is for a session, and has its id in an entry.
+func (s *Service) namedIn(session sessions.Local, entry index.Entry) func(model.Message) bool {
+	addresses := s.addresses(session)
+	return func(m model.Message) bool {
+		return slices.Contains(addresses, m.To) && strings.Contains(entry.Text, m.ID)
 	}
 }
 

@@ -19,10 +19,14 @@ func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook 
 	switch {
 	case !model.IsSession(recipient.Ref):
 		return api.OutlookPerson
+	case s.isReplaced(recipient):
+		return api.OutlookReplaced
 	case recipient.State == model.StateEnded:
 		return api.OutlookEnded
 	case recipient.State == model.StateOffline, recipient.Remote && s.isCutOff(recipient.ProjectID):
 		return api.OutlookOffline
+	case recipient.Waiting && !recipient.Unhooked:
+		return api.OutlookWaiting
 	case recipient.State == model.StateWorking && !recipient.Unhooked:
 		return api.OutlookWorking
 	case recipient.State != model.StateWorking && m.Wake && !recipient.Remote && s.whyUnwakeable(recipient) == "":
@@ -57,13 +61,27 @@ func (s *Service) hasReceipt(project, id string, state model.Delivery) bool {
 	return written
 }
 
+// checkTerminals corrects the outlook of the messages that were to wake a session whose terminal has just left it.
+func (s *Service) checkTerminals(ctx context.Context, sent []api.Mail) {
+	for i, m := range sent {
+		if m.Outlook != api.OutlookWoken {
+			continue
+		}
+		s.sessions.AwaitTerminal(ctx, m.To)
+		if recipient, _ := s.sessions.Get(m.To); !recipient.Live() {
+			sent[i].Outlook = s.outlook(m.Message, recipient.Session)
+		}
+	}
+}
+
 // hearForecasts corrects the outlook of the messages that are to wake other hosts' sessions.
 func (s *Service) hearForecasts(ctx context.Context, recipients []model.Session, sent []api.Mail) {
 	ctx, cancel := context.WithTimeout(ctx, forecastTimeout)
 	defer cancel()
 	for i, recipient := range recipients {
 		m := &sent[i]
-		if !m.Wake || !recipient.Remote || !slices.Contains([]api.Outlook{api.OutlookIdle, api.OutlookWorking, api.OutlookUnhooked}, m.Outlook) {
+		isLive := slices.Contains([]api.Outlook{api.OutlookIdle, api.OutlookWorking, api.OutlookWaiting, api.OutlookUnhooked}, m.Outlook)
+		if !m.Wake || !recipient.Remote || !isLive {
 			continue
 		}
 		has := func(state model.Delivery) bool { return s.hasReceipt(recipient.ProjectID, m.ID, state) }

@@ -80,6 +80,7 @@ func (s *Service) Send(c *service.Call, args api.SendArgs) (sent api.MessageList
 	if answered.Value.To == s.env.Person() && from == "" {
 		s.env.Report(s.mark([]kv.Mail{answered}, model.Delivered))
 	}
+	s.checkTerminals(c.Ctx, sent.Messages)
 	if args.To == "" && s.isCutOff(project) {
 		c.Notice("the hub is away: other hosts' sessions get the message when it is back")
 		return sent, s.keepBroadcast(project, message, s.env.Written(c, model.Draft{})[0].In, recipients)
@@ -129,7 +130,7 @@ func (s *Service) address(c *service.Call, m model.Message, recipient model.Sess
 		return m, nil
 	}
 	if why := s.whyUnwakeable(recipient); why != "" {
-		c.Notice("%s may not wake, since %s; the message then arrives with its next prompt", m.To, why)
+		c.Notice("%s may not wake, since %s", m.To, why)
 	}
 	return m, nil
 }
@@ -169,12 +170,13 @@ func (s *Service) recipients(c *service.Call, to, from, asker string) ([]model.S
 		return live, nil
 	}
 	recipient, err := s.sessions.Find(c, to)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	switch recipient = s.successorOf(c, recipient); {
 	case recipient.ProjectID == "" && !s.isIn(c.Project.ID, recipient.Ref):
 		return nil, fmt.Errorf("not sent: it is not known which project %s works in", recipient.Ref)
-	case recipient.State == model.StateEnded:
+	case recipient.State == model.StateEnded && !s.isReplaced(recipient):
 		c.Notice("%s has ended; the message waits until it is resumed", recipient.Ref)
 	case recipient.State == model.StateOffline:
 		c.Notice("%s is offline; the message waits for it", recipient.Host)

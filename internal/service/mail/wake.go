@@ -155,7 +155,7 @@ func (s *Service) wakeByCommands(compose Composer) {
 			continue
 		}
 		if waker, ok := s.sessions.AgentOf(session.Ref).Adapter.(adapters.Waker); ok && !session.Interrupted && s.mayTryWaking(session.Ref) {
-			s.workers.Go(func() { s.env.Report(s.wakeByCommand(session, waker, compose)) })
+			s.workers.Go(func() { s.env.Report(s.wakeByCommand(session.Ref, waker, compose)) })
 		}
 	}
 }
@@ -170,7 +170,13 @@ func (s *Service) mayTryWaking(ref string) bool {
 	return true
 }
 
-func (s *Service) wakeByCommand(session sessions.Local, waker adapters.Waker, compose Composer) error {
+func (s *Service) wakeByCommand(ref string, waker adapters.Waker, compose Composer) error {
+	s.sessions.AwaitTerminal(s.workers.Ctx, ref) // or the turn might run where nobody sees it
+	session, _ := s.sessions.Get(ref)
+	if !s.shouldWake(session) {
+		s.allowWaking(ref)
+		return nil
+	}
 	delivery := s.begin(session.Ref, patientTurn)
 	if delivery == nil {
 		return nil
@@ -187,8 +193,12 @@ func (s *Service) wakeByCommand(session sessions.Local, waker adapters.Waker, co
 	if err != nil {
 		return fmt.Errorf("wake %s: %w: %s", session.Ref, err, text.Line(string(output), 200))
 	}
+	s.allowWaking(ref)
+	return nil
+}
+
+func (s *Service) allowWaking(ref string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.woken, session.Ref)
-	return nil
+	delete(s.woken, ref)
 }

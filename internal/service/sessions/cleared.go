@@ -17,19 +17,38 @@ func (s *Service) followProcess(kept *session, event adapters.HookEvent) {
 	}
 	kept.evidence.Process = event.Process
 	if last := s.clearedFor(kept, event); last != nil {
-		replaced := append([]string{last.Ref}, last.evidence.Replaces...)
-		kept.evidence.Replaces = replaced[:min(len(replaced), mostReplaced)]
-		if last.published.Live() {
-			last.evidence.leave(time.Now())
-			s.publish(last)
-		}
+		s.replace(last, kept.Ref)
 	}
 	s.env.Report(s.evidence.Set(kept.Ref, kept.evidence))
 }
 
+// replace ends a session whose terminal has gone on to another, which gets its mail. The caller holds mu.
+func (s *Service) replace(last *session, ref string) {
+	unknown, _ := s.evidence.Get(ref) // a new session may have no hook and no transcript before its first prompt
+	next := &unknown
+	if kept := s.byRef[ref]; kept != nil {
+		next = &kept.evidence
+	}
+	replaced := model.Union([]string{last.Ref}, slices.Concat(last.evidence.Replaces, next.Replaces)...)
+	replaced = slices.DeleteFunc(replaced, func(former string) bool { return former == ref })
+	next.Replaces = replaced[:min(len(replaced), mostReplaced)]
+	s.env.Report(s.evidence.Set(ref, *next))
+
+	if last.published.Live() {
+		last.evidence.leave(time.Now())
+	}
+	for _, former := range replaced {
+		if kept := s.byRef[former]; kept == last || kept != nil && kept.evidence.ReplacedBy == last.Ref {
+			kept.evidence.ReplacedBy = ref
+			s.env.Report(s.evidence.Set(former, kept.evidence))
+			s.publish(kept)
+		}
+	}
+}
+
 // clearedFor returns the session whose place a new one takes, or nil if there is none or it cannot be told.
 func (s *Service) clearedFor(kept *session, event adapters.HookEvent) *session {
-	if !event.Cleared || len(kept.evidence.Replaces) > 0 { // the user's hooks and a project's may both run
+	if !event.Cleared || event.Phase != adapters.PhaseStart || len(kept.evidence.Replaces) > 0 { // the user's hooks and a project's may both run
 		return nil
 	}
 	var candidates []*session
@@ -58,11 +77,4 @@ func (s *Service) clearedFor(kept *session, event adapters.HookEvent) *session {
 func (s *session) restedAt(at time.Time) bool {
 	e := s.evidence
 	return (e.Ended.IsZero() || e.Ended.After(at)) && e.TurnBegan.IsZero() && s.prompted.Before(at)
-}
-
-// followTerminal ends a session that its terminal has left, unless it has been at work since.
-func (s *session) followTerminal(left time.Time) {
-	if s.published.State == model.StateIdle && s.Updated.Before(left) && s.evidence.Hooked.Before(left) {
-		s.evidence.leave(time.Now())
-	}
 }

@@ -38,6 +38,9 @@ type evidence struct {
 	Process     string        // as its hooks name it
 	Replaces    []string      // the sessions that were cleared to begin it
 	Cleared     bool          // another session has taken its place, though its process may still hold it
+	ReplacedBy  string        // that session, if it is known
+	Terminal    terminal      // where the person last opened it, as probes show
+	Chosen      time.Time     // when a hook last showed that the person had it before them
 	Visits      model.Sources // the checkouts, besides its own, of which it may have seen something
 
 	probe adapters.Liveness
@@ -51,6 +54,7 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 	}
 	switch {
 	case phase == adapters.PhaseSleep:
+	case phase == adapters.PhaseEnd && event.Cleared && event.Process != "": // it ends with the next one's start, so that no wait sees a gap
 	case event.Thread.Subagent == "":
 		e.Informs = event.CanInform || e.Informs && phase != adapters.PhasePrompt
 		e.HasInformed = e.HasInformed || e.Informs
@@ -58,6 +62,9 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 		e.Interrupted = event.Interrupted
 		e.Wakeable = event.Wakeable || e.Wakeable && phase != adapters.PhaseEnd
 		e.enter(phase, now)
+		if phase == adapters.PhaseStart || phase == adapters.PhasePrompt && event.Prompt != "" {
+			e.Chosen = now
+		}
 		switch phase {
 		case adapters.PhasePrompt:
 			e.TurnBegan = now
@@ -92,7 +99,7 @@ func (e *evidence) enter(phase adapters.Phase, now time.Time) {
 		e.Ended, e.HookState = time.Time{}, model.StateWorking
 	}
 	if e.Hooked = now; phase != adapters.PhaseEnd {
-		e.Used, e.Cleared = now, false
+		e.Used, e.Cleared, e.ReplacedBy = now, false, ""
 	}
 }
 
@@ -100,6 +107,14 @@ func (e *evidence) enter(phase adapters.Phase, now time.Time) {
 func (e *evidence) leave(now time.Time) {
 	e.enter(adapters.PhaseEnd, now)
 	e.Cleared, e.TurnBegan = true, time.Time{}
+}
+
+// comeBack undoes leave, for a session that its terminal shows.
+func (e *evidence) comeBack() {
+	if e.Cleared {
+		e.HookState = model.StateIdle
+	}
+	e.Cleared, e.ReplacedBy = false, ""
 }
 
 // Runs reports whether the process that hooks named is still there.

@@ -27,6 +27,9 @@ func (s *Service) describe(kept *session) model.Session {
 	described.Host, described.Owner, described.Resumed = s.env.Host, s.env.Owner, kept.evidence.Resumed
 	described.State, described.Waiting = kept.evidence.State(kept.Updated, kept.Busy, kept.asks(), time.Now())
 	described.Unhooked = described.Live() && (!kept.hooksRun() || !kept.evidence.HasInformed && !kept.evidence.Informs)
+	if !described.Live() {
+		described.ReplacedBy = kept.evidence.ReplacedBy
+	}
 	if len(kept.Roots) == 0 {
 		return described
 	}

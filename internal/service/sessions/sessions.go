@@ -219,12 +219,12 @@ func (s *Service) Review() {
 	now := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.followTerminals(found, now)
 	for ref, kept := range s.byRef {
 		seen, listed := found[ref]
 		if !listed {
 			seen.Alive = kept.evidence.Runs()
 		}
-		kept.followTerminal(seen.Left)
 		kept.evidence.Probe(seen, listed, now)
 		if seen.State != "" && !seen.Waiting { // a hook may come before the process says that it waits
 			kept.calls.endWaits(now.Add(-lateWrites))

@@ -1,6 +1,7 @@
 package waits
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -213,15 +214,16 @@ func (sc *scene) replied(ids []string) outcome {
 			return result
 		}
 		to := question.Value.To
-		switch session, known := sc.sessions()[to]; {
+		next := sc.sessions()[to].ReplacedBy // it has the question now
+		switch session, known := sc.sessions()[cmp.Or(next, to)]; {
 		case !kept:
 			return never("the message %s is gone", id)
 		case len(sc.replies()[id]) > 0: // an answer that waits for approval
 			return outcome{}
-		case model.IsSession(to) && (!known || session.State == model.StateEnded):
+		case model.IsSession(to) && (!known && next == "" || session.State == model.StateEnded):
 			gone = append(gone, to)
 		default:
-			asked = append(asked, to)
+			asked = append(asked, cmp.Or(next, to))
 		}
 	}
 	switch len(asked) {

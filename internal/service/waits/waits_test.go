@@ -86,6 +86,11 @@ func TestAWaitEndsWithItsEvent(t *testing.T) {
 			synctest.Wait()
 			st.Must(f.Mail.Send(f.two.Call(), api.SendArgs{Text: "Yes", ReplyTo: question}))
 		}, true, "has answered"},
+		{model.WaitReply, func(f *fixture) string { question = f.ask(f.one, f.two); return question }, func(f *fixture) {
+			next := f.two.Clear("Three")
+			time.Sleep(time.Minute)
+			st.Must(f.Mail.Send(next.Call(), api.SendArgs{Text: "Yes", ReplyTo: question}))
+		}, true, "has answered"},
 	} {
 		inFixture(t, func(t *testing.T, f *fixture) {
 			name := c.name(f)

@@ -66,7 +66,7 @@ func (s *Session) observe(event adapters.HookEvent) {
 // Clear ends the session as /clear does, and returns the one that takes its place in the agent's process.
 func (s *Session) Clear(prompt string) *Session {
 	s.host.t.Helper()
-	s.observe(adapters.HookEvent{Phase: adapters.PhaseEnd, Process: s.ID})
+	s.observe(adapters.HookEvent{Phase: adapters.PhaseEnd, Process: s.ID, Cleared: true})
 	next := s.host.Session(s.Cwd, prompt)
 	next.observe(adapters.HookEvent{Phase: adapters.PhaseStart, Process: s.ID, Cleared: true})
 	return next
