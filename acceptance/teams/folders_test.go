@@ -1,10 +1,12 @@
 package teams
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"agentsync/adapters"
 	"agentsync/internal/base/model"
@@ -187,6 +189,33 @@ func TestAConversationThatReachesAnUnsharedRepositoryStays(t *testing.T) {
 		session.Hook(adapters.PhaseEnd)
 	}
 	testbed.Eventually(t, "the other conversation to leave", func() bool { return contains(wire, "OPEN reply") })
+	wantAbsent(t, "the wire", sent(t, wire, ann, "LAST-NOTE"), "PRIVATE")
+}
+
+func TestASessionKeepsTheProtectionOfWhereItBegan(t *testing.T) {
+	bed := newBed(t)
+	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
+	private := repository(ann, filepath.Join(ann.Home, "private"))
+	ann.Run("join", wire.URL)
+	rollout := func(id, header, dir, prompt string) {
+		const records = `{"timestamp":%[1]q,"type":"session_meta","payload":{"id":%[2]q,%[3]s}}
+{"timestamp":%[1]q,"type":"event_msg","payload":{"type":"user_message","message":%[5]q}}
+{"timestamp":%[1]q,"type":"turn_context","payload":{"cwd":%[4]q}}
+{"timestamp":%[1]q,"type":"event_msg","payload":{"type":"user_message","message":"Go on"}}
+`
+		ann.Write(filepath.Join(ann.Home, ".codex", "sessions", "2027", "01", "01", "rollout-"+id+".jsonl"),
+			fmt.Sprintf(records, time.Now().Format(time.RFC3339Nano), id, header, dir, prompt))
+	}
+	in := func(dir string) string { return fmt.Sprintf(`"cwd":%q`, dir) }
+	rollout("parent", in(private.Dir), private.Dir, "PRIVATE parent")
+	ann.Run("list")
+	rollout("resumed", in(private.Dir), ann.Dir, "PRIVATE goal")
+	rollout("forked", in(ann.Dir)+`,"forked_from_id":"parent"`, ann.Dir, "PRIVATE copy")
+	rollout("moved", in(ann.Dir), ann.Worktree("tax").Dir, "OPEN goal")
+	testbed.WantText(t, ann.Run("list"), "PRIVATE goal", "PRIVATE copy")
+	testbed.Eventually(t, "the sessions to leave", func() bool {
+		return contains(wire, "OPEN goal") && contains(wire, "codex:resumed") && contains(wire, "codex:forked")
+	})
 	wantAbsent(t, "the wire", sent(t, wire, ann, "LAST-NOTE"), "PRIVATE")
 }
 

@@ -40,6 +40,25 @@ func (s *Service) placed(stored index.Session) index.Session {
 	return stored
 }
 
+// inherit gives a session the sources of the words that it began with: the folder that it has left, and the session that it was forked from.
+func (s *Service) inherit(stored index.Session) {
+	var roots []string
+	if stored.Origin != "" {
+		reach := s.newReach()
+		reach.at = stored.Started
+		roots = []string{reach.holder(stored.Origin)}
+	}
+	if stored.ForkedFrom != "" {
+		parent, _, err := s.deps.Stores.Index.Session(s.env.Ctx, stored.ForkedFrom)
+		s.env.Report(err)
+		roots = append(roots, parent.Roots...)
+		s.Visit(stored.Ref, s.RootsBehind(model.Session{Ref: stored.ForkedFrom})...)
+	}
+	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" || slices.Contains(stored.Roots, root) })
+	s.identifyRoots(roots)
+	s.addSources(stored.Ref, "", roots...)
+}
+
 // mayBeNested reports whether a session's folder had gone from inside its checkout before the node saw it.
 // It could have been any other repository, unless it is where the checkout's own work trees go.
 func (s *session) mayBeNested() bool {

@@ -21,6 +21,7 @@ func (s *Service) Update(update index.Update) {
 	update.Sessions = slices.Clone(update.Sessions)
 	for i, stored := range update.Sessions {
 		update.Sessions[i] = s.identify(stored)
+		s.inherit(update.Sessions[i])
 	}
 	for ref, roots := range s.visitsIn(update) {
 		s.Visit(ref, roots...)

@@ -17,7 +17,10 @@ import (
 
 // Visit notes that a session has seen something of some checkouts. If one of them is
 // sealed, the gate keeps what the session says from then on out of other projects.
-func (s *Service) Visit(ref string, roots ...string) {
+func (s *Service) Visit(ref string, roots ...string) { s.addSources(ref, model.VisitSource, roots...) }
+
+// addSources is visit for a session that may not be kept yet.
+func (s *Service) addSources(ref, prefix string, roots ...string) {
 	if ref == "" || len(roots) == 0 {
 		return
 	}
@@ -28,7 +31,7 @@ func (s *Service) Visit(ref string, roots ...string) {
 		kept = &session{Session: index.Session{Session: model.Session{Ref: ref}}}
 		kept.evidence, _ = s.evidence.Get(ref)
 	}
-	if s.visit(kept, model.VisitSource, roots...) && s.byRef[ref] != nil {
+	if s.visit(kept, prefix, roots...) && s.byRef[ref] != nil {
 		s.publish(kept)
 	}
 }
@@ -39,7 +42,7 @@ func (s *Service) visit(kept *session, prefix string, roots ...string) bool {
 	for _, root := range roots {
 		project, known := s.env.Projects.Known(root)
 		isHome := known && len(kept.Roots) > 0 && slices.Contains(project.Dirs, kept.Roots[0])
-		if root != "" && !isHome {
+		if root != "" && !slices.Contains(kept.Roots, root) && (!isHome || prefix == "") {
 			kept.evidence.Visits = model.Union(slices.Clip(kept.evidence.Visits), prefix+root)
 		}
 	}
