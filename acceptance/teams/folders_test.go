@@ -197,24 +197,32 @@ func TestASessionKeepsTheProtectionOfWhereItBegan(t *testing.T) {
 	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
 	private := repository(ann, filepath.Join(ann.Home, "private"))
 	ann.Run("join", wire.URL)
+	began := time.Now().Format(time.RFC3339Nano)
+	// rollout has a second turn in dir, unless that is "".
 	rollout := func(id, header, dir, prompt string) {
-		const records = `{"timestamp":%[1]q,"type":"session_meta","payload":{"id":%[2]q,%[3]s}}
-{"timestamp":%[1]q,"type":"event_msg","payload":{"type":"user_message","message":%[5]q}}
-{"timestamp":%[1]q,"type":"turn_context","payload":{"cwd":%[4]q}}
+		const first = `{"timestamp":%[1]q,"type":"session_meta","payload":{"id":%[2]q,%[3]s}}
+{"timestamp":%[1]q,"type":"event_msg","payload":{"type":"user_message","message":%[4]q}}
+`
+		const second = `{"timestamp":%[1]q,"type":"turn_context","payload":{"cwd":%[2]q}}
 {"timestamp":%[1]q,"type":"event_msg","payload":{"type":"user_message","message":"Go on"}}
 `
-		ann.Write(filepath.Join(ann.Home, ".codex", "sessions", "2027", "01", "01", "rollout-"+id+".jsonl"),
-			fmt.Sprintf(records, time.Now().Format(time.RFC3339Nano), id, header, dir, prompt))
+		records := fmt.Sprintf(first, began, id, header, prompt)
+		if dir != "" {
+			records += fmt.Sprintf(second, time.Now().Format(time.RFC3339Nano), dir)
+		}
+		ann.Write(filepath.Join(ann.Home, ".codex", "sessions", "2027", "01", "01", "rollout-"+id+".jsonl"), records)
 	}
 	in := func(dir string) string { return fmt.Sprintf(`"cwd":%q`, dir) }
-	rollout("parent", in(private.Dir), private.Dir, "PRIVATE parent")
-	ann.Run("list")
+	rollout("parent", in(private.Dir), "", "PRIVATE parent")
+	rollout("resumed", in(private.Dir), "", "PRIVATE goal")
+	await(t, private, "PRIVATE goal", "list")
+	rollout("orphan", in(ann.Dir)+`,"forked_from_id":"unknown"`, ann.Dir, "PRIVATE orphan")
 	rollout("resumed", in(private.Dir), ann.Dir, "PRIVATE goal")
 	rollout("forked", in(ann.Dir)+`,"forked_from_id":"parent"`, ann.Dir, "PRIVATE copy")
 	rollout("moved", in(ann.Dir), ann.Worktree("tax").Dir, "OPEN goal")
 	testbed.WantText(t, ann.Run("list"), "PRIVATE goal", "PRIVATE copy")
 	testbed.Eventually(t, "the sessions to leave", func() bool {
-		return contains(wire, "OPEN goal") && contains(wire, "codex:resumed") && contains(wire, "codex:forked")
+		return contains(wire, "OPEN goal") && contains(wire, "codex:resumed") && contains(wire, "codex:forked") && contains(wire, "codex:orphan")
 	})
 	wantAbsent(t, "the wire", sent(t, wire, ann, "LAST-NOTE"), "PRIVATE")
 }

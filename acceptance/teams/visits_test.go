@@ -66,9 +66,11 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 			vault.Run("send", "--to", s.Ref, "It flies")
 			calls("inbox")(s)
 		},
-		"list":   calls("list", "--all"),
-		"search": calls("search", "--all", "falcon"),
-		"notes":  calls("context", "--project", vault.Dir),
+		"list":      calls("list", "--all"),
+		"search":    calls("search", "--all", "falcon"),
+		"its mail":  calls("inbox", "--session", insider.Ref),
+		"its notes": calls("context", "--session", insider.Ref),
+		"notes":     calls("context", "--project", vault.Dir),
 	} {
 		session := ann.Unhooked("claude", "Tidy up")
 		visit(session)

@@ -2,7 +2,9 @@ package projects
 
 import (
 	"context"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"agentsync/internal/base/model"
@@ -46,10 +48,16 @@ func (r *Registry) During(root string, from, to time.Time) (sources []string) {
 	for _, tenant := range slices.Backward(slices.Concat(doubtful, tenants[min(first, last):last+1])) {
 		sources = append(sources, model.Pin(root, tenant.ID()))
 	}
-	if slices.ContainsFunc(doubtful, func(tenant Tenant) bool { return tenant.Made == "" }) { // a plain folder alone would hold nothing back
+	// A plain folder alone would hold nothing back. With only hidden files, it is what an editor has left of a work tree.
+	if slices.ContainsFunc(doubtful, func(tenant Tenant) bool { return tenant.Made == "" }) && hasVisibleFiles(root) {
 		sources = model.Union(sources, PinUnknown(root))
 	}
 	return sources
+}
+
+func hasVisibleFiles(dir string) bool {
+	entries, _ := os.ReadDir(dir)
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !strings.HasPrefix(entry.Name(), ".") })
 }
 
 // History is a root's tenants, the oldest first.

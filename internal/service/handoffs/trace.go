@@ -17,7 +17,7 @@ func (s *Service) noteBrief(c *service.Call, project string, parts []handoff.Par
 		about = append(about, part.Session)
 	}
 	roots := s.deps.Sessions.RootsBehind(about...)
-	s.deps.Sessions.Visit(c.Caller, roots...)
+	s.deps.Sessions.Show(c, roots...)
 	earlier, _ := s.briefRoots.Get(briefKey(brief))
 	return s.briefRoots.Set(briefKey(brief), model.Union(earlier, roots...))
 }

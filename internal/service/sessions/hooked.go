@@ -73,7 +73,9 @@ func (s *Service) lookUp(agent, id, cwd string) index.Session {
 	if len(stored.Roots) == 0 && filepath.IsAbs(cwd) {
 		stored.Cwd, stored.Roots = cwd, []string{repo.Locate(cwd).Root}
 	}
-	return s.identify(stored)
+	stored = s.identify(stored)
+	s.inherit(stored)
+	return stored
 }
 
 // varsOf returns the variables of a session's hooks, or else the node's own.

@@ -21,8 +21,8 @@ func (s *Service) List(c *service.Call, args api.ListArgs) (api.Listing, error) 
 	if err != nil {
 		return listing, err
 	}
-	if args.All && c.Caller != "" {
-		s.Visit(c.Caller, s.RootsBehind(listing.Sessions...)...)
+	if args.All && (c.Caller != "" || c.ViaMCP()) {
+		s.Show(c, s.RootsBehind(listing.Sessions...)...)
 	}
 	s.addWaits(listing.Sessions)
 	if !args.Unnumbered {

@@ -143,7 +143,7 @@ func (s *Service) Acting(c *service.Call, typed string) (string, error) {
 	if typed == "" {
 		return c.Caller, nil
 	}
-	found, err := s.Find(c, typed)
+	found, err := s.Open(c, typed)
 	return found.Ref, err
 }
 

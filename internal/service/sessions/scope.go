@@ -29,7 +29,7 @@ func (s *Service) Scope(c *service.Call) error {
 	}
 	err := s.Locate(c, c.Request.Project)
 	if c.Place.InGit() {
-		s.Visit(c.Caller, c.Place.Root)
+		s.Show(c, c.Place.Root)
 	} else if err == nil && c.ViaMCP() && c.Caller == "" && c.Request.Project == "" {
 		c.Notice("this call is about %s, where the server started, which is in no git repository. "+
 			"If your project is elsewhere, pass project where a tool takes it, or run agentsync there in a shell", c.Cwd)

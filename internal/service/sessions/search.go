@@ -60,7 +60,7 @@ func (s *Service) search(c *service.Call, args api.SearchArgs, onePerSession boo
 		})
 	}
 	if len(hits) > 0 {
-		s.Visit(c.Caller, s.RootsBehind(found.sessions...)...)
+		s.Show(c, s.RootsBehind(found.sessions...)...)
 		s.env.Report(s.rows.remember(c, found.sessions))
 	}
 	found.Problems, err = s.deps.Stores.Reader.Problems(c.Ctx)

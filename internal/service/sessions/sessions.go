@@ -32,6 +32,7 @@ type Service struct {
 	mu      sync.Mutex
 	byRef   map[string]*session
 	waiting map[string][]toolCall // what waitingFile holds
+	orphans map[string]bool       // by fork: its parent is not known, nor where that worked
 }
 
 // Deps are what the service uses.
@@ -99,6 +100,7 @@ func New(env *service.Env, deps Deps) *Service {
 	return &Service{
 		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), byRef: map[string]*session{},
 		evidence: memo.NewTable[string, evidence](env.Memo, "evidence", model.RecordsKept),
+		orphans:  map[string]bool{},
 		waiting:  map[string][]toolCall{},
 		rows:     newRowNumbers(env.Memo),
 	}
@@ -134,6 +136,7 @@ func (s *Service) load() error {
 	}
 	for i, stored := range recent {
 		recent[i] = s.placed(stored)
+		s.inherit(recent[i])
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

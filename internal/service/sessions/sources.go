@@ -12,11 +12,14 @@ import (
 	"agentsync/internal/core/projects"
 )
 
-// sourcesOf pins the checkouts that a session has worked in, its own first, and those that it has seen.
+// sourcesOf pins the checkouts that a session has worked in, its own first, and those that it has seen. The caller holds mu.
 func (s *Service) sourcesOf(kept *session) (sources model.Sources) {
 	roots := slices.Concat(kept.Roots, kept.evidence.Visits)
 	if kept.mayBeNested() {
 		roots[0] = projects.PinUnknown(roots[0])
+	}
+	if s.orphans[kept.Ref] && len(kept.Roots) > 0 {
+		roots = append(roots, projects.PinUnknown(kept.Roots[0]))
 	}
 	for _, source := range roots {
 		root := strings.TrimPrefix(source, model.VisitSource)
@@ -49,8 +52,11 @@ func (s *Service) inherit(stored index.Session) {
 		roots = []string{reach.holder(stored.Origin)}
 	}
 	if stored.ForkedFrom != "" {
-		parent, _, err := s.deps.Stores.Index.Session(s.env.Ctx, stored.ForkedFrom)
+		parent, known, err := s.deps.Stores.Index.Session(s.env.Ctx, stored.ForkedFrom)
 		s.env.Report(err)
+		s.mu.Lock()
+		s.orphans[stored.Ref] = !known
+		s.mu.Unlock()
 		roots = append(roots, parent.Roots...)
 		s.Visit(stored.Ref, s.RootsBehind(model.Session{Ref: stored.ForkedFrom})...)
 	}

@@ -19,6 +19,19 @@ import (
 // sealed, the gate keeps what the session says from then on out of other projects.
 func (s *Service) Visit(ref string, roots ...string) { s.addSources(ref, model.VisitSource, roots...) }
 
+// Show is Visit for whoever makes a call. If an MCP server cannot tell, that could be any session where it runs.
+func (s *Service) Show(c *service.Call, roots ...string) {
+	if s.Visit(c.Caller, roots...); c.Caller != "" || !c.ViaMCP() {
+		return
+	}
+	here := repo.Locate(c.Request.Cwd).Root
+	for _, live := range s.Where(model.Session.Live) {
+		if slices.Contains(live.Roots, here) {
+			s.Visit(live.Ref, roots...)
+		}
+	}
+}
+
 // addSources is visit for a session that may not be kept yet.
 func (s *Service) addSources(ref, prefix string, roots ...string) {
 	if ref == "" || len(roots) == 0 {
@@ -42,7 +55,7 @@ func (s *Service) visit(kept *session, prefix string, roots ...string) bool {
 	for _, root := range roots {
 		project, known := s.env.Projects.Known(root)
 		isHome := known && len(kept.Roots) > 0 && slices.Contains(project.Dirs, kept.Roots[0])
-		if root != "" && !slices.Contains(kept.Roots, root) && (!isHome || prefix == "") {
+		if root != "" && (!isHome || prefix == "") {
 			kept.evidence.Visits = model.Union(slices.Clip(kept.evidence.Visits), prefix+root)
 		}
 	}
@@ -57,7 +70,7 @@ func (s *Service) visit(kept *session, prefix string, roots ...string) bool {
 func (s *Service) Open(c *service.Call, typed string) (model.Session, error) {
 	found, err := s.Find(c, typed)
 	if err == nil {
-		s.Visit(c.Caller, s.RootsBehind(found)...)
+		s.Show(c, s.RootsBehind(found)...)
 	}
 	return found, err
 }

@@ -105,6 +105,11 @@ func (b Board) Pick(c *service.Call, name string) (api.Task, error) {
 	if name != "" {
 		return b.Find(c.Project.ID, name)
 	}
+	for _, project := range b.view.Projects() {
+		if project != c.Project.ID && c.Caller != "" && b.CurrentID(project, c.Caller) != "" {
+			return api.Task{}, api.Usagef("which task? This session has one in another project: name it, with --project")
+		}
+	}
 	open := b.Open(c.Project.ID)
 	switch {
 	case len(open) == 0:

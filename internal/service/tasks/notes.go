@@ -27,7 +27,11 @@ type noteOwner struct {
 func (s *Service) noteOwner(c *service.Call, args api.NoteArgs) (owner noteOwner, err error) {
 	owner.project = c.Project.ID
 	if args.Session != "" {
-		session, err := s.deps.Sessions.Find(c, args.Session)
+		find := s.deps.Sessions.Find
+		if len(args.Notes) == 0 { // its notes are about to be read
+			find = s.deps.Sessions.Open
+		}
+		session, err := find(c, args.Session)
 		if err != nil {
 			return owner, err
 		}

@@ -29,6 +29,7 @@ type Deps struct {
 type Sessions interface {
 	Get(ref string) (sessions.Local, bool)
 	Find(c *service.Call, typed string) (model.Session, error)
+	Open(c *service.Call, typed string) (model.Session, error)
 	Speaking(c *service.Call, typed string) (string, error)
 }
 

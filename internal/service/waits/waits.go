@@ -136,7 +136,11 @@ func (s *Service) add(o *open) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if model.IsSession(o.Session) {
-		if err := s.env.Bus.Publish(o.project, kv.Waits.Put(o.Wait)); err != nil {
+		project := o.project
+		if session, _ := s.deps.Sessions.Get(o.Session); !slices.Contains(session.Projects, project) { // it reads only its own projects' mail
+			project = cmp.Or(session.ProjectID, project)
+		}
+		if err := s.env.Bus.Publish(project, kv.Waits.Put(o.Wait)); err != nil {
 			return err
 		}
 	}
@@ -223,7 +227,11 @@ func (s *Service) end(o *open, result outcome) error {
 		return nil
 	}
 	if result.reply == nil || !s.deps.Mail.Announces(*result.reply) {
-		if err := s.env.Bus.Publish(o.project, kv.Messages.Put(s.wakeUp(o, result))); err != nil {
+		project := o.project
+		if session, _ := s.deps.Sessions.Get(o.Session); !slices.Contains(session.Projects, project) { // it reads only its own projects' mail
+			project = cmp.Or(session.ProjectID, project)
+		}
+		if err := s.env.Bus.Publish(project, kv.Messages.Put(s.wakeUp(o, result))); err != nil {
 			return err
 		}
 	}
