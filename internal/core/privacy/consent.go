@@ -18,6 +18,9 @@ var prose = []model.Kind{
 	model.KindMessage, model.KindNote, model.KindTask, model.KindQueue, model.KindTaskEvent, model.KindSummary, model.KindRounds,
 }
 
+// ofCheckout lists the kinds that tell what a checkout holds.
+var ofCheckout = []model.Kind{model.KindCheckout, model.KindChange, model.KindEdit, model.KindSnapshot}
+
 // Withholds says why a draft's sources keep it from leaving under a share, or is "".
 func (g Gate) Withholds(draft model.Draft, share model.Share) string {
 	return g.withholds(model.Fact{Kind: draft.Kind, In: draft.In, Seq: latest}, share)
@@ -27,6 +30,11 @@ func (g Gate) Withholds(draft model.Draft, share model.Share) string {
 func (g Gate) withholds(fact model.Fact, share model.Share) string {
 	if len(fact.In) == 0 && slices.Contains(prose, fact.Kind) && g.Host.HasUnshared(share) {
 		return "it is from version 0.1.0, which did not record whether it was written in a repository that is shared"
+	}
+	if len(fact.In) > 0 && slices.Contains(ofCheckout, fact.Kind) { // its folder may just have gone to another project
+		if checkout, known := g.Host.Locate(fact.In[0]); known && checkout.Project != share.Project {
+			return "its checkout belongs to another project"
+		}
 	}
 	for _, source := range fact.In {
 		if reason := g.withholdsFor(source, fact, share); reason != "" {

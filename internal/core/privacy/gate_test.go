@@ -74,6 +74,8 @@ func TestAFactTakesTheStrictestProtectionOfItsSources(t *testing.T) {
 		"/shop/clone project:shop":           {true, true, true},
 		"/shop/fork":                         {},
 		"/shop/shared /shop/fork":            {},
+		"/private/shared":                    {},
+		"/site/shared":                       {true, true, false},
 		"/shop/unknown":                      {},
 		"/shop/shared /home/folder":          {true, true, true},
 		"/shop/shared /site/shared":          {true, true, true},
