@@ -146,7 +146,7 @@ func TestABackgroundHookIsNotEndedByADyingNodesSocket(t *testing.T) {
 	}
 	defer listener.Close()
 	go func() {
-		for _, result := range []*rpc.HookResult{{Wait: true}, nil, {Stderr: "Late."}} {
+		for _, result := range []*rpc.HookResult{nil, {Wait: true}, nil, {Stderr: "Late."}} {
 			conn, err := listener.Accept()
 			if err != nil {
 				return

@@ -84,7 +84,7 @@ func run(agent, event string) int {
 	parent := []int{os.Getppid()} // the node finds the other ancestors, if it needs them
 	request := rpc.HookLine(rpc.Request{Version: version.Current, Cwd: cwd, Vars: rpc.Vars(), Path: os.Getenv("PATH"), Ancestors: parent},
 		rpc.HookArgs{Agent: agent, Event: event, Payload: payload, Deadline: deadline})
-	for last := finished; ; {
+	for last := replaced; ; { // a node that leaves without a word is asked again, as one that says so is
 		conn, err := rpc.DialOrStart(home, deadline)
 		if err != nil {
 			giveUp()

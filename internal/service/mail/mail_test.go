@@ -89,6 +89,25 @@ func TestASleepingHookWakesAndNothingIsKeptOfItAfterwards(t *testing.T) {
 	})
 }
 
+func TestAHookSleepsOnIfAnotherDeliveryTookItsMessage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := st.New(t, "ann")
+		s := h.Session(h.Dir, "Wait")
+		s.Reply("Waiting.")
+		wake := func(words string) { st.Must(h.Mail.Send(h.Call(), api.SendArgs{Text: words, To: s.Ref, Wake: true})) }
+		wake("Early")
+		first, second, woken := s.Call(), s.Call(), make(chan string, 1)
+		st.Want(t, strings.Contains(h.Mail.Sleep(first.Ctx, first, s.Ref, h.Mail.News), "Early"), true)
+		go func() { woken <- h.Mail.Sleep(second.Ctx, second, s.Ref, h.Mail.News) }()
+		synctest.Wait()
+		first.OnAck(true)
+		synctest.Wait()
+		wake("Late")
+		st.Want(t, strings.Contains(<-woken, "Late"), true)
+		second.OnAck(true)
+	})
+}
+
 func TestASendersAllowanceRunsOutAndRefills(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := st.New(t, "ann")

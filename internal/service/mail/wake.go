@@ -114,16 +114,29 @@ func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string, compos
 		if (!known || session.State == model.StateEnded) && time.Since(began) > time.Second {
 			return true
 		}
-		if !s.shouldWake(session) {
+		session, delivery := s.beginWaking(ref)
+		if delivery == nil {
 			return false
 		}
-		delivery := s.Deliver(c, ref, patientTurn)
-		if delivery != nil {
-			words = compose(session, delivery)
-		}
-		return delivery != nil
+		c.OnAck, words = delivery.finish, compose(session, delivery)
+		return true
 	})
 	return words
+}
+
+// beginWaking begins a delivery if a session is to be woken, and otherwise returns nil.
+func (s *Service) beginWaking(ref string) (sessions.Local, *Delivery) {
+	session, _ := s.sessions.Get(ref)
+	if !s.shouldWake(session) {
+		return session, nil
+	}
+	delivery := s.begin(ref, patientTurn)
+	// The delivery before this one may have carried the same message.
+	if session, _ = s.sessions.Get(ref); delivery != nil && !s.shouldWake(session) {
+		delivery.finish(false)
+		return session, nil
+	}
+	return session, delivery
 }
 
 func (s *Service) addSleeper(ref string, own *sleeper) {
@@ -172,13 +185,9 @@ func (s *Service) mayTryWaking(ref string) bool {
 
 func (s *Service) wakeByCommand(ref string, waker adapters.Waker, compose Composer) error {
 	s.sessions.AwaitTerminal(s.workers.Ctx, ref) // or the turn might run where nobody sees it
-	session, _ := s.sessions.Get(ref)
-	if !s.shouldWake(session) {
-		s.allowWaking(ref)
-		return nil
-	}
-	delivery := s.begin(session.Ref, patientTurn)
+	session, delivery := s.beginWaking(ref)
 	if delivery == nil {
+		s.allowWaking(ref)
 		return nil
 	}
 	words := compose(session, delivery)
