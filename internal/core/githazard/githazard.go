@@ -21,6 +21,8 @@ type Hazard struct {
 	// Branch is where a switch goes; to the current one it does nothing.
 	Branch string
 	Stash  *StashUse // nil unless it is `git stash`
+
+	bySetting bool // it stashes only if the settings say so
 }
 
 // Hazards returns those of a command line that starts in dir, on a system.
@@ -99,8 +101,6 @@ func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 	a := split(args, "-m", "--message", "-F", "--file", "--author", "--date", "--fixup", "--trailer", "-e", "--exclude", "--source")
 	if a.has("--help") {
 		return Hazard{}, false
-	} else if a.has("--autostash") {
-		return Hazard{Effect: "stash", Tracked: true}, true
 	}
 	switch subcommand {
 	case "stash":
@@ -126,8 +126,11 @@ func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 		}
 		fromFiles := len(named) > 0 || a.has("-a", "--all")
 		return Hazard{Effect: "commit", Tracked: fromFiles, Staged: len(named) == 0 && !a.has("-o", "--only"), Paths: named}, !a.has("--dry-run")
-	case "rebase":
-		return Hazard{Effect: "discard", Tracked: true}, a.has("--abort", "--skip")
+	case "pull", "merge", "rebase":
+		if subcommand == "rebase" && a.has("--abort", "--skip") {
+			return Hazard{Effect: "discard", Tracked: true}, true
+		}
+		return autostash(a)
 	case "rm":
 		return Hazard{Effect: "delete", Tracked: true, Paths: a.paths()}, a.has("-f", "--force") && !a.has("--cached", "-n", "--dry-run")
 	case "mv":

@@ -144,3 +144,34 @@ func TestPathspecsCoverWhatGitStages(t *testing.T) {
 		}
 	}
 }
+
+func TestAPullMergeOrRebaseIsAHazardExactlyIfGitStashes(t *testing.T) {
+	origin := gittest.New(t, "mine", "old\n")
+	r := origin.Clone()
+	origin.Commit("Go on", "other", "new\n")
+	r.Git("fetch")
+	for _, settings := range [][]string{
+		{}, {"rebase.autoStash"}, {"merge.autoStash"}, {"rebase.autoStash", "pull.rebase"}, {"rebase.autoStash", "branch.main.rebase"},
+	} {
+		for _, key := range settings {
+			r.Git("config", key, "true")
+		}
+		for _, command := range []string{
+			"pull", "pull -r", "pull --no-rebase", "pull --autostash", "pull --no-autostash", "merge @{u}", "rebase", "rebase --no-autostash",
+		} {
+			r.Write("mine", "edited\n")
+			applies := false
+			for _, hazard := range githazard.Hazards("linux", "git "+command, r.Root) {
+				applies = gittest.Must(hazard.Applies(t.Context(), r.Place().Runner()))
+			}
+			shell := exec.Command("sh", "-c", "git "+command+"; git reset -q --hard @{u}~")
+			shell.Dir = r.Root
+			if said := string(gittest.Must(shell.CombinedOutput())); applies != strings.Contains(said, "Created autostash") {
+				t.Errorf("%s under %q: hazard is %v, but git said %s", command, settings, applies, said)
+			}
+		}
+		for _, key := range settings {
+			r.Git("config", "--unset", key)
+		}
+	}
+}

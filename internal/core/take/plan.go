@@ -93,7 +93,7 @@ func (r Request) checkSeen(ctx context.Context, files map[string]snapshot.Entry)
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		if ids[path] != files[path].ID {
 			return fmt.Errorf("%s has changes that the merge did not see: it was edited meanwhile, "+
-				"is too large, or git is told to overlook it; try again, or commit it", path)
+				"is too large, or is marked assume-unchanged or skip-worktree; try again, or commit it", path)
 		}
 	}
 	return nil

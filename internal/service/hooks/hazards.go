@@ -54,12 +54,18 @@ func (s *Service) workHazard(ctx context.Context, h *hook, world conflicts.World
 	holdings := model.Filter(analysis.OthersWork(world, c, h.session.Ref), func(held conflicts.Holding) bool {
 		return !world.Muted[held.Session] && !world.Muted[h.session.Ref]
 	})
+	if len(holdings) == 0 {
+		return "", ""
+	}
 	var staged map[string][]model.Range
-	if hazard.Staged && len(holdings) > 0 {
-		var err error
-		if staged, err = repo.Staged(ctx, c.Place.Runner()); err != nil {
-			return inDoubt, alert.UnknownHazard(hazard.Command, err)
-		}
+	applies, err := hazard.Applies(ctx, c.Place.Runner())
+	if hazard.Staged {
+		staged, err = repo.Staged(ctx, c.Place.Runner())
+	}
+	if err != nil {
+		return inDoubt, alert.UnknownHazard(hazard.Command, err)
+	} else if !applies {
+		return "", ""
 	}
 	var owners, files []string
 	way := alert.Broadly
