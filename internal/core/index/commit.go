@@ -13,8 +13,8 @@ import (
 type Update struct {
 	Sessions []Session
 	Gone     []string // refs of sessions that no source holds any more
-	// Entries are those added to the chosen copy of a thread. A source that
-	// is rewritten, or moves, gives its entries again.
+	// Entries are those added to the chosen copy of a thread. A source that is rewritten,
+	// or a copy that takes another's place, as after a move, gives its entries again.
 	Entries []Entry
 }
 
@@ -98,7 +98,7 @@ func (x *Index) write(ctx context.Context, change func(*writer) error) (Update, 
 			_ = tx.exec(ctx, "ROLLBACK") // fails if SQLite has rolled back already
 		}
 	}()
-	w := &writer{ctx: ctx, tx: tx, rules: x.rules, touched: map[string]bool{}, added: map[int64][]Entry{}}
+	w := &writer{ctx: ctx, tx: tx, rules: x.rules, touched: map[string]bool{}, added: map[int64][]Entry{}, had: map[int64]int{}}
 	if err := change(w); err != nil {
 		return Update{}, err
 	}

@@ -124,6 +124,29 @@ func TestCopiesAreMergedByRank(t *testing.T) {
 	adaptertest.Equal(t, "hits", []string{"a:s/2"}, f.find(Query{Text: "two"}))
 }
 
+func TestACopyThatTakesOverGivesWhatItGainedMeanwhile(t *testing.T) {
+	f := newFixture(t)
+	says := func(path string, texts ...string) *Batch {
+		batch := NewBatch(Source{Agent: "a", Path: path})
+		for _, text := range texts {
+			batch.Add(named("s").ID, model.Entry{Kind: model.EntryPrompt, Text: text, Time: time.Now()})
+		}
+		return batch
+	}
+	given := func(update Update, err error) (texts []string) {
+		f.must(nil, err)
+		for _, entry := range update.Entries {
+			texts = append(texts, entry.Text)
+		}
+		return texts
+	}
+	adaptertest.Equal(t, "the first copy", []string{"one", "two"}, given(f.Commit(t.Context(), says("old", "one", "two"))))
+	adaptertest.Equal(t, "a shorter copy", nil, given(f.Commit(t.Context(), says("new", "three"), says("newer", "six"))))
+	adaptertest.Equal(t, "once the first is gone", []string{"three"}, given(f.RemoveSource(t.Context(), "a", "old")))
+	adaptertest.Equal(t, "as it goes on", []string{"four"}, given(f.Commit(t.Context(), says("new", "four"))))
+	adaptertest.Equal(t, "a copy that overtakes", []string{"six", "seven", "eight"}, given(f.Commit(t.Context(), says("newer", "seven", "eight"))))
+}
+
 func TestDamagedIndexIsRebuilt(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "index.db")
 	adaptertest.Write(t, path, strings.Repeat("not a database", 1000))

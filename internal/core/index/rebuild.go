@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/text"
@@ -14,8 +15,8 @@ import (
 // rebuild merges a session's threads and annotations into its row of sessions.
 func (w *writer) rebuild(ref string, update *Update) error {
 	threads, err := collect(w.ctx, w.tx, func(rows *sql.Rows, t *thread) error {
-		return rows.Scan(&t.row, jsonColumn{t})
-	}, "SELECT id, data FROM threads WHERE ref = ?", ref)
+		return rows.Scan(&t.row, &t.chosen, jsonColumn{t})
+	}, "SELECT id, chosen, data FROM threads WHERE ref = ?", ref)
 	if err != nil {
 		return err
 	}
@@ -45,12 +46,17 @@ func (w *writer) rebuild(ref string, update *Update) error {
 	var added []Entry
 	for _, t := range threads {
 		isChosen := chosen[t.ID.Subagent].row == t.row
-		if err := w.exec("UPDATE threads SET chosen = ?1 WHERE id = ?2 AND chosen != ?1", isChosen, t.row); err != nil {
-			return err
+		if isChosen != t.chosen {
+			if err := w.exec("UPDATE threads SET chosen = ? WHERE id = ?", isChosen, t.row); err != nil {
+				return err
+			}
 		}
 		if isChosen {
-			edited = model.Union(edited, t.Roots...)
-			added = append(added, w.added[t.row]...)
+			unheard, err := w.unheard(t)
+			if err != nil {
+				return err
+			}
+			edited, added = model.Union(edited, t.Roots...), append(append(added, unheard...), w.added[t.row]...)
 		}
 	}
 	edited = slices.DeleteFunc(edited, func(root string) bool { return w.rules.Refuses(ref, root) })
@@ -65,6 +71,22 @@ func (w *writer) rebuild(ref string, update *Update) error {
 	}
 	update.Sessions, update.Entries = append(update.Sessions, session), append(update.Entries, added...)
 	return w.save(session)
+}
+
+// unheard returns the recent entries that a thread gained while another copy of it was the chosen one.
+func (w *writer) unheard(t thread) ([]Entry, error) {
+	had, loaded := w.had[t.row]
+	if !loaded {
+		had = t.Entries
+	}
+	if t.chosen || had == 0 {
+		return nil, nil
+	}
+	return collect(w.ctx, w.tx, func(rows *sql.Rows, entry *Entry) error {
+		entry.Subagent = t.ID.Subagent
+		return scanEntry(rows, entry)
+	}, "SELECT "+entryColumns+" FROM "+threadEntries+" WHERE thread = ? AND n <= ? AND kind != 'injected' AND (time = 0 OR time >= ?) ORDER BY n",
+		t.row, had, time.Now().Add(-model.Recent).UnixMilli())
 }
 
 func (w *writer) session(ref string, main thread, merged model.Thread, edited []string) (Session, error) {

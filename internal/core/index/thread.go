@@ -14,7 +14,8 @@ const previewLength = 200
 // arrive, so that an append costs the same however long the thread is.
 type thread struct {
 	row    int64
-	queued int // the round from which this batch has asked for its words to be indexed
+	chosen bool // as the last write left it
+	queued int  // the round from which this batch has asked for its words to be indexed
 
 	model.Thread
 	Entries int

@@ -18,6 +18,7 @@ type writer struct {
 	rules   Rules
 	touched map[string]bool   // refs of sessions to rebuild
 	added   map[int64][]Entry // by thread row
+	had     map[int64]int     // by thread row: its entries before this write, if the write has loaded it
 	deleted bool              // a session has gone
 
 	// These belong to the batch being applied.
@@ -76,6 +77,9 @@ func (w *writer) thread(id model.ThreadID) (*thread, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		err = w.tx.scan(w.ctx, []any{&t.row}, "INSERT INTO threads (source, ref, subagent, data) VALUES (?, ?, ?, '{}') RETURNING id",
 			w.source, ref, id.Subagent)
+		w.had[t.row] = 0 // a row's number may be used again
+	} else if _, loaded := w.had[t.row]; !loaded {
+		w.had[t.row] = t.Entries
 	}
 	return t, err
 }
