@@ -101,6 +101,8 @@ type Liveness struct {
 	Alive   bool
 	State   model.State // working or idle; empty to let the transcript decide
 	Waiting bool        // stopped at a question to the person
+	// InDialog says that the person has opened a menu, behind which no turn starts.
+	InDialog bool
 	// Terminal is the process in which the person opened it, if that is known. It shows one session at a time.
 	Terminal int
 	// Opened is when they did. It is set if the agent holds on to sessions that their terminal has left.

@@ -91,6 +91,7 @@ type HookEvent struct {
 	// Process is the same for the sessions that follow each other in one run of the agent.
 	Process string
 	// Cleared marks the start of a session that takes the place of the last one in its Process, and that one's end.
+	// On a prompt, it says that the Process shows no other session.
 	Cleared bool
 	// ClearedAt is set if the Process serves many terminals, so that only the time tells which session was cleared.
 	ClearedAt time.Time

@@ -19,6 +19,7 @@ import (
 type process struct {
 	session  string
 	status   string
+	inDialog bool
 	terminal bool // it runs its terminal interface, unlike `claude -p`
 	alive    bool // the file outlives a process that was killed
 }
@@ -35,6 +36,7 @@ func (a adapter) process(pid int) (process, bool) {
 	wantStart, start := file.Get("procStart").String(), proc.Start(pid)
 	p := process{
 		session:  file.Get("sessionId").Str,
+		inDialog: file.Get("waitingFor").Str == "dialog open",
 		terminal: file.Get("entrypoint").Str == "cli",
 		status:   file.Get("status").Str,
 		alive:    proc.Alive(pid) && (wantStart == "" || start == "" || start == wantStart),
@@ -64,7 +66,7 @@ func (p process) liveness() adapters.Liveness {
 	case p.status == "busy":
 		return adapters.Liveness{Alive: true, State: model.StateWorking}
 	case p.status == "idle" || p.status == "waiting":
-		return adapters.Liveness{Alive: true, State: model.StateIdle, Waiting: p.status == "waiting"}
+		return adapters.Liveness{Alive: true, State: model.StateIdle, Waiting: p.status == "waiting" && !p.inDialog, InDialog: p.inDialog}
 	default:
 		return adapters.Liveness{Alive: true}
 	}

@@ -50,6 +50,8 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		event.Process, event.Cleared = processOf(call), claudehook.Cleared(payload)
 	case eventPrompt:
 		event.Phase, event.CanInform, event.Retraction = adapters.PhasePrompt, true, adapters.RetractsIfCutOff
+		event.Process = processOf(call)
+		event.Cleared = event.Process != "" // /resume has no hook of its own
 		if prompt := recorded.WithoutElements(payload.Get("prompt").Str, "hook_context"); !strings.HasPrefix(prompt, model.Marker) {
 			event.Prompt = prompt
 		}
@@ -84,10 +86,14 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	return event, nil
 }
 
-// processOf names the Gemini CLI that runs a hook. The shells between them have the hook's command line.
+// processOf names the Gemini CLI that runs a hook, or is "" if that serves an editor's sessions side by side.
+// The shells between them have the hook's command line.
 func processOf(call adapters.HookCall) string {
 	for _, pid := range proc.Lineage(call.Parent) {
 		if line := strings.Join(proc.Arguments(pid), " "); line != "" && !strings.Contains(line, call.Event) {
+			if strings.Contains(line, "-acp") || strings.Contains(line, "a2a-server") {
+				return ""
+			}
 			return fmt.Sprint(pid, " ", proc.Start(pid))
 		}
 	}

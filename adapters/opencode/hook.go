@@ -38,6 +38,9 @@ func (a *adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) 
 	tool, args := payload.Get("tool").Str, payload.Get("args")
 	event.Tool, event.Input, event.PID = tool, claudehook.Input(args), int(payload.Get("pid").Int())
 	event.Wakeable = payload.Get("wakeable").Bool()
+	if event.Phase == adapters.PhaseStart || event.Phase == adapters.PhasePrompt {
+		event.Process, event.Cleared = payload.Get("pid").Raw, payload.Get("cleared").Bool()
+	}
 	event.Question = claudehook.Questions(payload.Get("questions"))
 	if tool == shellTool {
 		event.Command, event.CommandDir = args.Get("command").Str, args.Get("workdir").Str

@@ -15,6 +15,8 @@ const MAX_SLEEPERS = 8;
 const BORROWED_RULES = /<!-- agentsync:begin -->.*?<!-- agentsync:end -->/gs;
 /** `opencode run` exits when idle, and would cut a woken turn short. */
 const ONE_SHOT = process.argv.slice(2).find((word) => !word.startsWith("-")) === "run";
+/** A terminal shows one session at a time. A server's clients may each show another. */
+const TERMINAL = !process.argv.slice(2).some((word) => ["serve", "web", "acp"].includes(word));
 /** The tools that change files or run a command. */
 const GUARDED_TOOLS = ["agentsync_take_changes", "agentsync_try_merge"];
 
@@ -104,6 +106,8 @@ export const Agentsync = async ({ client, directory }) => {
   const asking = new Map();
   /** @type {Promise<unknown>} The hook of the latest event. */
   let reported = Promise.resolve();
+  /** The session that was last prompted. No event says that the terminal has left one. */
+  let shown = "";
 
   /**
    * @param {string} id
@@ -158,6 +162,7 @@ export const Agentsync = async ({ client, directory }) => {
   async function rest(id) {
     stopSleeper(id);
     if (ONE_SHOT || !modes.has(id)) return void (await report("idle", id));
+    if (TERMINAL && id !== shown) return end(id);
     if (sleepers.size >= MAX_SLEEPERS) stopSleeper([...sleepers.keys()][0]);
     const sleeper = new AbortController();
     sleepers.set(id, sleeper);
@@ -227,12 +232,14 @@ export const Agentsync = async ({ client, directory }) => {
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const last = parts.at(-1);
       if (!last || (await rootOf(sessionID)) !== sessionID) return;
-      stopSleeper(sessionID);
+      const cleared = TERMINAL && shown !== sessionID && sleepers.has(shown); // one that still works ends with its turn
+      if (cleared) stopSleeper(shown);
+      stopSleeper((shown = sessionID));
       modes.set(sessionID, { agent: message.agent, model: message.model });
-      const greeting = greeted.has(sessionID) ? {} : await ask("start", sessionID);
+      const greeting = greeted.has(sessionID) ? {} : await ask("start", sessionID, { cleared });
       greeted.add(sessionID);
       const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
-      const answer = await ask("prompt", sessionID, { prompt, wakeable: !ONE_SHOT });
+      const answer = await ask("prompt", sessionID, { prompt, cleared, wakeable: !ONE_SHOT });
       const text = [greeting.context, answer.context].filter(Boolean).join("\n");
       // Parts are ordered by id, so this one follows the person's own.
       if (text) parts.push({ id: `${last.id}z`, sessionID, messageID: message.id, type: "text", synthetic: true, text });

@@ -18,7 +18,7 @@ var (
 func (c Call) finishedCommand(jobs *recorded.Jobs) model.Command {
 	command := c.shell()
 	output := strings.TrimSpace(c.Output)
-	if wrapped, ok := strings.CutPrefix(output, "<untrusted_context>"); ok {
+	if before, wrapped, ok := strings.Cut(output, "<untrusted_context>"); ok && (before == "" || strings.HasPrefix(before, "Output too large")) {
 		output = wrapped
 		if end := strings.LastIndex(wrapped, "</untrusted_context>"); end >= 0 {
 			output = wrapped[:end]

@@ -7,6 +7,7 @@ import (
 
 	"agentsync/internal/app/install"
 	"agentsync/internal/base/model"
+	"agentsync/internal/base/repo"
 	"agentsync/internal/base/text"
 	"agentsync/internal/core/agents"
 	"agentsync/internal/core/api"
@@ -105,14 +106,23 @@ func (e *examination) checkWiring(installer func() (install.Installer, error)) {
 			}
 		}
 		if !wired && len(status.Problems) > 0 {
-			e.add(Check{
-				Area:    status.Agent,
-				Status:  Note,
-				Summary: "hooks and MCP server are not installed, so it gets no alerts or messages",
-				Remedy:  status.Problems[0].Remedy,
-			})
+			e.add(e.unwiredCheck(in, status))
 		}
 	}
+}
+
+// unwiredCheck is for an agent that has none of our settings among the user's own.
+func (e *examination) unwiredCheck(in install.Installer, status install.Status) Check {
+	check := Check{Area: status.Agent, Status: Note, Remedy: status.Problems[0].Remedy}
+	switch here, err := in.WiredIn(repo.Locate(e.client.Cwd).Root, status.Agent); {
+	case err != nil:
+		check.Summary, check.Detail = "it is not wired for you, and this repository's settings for it were not checked", err.Error()
+	case here:
+		check.Summary = "wired by this repository's settings, so it gets alerts and messages here, and nowhere else"
+	default:
+		check.Summary = "hooks and MCP server are not installed, so it gets no alerts or messages"
+	}
+	return check
 }
 
 // checkApproval gives only a note: the person may want the questions, or have rules of their own.

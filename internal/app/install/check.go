@@ -70,6 +70,18 @@ func (in Installer) Check() ([]Status, error) {
 	return statuses, nil
 }
 
+// WiredIn reports whether a repository has all the settings that `init` makes for an agent.
+func (in Installer) WiredIn(root, name string) (bool, error) {
+	agents, _, err := in.prepare(Options{Project: root, Agents: []string{name}})
+	var status Status
+	for _, f := range filesOf(agents) {
+		if missing, _, err := f.inspect(&status); err != nil || missing != "" {
+			return false, err
+		}
+	}
+	return status.Installed, err
+}
+
 // inspect names the first purposes that are missing and out of date, and notes
 // in status whether any setting is there at all.
 func (f *file) inspect(status *Status) (missing, outdated adapters.Purpose, err error) {

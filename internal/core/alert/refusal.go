@@ -53,6 +53,10 @@ func (r Reader) Hazard(command, effect string, sessions, paths []string, way Way
 	who := r.Who(model.Side{Sessions: sessions, Checkout: r.Session.Checkout})
 	advice := "Limit it to your own files, or use a worktree."
 	switch {
+	case command == "git worktree":
+		advice = "Wait until that is committed, or ask with send_message."
+	case way == FromIndex && effect != "commit":
+		advice = "It is staged, in the index that you share. Unstage it first: `git restore --staged FILE...`."
 	case way == FromIndex:
 		advice = "It is staged, in the index that you share. Name your own files: `git commit -m MESSAGE -- FILE...`."
 	case way == ByName && (effect == "stage" || effect == "commit"):

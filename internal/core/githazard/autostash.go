@@ -9,10 +9,11 @@ import (
 	"agentsync/internal/base/git"
 )
 
-// autostash classifies a pull, merge or rebase, each of which can stash all changes while it runs.
-func autostash(a arguments) (Hazard, bool) {
-	goesOn := a.has("--continue", "--abort", "--quit", "--edit-todo", "--show-current-patch")
-	return Hazard{Effect: "stash", Tracked: true, bySetting: !a.has("--autostash")}, !goesOn && !a.has("--no-autostash")
+// autostash classifies a command that may stash all changes while it runs.
+func autostash(subcommand string, a arguments) (Hazard, bool) {
+	begins := slices.Contains([]string{"pull", "merge", "rebase"}, subcommand) &&
+		!a.has("--continue", "--quit", "--edit-todo", "--show-current-patch")
+	return Hazard{Effect: "stash", Tracked: true, bySetting: !a.has("--autostash")}, begins && !a.has("--no-autostash")
 }
 
 // Applies reports whether the command is a hazard under the settings of the checkout where it runs.

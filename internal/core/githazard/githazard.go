@@ -3,7 +3,9 @@
 package githazard
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -30,10 +32,11 @@ func Hazards(goos, line, dir string) (hazards []Hazard) {
 	unstaged := false
 	for _, call := range Calls(goos, line, dir, "git") {
 		hazard, found := parseGit(call.Args, call.Dir)
-		if unstaged = unstaged || hazard.Command == "git reset" || hazard.Command == "git restore"; found {
+		if found {
 			hazard.Staged = hazard.Staged && !unstaged // the index will not be as it is now
 			hazards = append(hazards, hazard)
 		}
+		unstaged = unstaged || hazard.Command == "git reset" || hazard.Command == "git restore"
 	}
 	return hazards
 }
@@ -92,21 +95,21 @@ func parseGit(args []string, dir string) (Hazard, bool) {
 		return Hazard{}, false
 	}
 	hazard, found := classify(args[0], args[1:], dir)
-	hazard.Command, hazard.Args, hazard.Dir = "git "+args[0], args[1:], dir
+	hazard.Command, hazard.Args, hazard.Dir = "git "+args[0], args[1:], cmp.Or(hazard.Dir, dir)
 	hazard.resolvePaths()
 	return hazard, found
 }
 
 func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 	a := split(args, "-m", "--message", "-F", "--file", "--author", "--date", "--fixup", "--trailer", "-e", "--exclude", "--source")
-	if a.has("--help") {
+	if a.has("-h", "--help") {
 		return Hazard{}, false
 	}
 	switch subcommand {
 	case "stash":
 		return stash(a)
 	case "reset":
-		return Hazard{Effect: "discard", Tracked: true}, a.has("--hard")
+		return Hazard{Effect: "discard", Tracked: a.has("--hard"), Staged: a.has("--merge")}, a.has("--hard", "--merge")
 	case "restore":
 		return Hazard{Effect: "discard", Tracked: true, Paths: a.paths()}, !a.has("-S", "--staged") || a.has("-W", "--worktree")
 	case "clean":
@@ -126,11 +129,13 @@ func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 		}
 		fromFiles := len(named) > 0 || a.has("-a", "--all")
 		return Hazard{Effect: "commit", Tracked: fromFiles, Staged: len(named) == 0 && !a.has("-o", "--only"), Paths: named}, !a.has("--dry-run")
-	case "pull", "merge", "rebase":
-		if subcommand == "rebase" && a.has("--abort", "--skip") {
-			return Hazard{Effect: "discard", Tracked: true}, true
+	case "pull", "merge", "rebase", "cherry-pick", "revert", "am":
+		if a.has("--abort", "--skip") { // all but a rebase keep what is not staged
+			return Hazard{Effect: "discard", Tracked: subcommand == "rebase", Staged: subcommand != "rebase"}, true
 		}
-		return autostash(a)
+		return autostash(subcommand, a)
+	case "worktree":
+		return removeWorkTree(a, dir)
 	case "rm":
 		return Hazard{Effect: "delete", Tracked: true, Paths: a.paths()}, a.has("-f", "--force") && !a.has("--cached", "-n", "--dry-run")
 	case "mv":
@@ -140,6 +145,17 @@ func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 		return checkout(subcommand, a, dir)
 	}
 	return Hazard{}, false
+}
+
+// removeWorkTree gives a hazard in the work tree that goes. Without force, git keeps one that has changes.
+func removeWorkTree(a arguments, dir string) (Hazard, bool) {
+	operands := a.paths()
+	if len(operands) != 2 || operands[0] != "remove" || operands[1] == "" || !a.has("-f", "--force") {
+		return Hazard{}, false
+	}
+	tree := join(dir, operands[1])
+	_, err := os.Lstat(filepath.Join(tree, ".git"))
+	return Hazard{Effect: "delete", Tracked: true, Untracked: true, Dir: tree}, err == nil
 }
 
 func checkout(subcommand string, a arguments, dir string) (Hazard, bool) {

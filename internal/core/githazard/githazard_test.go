@@ -57,7 +57,7 @@ func TestHazards(t *testing.T) {
 		"git mv a.go src":                                  "move tracked [/a.go]",
 
 		`x='eval "$x" # git'; eval "$x"`: "", `git stash pop "$entry"`: "", "git stash show -p": "", "git rebase --continue": "", "git rm --cached -f a.go": "", "git add -N .": "",
-		"git stash list": "", "git reset HEAD~": "", "git restore --staged .": "", "git clean -n": "",
+		"git stash -h": "", "git cherry-pick topic": "", "git worktree remove -f src": "", "git stash list": "", "git reset HEAD~": "", "git restore --staged .": "", "git clean -n": "",
 		"git add -p a.go": "", "git status": "", "git -C": "", `echo "git stash"`: "",
 		"cat <<END\ngit reset --hard\nEND": "", "git stash 'unclosed": "",
 	} {
@@ -172,6 +172,36 @@ func TestAPullMergeOrRebaseIsAHazardExactlyIfGitStashes(t *testing.T) {
 		}
 		for _, key := range settings {
 			r.Git("config", "--unset", key)
+		}
+	}
+}
+
+func TestACommandIsAHazardToTheWorkThatGitDiscards(t *testing.T) {
+	for begin, lines := range map[string][]string{
+		"merge topic":       {"git merge --abort", "git reset --merge", "git reset --hard"},
+		"cherry-pick topic": {"git cherry-pick --abort", "git cherry-pick --skip"},
+		"revert topic":      {"git revert --abort"},
+		"rebase topic":      {"git rebase --abort"},
+		"status":            {"git stash --staged", "git worktree remove --force .", "git worktree remove ."},
+	} {
+		for _, line := range lines {
+			origin := gittest.New(t, "both", "old\n", "staged", "old\n", "unstaged", "old\n")
+			origin.Worktree("topic").Commit("Theirs", "both", "theirs\n")
+			r := origin.Worktree("work")
+			r.Commit("Ours", "both", "ours\n")
+			_, _ = r.Try("", strings.Fields(begin)...) // it stops at the conflict
+			r.Write("staged", "new\n", "unstaged", "new\n")
+			r.Git("add", "staged")
+			var hazard githazard.Hazard
+			if found := githazard.Hazards("linux", line, r.Root); len(found) > 0 {
+				hazard = found[0]
+			}
+			_, _ = r.Try("", strings.Fields(line)[1:]...) // it may refuse
+			for name, atRisk := range map[string]bool{"staged": hazard.Tracked || hazard.Staged, "unstaged": hazard.Tracked} {
+				if content, _ := os.ReadFile(r.Path(name)); atRisk == (string(content) == "new\n") {
+					t.Errorf("%s: the %s file is at risk: %v, and git left %q", line, name, atRisk, content)
+				}
+			}
 		}
 	}
 }

@@ -30,6 +30,7 @@ func stash(a arguments) (Hazard, bool) {
 			hazard.Paths = slices.Concat(operands, a.afterDashes)
 		}
 		hazard.Tracked, hazard.Untracked = !a.has("-S", "--staged"), a.has("-u", "-a", "--include-untracked", "--all")
+		hazard.Staged = !hazard.Tracked
 		return hazard, true
 	case "branch":
 		operands = operands[min(len(operands), 1):]

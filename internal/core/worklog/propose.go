@@ -3,6 +3,7 @@ package worklog
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"agentsync/internal/base/git"
@@ -65,6 +66,13 @@ func (t *Tracker) propose(ctx context.Context, ref string, proposed model.Edit) 
 	traced := edittrace.Between(path, before.text, after, f.modified)
 	edits := append(slices.Clip(t.editsOf(path)), newEdit(ref, traced))
 	change, exists := t.describe(ctx, path, &f, edits)
+	// What is gone already, for whatever reason, is not this edit's doing.
+	change.Lost = model.Filter(change.Lost, func(loss model.Loss) bool {
+		isThere := func(line string) bool {
+			return strings.Contains(edittrace.Squeeze(before.text), edittrace.Squeeze(line))
+		}
+		return !loss.Undone.Equal(f.modified) || slices.ContainsFunc(loss.Text, isThere)
+	})
 	proposal := Proposal{Change: change, Symbols: model.NonNil(traced.Symbols), Blind: blind, Text: after}
 	if u := t.divergence.upstream; exists && u != nil && len(u.files) > 0 {
 		if w := t.workOn(ctx, path, &f, &change, edits); !w.isEmpty() {

@@ -92,6 +92,36 @@ func TestAClaimPausesAnEditOnce(t *testing.T) {
 	st.Want(t, f.propose(other, "return sum", "return 0"), "")
 }
 
+func TestAPausedCommandGoesThroughOnceThoughEachCallRunsTwoSetsOfHooks(t *testing.T) {
+	f := serve(t)
+	author, other := f.Session(f.Dir, "Add VAT"), f.Session(f.Dir, "Round")
+	author.Edit("cart.go", "return sum", "return sum * 2")
+	isPaused := func() bool {
+		call := adapters.HookEvent{Phase: adapters.PhaseBeforeTool, CallID: text.NewID(), Command: "git add -A"}
+		return f.run(other, call)+f.run(other, call) != ""
+	}
+	st.Want(t, []bool{isPaused(), isPaused(), isPaused()}, []bool{true, false, true})
+}
+
+func TestRemovingAnotherSessionsWorkTreeIsPaused(t *testing.T) {
+	f := serve(t)
+	author, other := f.Session(f.Worktree("vat"), "Add VAT"), f.Session(f.Dir, "Tidy up")
+	author.Edit("cart.go", "return sum", "return sum * 2")
+	f.prompt(author)
+	call := adapters.HookEvent{Phase: adapters.PhaseBeforeTool, CallID: text.NewID(), Command: "git worktree remove --force " + author.Cwd}
+	st.WantText(t, f.run(other, call), "would also delete the uncommitted work in", "cart.go")
+}
+
+func TestAnEditDoesNotUndoALineThatIsAlreadyGone(t *testing.T) {
+	f := serve(t)
+	author, other := f.Session(f.Dir, "Add VAT"), f.Session(f.Dir, "Round")
+	author.Edit("cart.go", "return sum", "// FIRST TRY\n\treturn sum")
+	f.Git(f.Dir, "checkout", ".")
+	f.prompt(author)
+	f.Git(f.Dir, "status")
+	st.Want(t, f.propose(other, "sum := 0", "sum := 1"), "")
+}
+
 func TestAPayloadThatMakesNoSenseGetsAnEmptyAnswer(t *testing.T) {
 	f := serve(t)
 	for _, args := range []rpc.HookArgs{{Agent: "claude", Event: "Stop", Payload: []byte("{")}, {Agent: "nobody"}} {

@@ -17,6 +17,7 @@ const retryWindow = 30 * time.Minute
 // pass is what a refusal leaves for its retry.
 type pass struct {
 	Refused time.Time
+	Call    string // the id of the call that was refused
 	UsedBy  string // the id of the retry's call
 }
 
@@ -41,12 +42,12 @@ func (s *Service) stops(h *hook, policy config.Policy, reason string, delivery *
 	if granted, _ := s.passes.Get(h.passKey(reason)); granted.valid() {
 		return false
 	}
-	delivery.OnSuccess(func() { s.env.Report(s.passes.Set(h.passKey(reason), pass{Refused: time.Now()})) })
+	delivery.OnSuccess(func() { s.env.Report(s.passes.Set(h.passKey(reason), pass{Refused: time.Now(), Call: h.CallID})) })
 	return true
 }
 
-// spendPass makes a pass good for one call, though that may run two sets of
-// hooks. A git command that is run again, after another prompt or after its pause was heeded, would take new work.
+// spendPass makes a pass good for one more call, though each call may run two sets of hooks.
+// A git command that is run again, after another prompt or after its pause was heeded, would take new work.
 func (s *Service) spendPass(h *hook, reason string) {
 	granted, _ := s.passes.Get(h.passKey(reason))
 	isHeeded := func(hazard githazard.Hazard) bool {
@@ -56,7 +57,7 @@ func (s *Service) spendPass(h *hook, reason string) {
 	switch {
 	case granted.valid() && (h.session.Prompted.After(granted.Refused) || slices.ContainsFunc(h.hazards(), isHeeded)):
 		granted = pass{}
-	case !granted.valid() || granted.UsedBy == h.CallID:
+	case !granted.valid() || granted.UsedBy == h.CallID || granted.Call == h.CallID:
 		return
 	case granted.UsedBy == "":
 		granted.UsedBy = h.CallID

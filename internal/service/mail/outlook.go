@@ -16,6 +16,7 @@ const forecastTimeout = 2 * time.Second
 
 // outlook says when a recipient will see a message, as far as this host can tell.
 func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook {
+	local, _ := s.sessions.Get(recipient.Ref)
 	switch {
 	case !model.IsSession(recipient.Ref):
 		return api.OutlookPerson
@@ -27,10 +28,10 @@ func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook 
 		return api.OutlookOffline
 	case recipient.Waiting && !recipient.Unhooked:
 		return api.OutlookWaiting
+	case m.Wake && !recipient.Remote && local.AtPrompt && s.whyUnwakeable(recipient) == "":
+		return api.OutlookWoken
 	case recipient.State == model.StateWorking && !recipient.Unhooked:
 		return api.OutlookWorking
-	case recipient.State != model.StateWorking && m.Wake && !recipient.Remote && s.whyUnwakeable(recipient) == "":
-		return api.OutlookWoken
 	case recipient.Unhooked:
 		return api.OutlookUnhooked
 	}

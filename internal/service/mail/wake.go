@@ -29,7 +29,7 @@ func (s *Service) shouldWake(session sessions.Local) bool {
 	settings := s.env.Config.Messages
 	// This comes first, since it also lets senders know of messages that are held.
 	unread := s.deliverable(session, func(m model.Message) bool { return m.Wake || settings.HoldOthers })
-	return session.State == model.StateIdle && !session.Waiting && slices.ContainsFunc(unread, s.mayWake)
+	return session.AtPrompt && !session.Waiting && !session.InDialog && slices.ContainsFunc(unread, s.mayWake)
 }
 
 func (s *Service) mayWake(m kv.Mail) bool {
@@ -57,6 +57,8 @@ func (s *Service) whyUnwakeable(session model.Session) string {
 		return `messages.wake_from is "nobody"`
 	case session.Waiting:
 		return "it is waiting for its person's answer"
+	case local.InDialog:
+		return "a menu is open in its terminal, and no turn starts until that is closed"
 	case byCommand && local.Interrupted:
 		return "its person interrupted its last turn, after which its agent starts none until they type"
 	case byCommand && working && waker.IsOneShot(s.env.Ctx, session.ID):
@@ -67,6 +69,7 @@ func (s *Service) whyUnwakeable(session model.Session) string {
 			return "the program " + program + " was not found"
 		}
 	case working && local.Wakeable: // its background hook starts only as the turn ends
+	case s.isWaking(session.Ref): // the turn that is about to start will pass the message on
 	case !s.isAsleep(session.Ref):
 		return "no hook of it is waiting to be woken (`agentsync agents` shows which agents can be)"
 	}
@@ -89,6 +92,18 @@ func (s *Service) isAsleep(ref string) bool {
 	}
 }
 
+func (s *Service) noteWaking(ref string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.woken[ref] = time.Now()
+}
+
+func (s *Service) isWaking(ref string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Since(s.woken[ref]) < wakeTimeout
+}
+
 // Dismiss ends a session's background hook, if one waits.
 func (s *Service) Dismiss(ref string) {
 	s.mu.Lock()
@@ -108,7 +123,7 @@ func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string, compos
 	s.addSleeper(ref, own)
 	defer s.removeSleeper(ref, own)
 	began := time.Now()
-	_ = s.env.View.Wait(ctx, func() bool { // without words, the reason does not matter
+	ends := func() bool {
 		session, known := s.sessions.Get(ref)
 		// The hook that says that the session has begun may still be on its way.
 		if (!known || session.State == model.StateEnded) && time.Since(began) > time.Second {
@@ -118,9 +133,16 @@ func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string, compos
 		if delivery == nil {
 			return false
 		}
+		s.noteWaking(ref)
 		c.OnAck, words = delivery.finish, compose(session, delivery)
 		return true
-	})
+	}
+	// A menu that closes does not change the view, so it also looks at each tick.
+	for ended := false; !ended && ctx.Err() == nil; {
+		tick, cancel := context.WithTimeout(ctx, service.Tick)
+		ended = s.env.View.Wait(tick, ends) == nil
+		cancel()
+	}
 	return words
 }
 

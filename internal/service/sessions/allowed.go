@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"agentsync/adapters/shells"
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/proc"
+	"agentsync/internal/core/githazard"
 )
 
 // waitingCommand is a command for which a session has asked permission.
@@ -23,10 +25,10 @@ type waitingCommand struct {
 func (s *Service) endAllowedWaits() {
 	var taken []int // of two calls with the same command, a process answers for one
 	for _, waiting := range s.waitingCommands() {
+		shows := showsCommand(waiting.call.Command)
 		runsIt := func(pid int) bool {
 			return !slices.Contains(waiting.call.earlier, pid) && !slices.Contains(taken, pid) &&
-				strings.Contains(unquoted(strings.Join(proc.Arguments(pid), " ")), unquoted(waiting.call.Command)) &&
-				s.isStartedBy(pid, waiting)
+				shows(proc.Arguments(pid)) && s.isStartedBy(pid, waiting)
 		}
 		if own := model.Filter(proc.All(), runsIt); len(own) > 0 {
 			taken = append(taken, own...)
@@ -52,6 +54,21 @@ func (s *Service) waitingCommands() (all []waitingCommand) {
 		}
 	}
 	return all
+}
+
+// showsCommand returns a test of whether a process runs a command line. A shell may give its own
+// place to the line's last command, and that may be a script, which its interpreter names by its path.
+func showsCommand(line string) func(arguments []string) bool {
+	last := line
+	if calls := githazard.Calls(runtime.GOOS, line, "", ""); len(calls) > 0 {
+		call := calls[len(calls)-1]
+		last = call.Program + " " + strings.Join(call.Args, " ")
+	}
+	return func(arguments []string) bool {
+		shown := unquoted(strings.Join(arguments, " "))
+		return strings.Contains(shown, unquoted(line)) ||
+			strings.Contains(shown, unquoted(last)) || strings.Contains(shown, "/"+unquoted(last)[1:])
+	}
 }
 
 // unquoted makes a command line comparable with the arguments that a shell has made of it. It matches whole words only.

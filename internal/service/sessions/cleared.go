@@ -16,7 +16,7 @@ func (s *Service) followProcess(kept *session, event adapters.HookEvent) {
 		return
 	}
 	kept.evidence.Process = event.Process
-	if last := s.clearedFor(kept, event); last != nil {
+	if last := s.clearedFor(kept, event); last != nil && last.evidence.ReplacedBy != kept.Ref {
 		s.replace(last, kept.Ref)
 	}
 	s.env.Report(s.evidence.Set(kept.Ref, kept.evidence))
@@ -48,7 +48,8 @@ func (s *Service) replace(last *session, ref string) {
 
 // clearedFor returns the session whose place a new one takes, or nil if there is none or it cannot be told.
 func (s *Service) clearedFor(kept *session, event adapters.HookEvent) *session {
-	if !event.Cleared || event.Phase != adapters.PhaseStart || len(kept.evidence.Replaces) > 0 { // the user's hooks and a project's may both run
+	begins := event.Phase == adapters.PhaseStart && len(kept.evidence.Replaces) == 0 // the user's hooks and a project's may both run
+	if !event.Cleared || !begins && event.Phase != adapters.PhasePrompt {
 		return nil
 	}
 	var candidates []*session

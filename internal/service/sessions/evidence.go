@@ -25,6 +25,7 @@ type evidence struct {
 	Used        time.Time     // the last hook but for its end, which an agent may report late
 	HookState   model.State   // what it meant
 	TurnBegan   time.Time     // when a hook began the turn that has not ended
+	Stopped     bool          // its own last hook ended a turn, whatever its subagents do
 	Informs     bool          // a hook of this turn could pass news on to its own model
 	HasInformed bool          // so could one of any turn
 	Delegated   bool          // a subagent's hook has come since its last prompt
@@ -59,7 +60,7 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 		e.Informs = event.CanInform || e.Informs && phase != adapters.PhasePrompt
 		e.HasInformed = e.HasInformed || e.Informs
 		e.Delegated = e.Delegated && phase != adapters.PhasePrompt
-		e.Interrupted = event.Interrupted
+		e.Interrupted, e.Stopped = event.Interrupted, phase == adapters.PhaseStop || e.Stopped && phase == adapters.PhaseOther
 		e.Wakeable = event.Wakeable || e.Wakeable && phase != adapters.PhaseEnd
 		e.enter(phase, now)
 		if phase == adapters.PhaseStart || phase == adapters.PhasePrompt && event.Prompt != "" {
@@ -79,7 +80,7 @@ func (e *evidence) Hook(event adapters.HookEvent, now time.Time) (changed bool) 
 		}
 	}
 	return e.PID != before.PID || e.Informs != before.Informs || e.Delegated != before.Delegated ||
-		e.Interrupted != before.Interrupted || e.Wakeable != before.Wakeable
+		e.Interrupted != before.Interrupted || e.Stopped != before.Stopped || e.Wakeable != before.Wakeable
 }
 
 func (e *evidence) enter(phase adapters.Phase, now time.Time) {

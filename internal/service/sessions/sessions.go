@@ -80,6 +80,10 @@ type Local struct {
 	Interrupted bool
 	// Wakeable is true if its agent has said that a background hook will wait once its turn has ended.
 	Wakeable bool
+	// AtPrompt is true if its own turn is over. It may still count as working, for a subagent in the background.
+	AtPrompt bool
+	// InDialog is true while the person has a menu open, behind which no turn starts.
+	InDialog bool
 }
 
 // hooksRun is false if no hook has come, or none since before its last prompt.
@@ -91,7 +95,8 @@ func (s *session) local() Local {
 	return Local{
 		Session: s.published, Roots: s.Roots, Projects: s.publishedTo, Prompted: s.prompted, Indexed: s.indexed(),
 		Hooked: !s.evidence.Hooked.IsZero(), Replaces: s.evidence.Replaces, Interrupted: s.evidence.Interrupted, Wakeable: s.evidence.Wakeable,
-		Informed: s.evidence.Informs && s.hooksRun(),
+		Informed: s.evidence.Informs && s.hooksRun(), InDialog: s.evidence.probe.InDialog,
+		AtPrompt: s.published.State == model.StateIdle || s.evidence.Stopped && s.evidence.probe.State == model.StateWorking,
 	}
 }
 
