@@ -145,6 +145,15 @@ func TestDoctorRunsTheWiring(t *testing.T) {
 	testbed.WantText(t, ann.Try("doctor").Stdout, "`hook codex SessionStart` does not reach the node", "unset AGENTSYNC_NO_HOOKS")
 }
 
+func TestDoctorKnowsOfARepositorysOwnWiring(t *testing.T) {
+	ann := solo(t)
+	ann.Session("claude", "One.")
+	ann.Run("init", "--agent", "claude")
+	testbed.WantText(t, ann.Try("doctor").Stdout, "wired by this repository's settings")
+	ann.Run("init", "--undo")
+	testbed.WantText(t, ann.Try("doctor").Stdout, "are not installed")
+}
+
 func TestUninstallRestoresWhatTheReleaseInstalled(t *testing.T) {
 	released := testbed.Released(t)
 	ann := solo(t)

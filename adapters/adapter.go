@@ -69,6 +69,8 @@ type Sink interface {
 	Thread(model.Thread)
 	// Add appends an entry to a thread.
 	Add(model.ThreadID, model.Entry)
+	// Shown tells of what a session's model was given beside its entries.
+	Shown(session string, shown model.Shown)
 	// Rewind keeps a thread's first keep entries, for stores that rewrite.
 	Rewind(id model.ThreadID, keep int)
 	// Remove drops a thread that the source no longer holds.

@@ -98,3 +98,13 @@ func TestWorkIsTakenAndTriedWhileItsHostIsOffline(t *testing.T) {
 		t.Error("the picture did not arrive whole")
 	}
 }
+
+func TestAWorkTreeThatNoAgentHasRunInReachesOtherHosts(t *testing.T) {
+	bed := newBed(t)
+	url, ann, bob := bed.NATS(), bed.Host("ann"), bed.Host("bob")
+	ann.Run("join", url)
+	bob.Run("join", url)
+	ann.Run("share", "--code")
+	ann.Worktree("by-hand").Write("tax.go", "package shop // BY-HAND\n")
+	testbed.Eventually(t, "the work tree", func() bool { return strings.Contains(bob.Try("diff", "by-hand").Stdout, "BY-HAND") })
+}

@@ -42,19 +42,22 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 		}
 	}
 	for how, visit := range map[string]func(*testbed.Session){
-		"cd":         records(ran(`cd .. && cd "the vault" && git log`)),
-		"path":       records(ran(`cat ~/the\ vault/plan.md`)),
-		"clone":      records(ran("git -C ../copy log")),
-		"loop":       records(ran(`for f in ../copy/*.md; do cat $f; done`)),
-		"script":     records(ran(`python3 -c "print(open('` + vault.Dir + `/plan.md').read())"`)),
-		"home":       records(ran("cd; head copy/plan.md")),
-		"glob":       records(ran("head ../*/plan.md")),
-		"tree":       records(ran("grep -rn falcon ..")),
-		"flag":       records(ran("make -C../copy")),
-		"input":      records(ran("head <../copy/plan.md")),
-		"variable":   records(ran(`cat "$(dirname "$PWD")/copy/plan.md"`)),
-		"remote":     records(ran("git clone https://git.example/acme/vault.git /tmp/gone")),
-		"output":     func(s *testbed.Session) { s.Record(ran("make"), *ranCommand("make", "../copy/plan.md: broken")) },
+		"cd":       records(ran(`cd .. && cd "the vault" && git log`)),
+		"path":     records(ran(`cat ~/the\ vault/plan.md`)),
+		"clone":    records(ran("git -C ../copy log")),
+		"loop":     records(ran(`for f in ../copy/*.md; do cat $f; done`)),
+		"script":   records(ran(`python3 -c "print(open('` + vault.Dir + `/plan.md').read())"`)),
+		"home":     records(ran("cd; head copy/plan.md")),
+		"glob":     records(ran("head ../*/plan.md")),
+		"tree":     records(ran("grep -rn falcon ..")),
+		"flag":     records(ran("make -C../copy")),
+		"input":    records(ran("head <../copy/plan.md")),
+		"variable": records(ran(`cat "$(dirname "$PWD")/copy/plan.md"`)),
+		"remote":   records(ran("git clone https://git.example/acme/vault.git /tmp/gone")),
+		"output":   func(s *testbed.Session) { s.Record(ran("make"), *ranCommand("make", "../copy/plan.md: broken")) },
+		"the person's command": func(s *testbed.Session) {
+			ann.Write(s.Transcript, ann.Read(s.Transcript)+`{"type":"user","message":{"content":"<bash-input>cat ../copy/plan.md</bash-input>"}}`+"\n")
+		},
 		"mention":    func(s *testbed.Session) { s.Prompt("Look at @../copy/plan.md") },
 		"long":       func(s *testbed.Session) { s.Prompt(strings.Repeat("Some log. ", 3000) + "See @../copy/plan.md") },
 		"grep":       records(model.Entry{Kind: model.EntrySearch, Text: "falcon", Folder: vault.Dir}),
@@ -80,7 +83,7 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 		}
 	}
 	control := ann.Unhooked("claude", "Tidy up")
-	control.Record(ran("cd ../library && ls /usr/bin"))
+	control.Record(ran("cd ../library && ls /usr/bin; find .. -maxdepth 1 -name go.work"))
 	vault.Run("context", "--decision", "falcon note")
 	ann.Vars["CLAUDE_CODE_SESSION_ID"] = control.ID
 	wantAbsent(t, "the changes of all projects", ann.Run("changes", "--all", "--json"), "falcon")
@@ -89,6 +92,45 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 	all := sent(t, wire, ann, "LAST-NOTE")
 	testbed.WantText(t, all, "OPEN-WORDS")
 	wantAbsent(t, "the wire", all, "THE-WORDS", "falcon")
+}
+
+func TestWordsThatMustStayDoNotLeaveThroughAnotherSession(t *testing.T) {
+	bed := newBed(t)
+	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
+	vault := ann.In(filepath.Join(ann.Home, "vault"))
+	ann.Git("init", vault.Dir)
+	vault.Git("commit", "--allow-empty", "-m", "Begin")
+	ann.Run("join", wire.URL)
+	vault.Run("share", "--sealed")
+	as := func(s *testbed.Session, args ...string) testbed.Result {
+		ann.Vars["CLAUDE_CODE_SESSION_ID"] = s.ID
+		defer delete(ann.Vars, "CLAUDE_CODE_SESSION_ID")
+		return ann.Try(args...)
+	}
+	insider := ann.Session("claude", "Port the signer")
+	testbed.WantText(t, insider.Prompt("Copy the falcon from ../vault/plan.md")+insider.Prompt("Go on, falcon"), "no title, summary, note or message", "vault")
+	insider.Edit("cart.go", "return sum", "return sum * 2")
+	as(insider, "context", "--decision", "use the falcon")
+	as(insider, "task", "add", "port", "--queue", "--goal", "test the falcon")
+	testbed.WantText(t, as(insider, "context").Stdout, "falcon")
+	testbed.WantText(t, ann.Run("context"), "falcon")
+	testbed.WantText(t, ann.Try("list").Stderr, "do not get the title and words of", "vault, which is sealed")
+
+	outsider := ann.Session("claude", "Tidy up")
+	for _, args := range [][]string{{"context"}, {"task", "list", "--json"}, {"who", "cart.go"}, {"export"}} {
+		result := as(outsider, args...)
+		wantAbsent(t, args[0], result.Stdout, "falcon")
+		testbed.WantText(t, result.Stderr, "only the user can")
+	}
+	as(outsider, "context", "--decision", "OPEN-WORDS")
+	for _, args := range [][]string{{"task", "show", "port"}, {"task", "next"}} {
+		reader := ann.Session("claude", "Work the queue")
+		testbed.WantText(t, as(reader, args...).Stdout, "falcon")
+		as(reader, "context", "--decision", "the falcon again")
+	}
+	all := sent(t, wire, ann, "LAST-NOTE")
+	testbed.WantText(t, all, "OPEN-WORDS")
+	wantAbsent(t, "the wire", all, "falcon")
 }
 
 func TestNothingLeavesWhileGitCannotLookForASeal(t *testing.T) {

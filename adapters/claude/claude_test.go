@@ -150,3 +150,14 @@ func FuzzTranscript(f *testing.F) {
 }
 
 func BenchmarkFirstRead(b *testing.B) { adaptertest.FirstRead(b, claude.New, sampleHome, "64ba050f") }
+
+func TestWhatTheModelIsShownBesideItsPrompts(t *testing.T) {
+	attachment := func(fields string) string {
+		return `{"attachment":{` + fields + `},"type":"attachment","sessionId":"s"}` + "\n"
+	}
+	store := load(t, map[string]string{"s.jsonl": typed("<bash-input>cat ../vault/a</bash-input>") +
+		typed("<ide_selection>The user selected the lines 1 to 2 from /vault/b:\ntext</ide_selection>explain") +
+		attachment(`"type":"environment","snapshot":{"additionalWorkingDirectories":["/vault"]}`) +
+		attachment(`"type":"instructions","files":[{"path":"/vault/CLAUDE.md","content":"see /other"}]`)})
+	adaptertest.Equal(t, "shown", []string{"cat ../vault/a", "/vault/b", "/vault", "/vault/CLAUDE.md"}, store.Shown())
+}

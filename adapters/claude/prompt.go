@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"agentsync/adapters/internal/jsontree"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/base/model"
@@ -37,6 +39,7 @@ func (s step) user() {
 		return
 	}
 	s.Understood = s.Understood || text != ""
+	s.showBeside(text)
 	switch {
 	case s.isSummary:
 		s.add(model.Entry{Kind: model.EntryCompaction, Text: summary(text)})
@@ -69,12 +72,15 @@ func hasMachinePrefix(text string) bool {
 	return slices.ContainsFunc(machinePrefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
-// attached reads hook context, or a prompt typed during a turn, which has no
-// user record.
+// attached reads hook context, files that the model was given, or a prompt typed during a turn, which has no user record.
 func (s step) attached() {
 	a := s.attachment
 	if a.Get("type").Is("hook_additional_context") {
 		s.addIfMarked(a.Get("content"))
+		return
+	}
+	if where, givesFiles := attachedPaths[a.Get("type").Str()]; givesFiles {
+		s.showPaths(gjson.GetBytes(a.Raw(), where).Array())
 		return
 	}
 	content, mode := a.Get("prompt"), a.Get("commandMode").Str()

@@ -148,7 +148,7 @@ func isBulk(line []byte) bool {
 }
 
 func isWantedAttachment(kind string) bool {
-	return kind == "queued_command" || kind == "hook_additional_context"
+	return kind == "queued_command" || kind == "hook_additional_context" || attachedPaths[kind] != ""
 }
 
 // textOf joins the text of content, which is a string or a list of blocks.

@@ -148,3 +148,7 @@ func FuzzRollout(f *testing.F) {
 func BenchmarkFirstRead(b *testing.B) {
 	adaptertest.FirstRead(b, codex.New, sampleHome, "45507fb6834b")
 }
+
+func TestThePersonsOwnCommandIsShownToTheModel(t *testing.T) {
+	adaptertest.Equal(t, "shown", []string{"git status --short"}, adaptertest.Load(codex.New(adaptertest.Env(sampleHome))).Shown())
+}

@@ -48,6 +48,9 @@ func (s step) userItem(content gjson.Result) {
 			s.Images = append(s.Images, image)
 		} else if !isMachineText(text) {
 			typed = append(typed, text)
+		} else if ran, ok := recorded.Element(text, "user_shell_command"); ok {
+			command, _ := recorded.Element(ran, "command")
+			s.sink.Shown(s.Thread.ID.Session, model.Shown{Time: s.time, Dir: s.Cwd, Command: command, Output: ran})
 		} else if cwd, ok := recorded.Element(text, "cwd"); ok && s.Cwd == "" {
 			s.moveTo(cwd)
 		}

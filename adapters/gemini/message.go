@@ -58,6 +58,22 @@ func (c *chat) builder(message gjson.Result) *entries.Builder {
 	return b
 }
 
+// ranByPerson starts the message about a command that the person ran with `!`.
+const ranByPerson = "I ran the following shell command:"
+
+// workspaceFolders returns the folders whose listings and instructions a session begins with.
+func workspaceFolders(context string) (folders []string) {
+	_, list, _ := strings.Cut(context, "**Workspace Directories:**\n")
+	for line := range strings.Lines(list) {
+		folder, isItem := strings.CutPrefix(line, "  - ")
+		if !isItem {
+			break
+		}
+		folders = append(folders, strings.TrimSpace(folder))
+	}
+	return folders
+}
+
 // user reads a message in the user's role. Few of them were typed.
 func (c *chat) user(b *entries.Builder, message gjson.Result) {
 	content := message.Get("content")
@@ -72,11 +88,15 @@ func (c *chat) user(b *entries.Builder, message gjson.Result) {
 	case isSummary:
 		b.Compaction(strings.TrimSpace(summary))
 	case strings.HasPrefix(typed, "<session_context>"):
+		b.Shown(model.Shown{Paths: workspaceFolders(typed)})
+	case strings.HasPrefix(typed, ranByPerson):
+		command, output, _ := strings.Cut(strings.TrimPrefix(typed, ranByPerson+"\n```sh\n"), "\n```\n")
+		b.Shown(model.Shown{Command: command, Output: output})
+		b.Seen(whole)
 	case strings.HasPrefix(typed, "User steering update:") && c.Thread.ID.Subagent == "": // typed during a turn
 		hint, _ := recorded.Element(typed, "user_input")
 		b.Prompt(hint)
-	case len(content.Get("#.functionResponse").Array()) > 0, c.Thread.ID.Subagent != "",
-		strings.HasPrefix(typed, "I ran the following shell command:"), typed == "System: Please continue.":
+	case len(content.Get("#.functionResponse").Array()) > 0, c.Thread.ID.Subagent != "", typed == "System: Please continue.":
 		b.Seen(whole)
 	default:
 		b.Prompt(typed, genai.Images(content)...)

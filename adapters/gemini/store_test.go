@@ -45,6 +45,7 @@ func TestRecordedLogs(t *testing.T) {
 	s := store.Session(t, "2f76f4d8-3409-41e9-81b5-1f254d1a9636")
 	adaptertest.Equal(t, "title", "Fix the cart total", s.Title)
 	adaptertest.Equal(t, "to-dos", 3, len(s.Todos))
+	adaptertest.Equal(t, "shown", []string{"/home/dev/shop/cart", "/home/dev/shop", "git status --short"}, store.Shown())
 	adaptertest.Equal(t, "turn ends", 3, len(s.Of(model.EntryTurnEnd)))
 	adaptertest.Equal(t, "command", "sed -i 's/19/20/' cart/tax.go", s.Commands()[0].Line)
 	adaptertest.Equal(t, "first read", "/home/dev/shop/cart/cart.go", s.Texts(model.EntryRead)[0])

@@ -43,6 +43,24 @@ func TestPlugin(t *testing.T) {
 	}
 }
 
+func TestPluginEndsWhatATerminalHasLeftButNothingOfAServers(t *testing.T) {
+	if _, err := exec.LookPath("node"); err != nil {
+		t.Skip("the plugin needs Node to run")
+	}
+	const logs = `#!/bin/sh
+payload=$(cat)
+case $3$payload in prompt*'"cleared":true'*|end*) echo "$3 $(echo "$payload" | cut -d'"' -f4)" >> "$0.log"; esac`
+	for argument, want := range map[string]string{"/repo": "prompt second\nend second\n", "serve": ""} {
+		dir := t.TempDir()
+		binary, plugin := filepath.Join(dir, "agentsync"), filepath.Join(dir, "plugin.mjs")
+		adaptertest.Equal(t, "error", nil, os.WriteFile(binary, []byte(logs), 0o700))
+		adaptertest.Write(t, plugin, newAgent(dir).Wiring(adapters.Target{Binary: binary}).Settings[1].Value.(string))
+		adaptertest.Equal(t, "error", nil, exec.CommandContext(t.Context(), "node", "testdata/leave.mjs", plugin, argument).Run())
+		logged, _ := os.ReadFile(binary + ".log")
+		adaptertest.Equal(t, argument, want, string(logged))
+	}
+}
+
 func TestPluginKeepsTheQuestionsAfterAWildcard(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil {
 		t.Skip("the plugin needs Node to run")

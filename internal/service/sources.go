@@ -56,9 +56,9 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 	var more model.Sources
 	switch value := draft.Data.(type) {
 	case model.Message:
-		more = append(e.Homes(value.From, value.To), e.visits(value.From)...)
+		more = append(e.Homes(value.From, value.To), e.Visits(value.From)...)
 	case model.Note:
-		more = append(e.Homes(value.By, value.Session), e.visits(value.By, value.Session)...)
+		more = append(e.Homes(value.By, value.Session), e.Visits(value.By, value.Session)...)
 	case model.Resolution:
 		more = e.Homes(value.Sessions...)
 	case model.Mute:
@@ -97,8 +97,8 @@ func (e *Env) Homes(refs ...string) (roots model.Sources) {
 	return roots
 }
 
-// visits returns the other checkouts that such sessions have been in.
-func (e *Env) visits(refs ...string) (visits model.Sources) {
+// Visits returns the other checkouts that such sessions have been in.
+func (e *Env) Visits(refs ...string) (visits model.Sources) {
 	for _, ref := range refs {
 		sources := e.sessionSources(ref)
 		for _, root := range sources[min(len(sources), 1):] {
@@ -140,7 +140,7 @@ func (e *Env) Written(c *Call, drafts ...model.Draft) []model.Draft {
 			}
 		}
 	}
-	return model.From(model.Union(append(e.Homes(c.Caller), e.visits(writers...)...), c.Place.Root), drafts...)
+	return model.From(model.Union(append(e.Homes(c.Caller), e.Visits(writers...)...), c.Place.Root), drafts...)
 }
 
 // Withheld says why any of some drafts will not reach other hosts although their project is shared, or is "".
@@ -161,4 +161,29 @@ func (e *Env) PublishFor(c *Call, project string, drafts ...model.Draft) error {
 		c.Notice("other hosts do not get this: %s", reason)
 	}
 	return e.Bus.Publish(project, drafts...)
+}
+
+// Silenced says why the words of a session that has been in some checkouts stay on this host, or is "".
+func (e *Env) Silenced(project string, sources model.Sources) string {
+	visits := model.Filter(sources, func(source string) bool { return strings.HasPrefix(source, model.VisitSource) })
+	if len(visits) == 0 {
+		return ""
+	}
+	return e.Withheld(project, model.Draft{Kind: model.KindNote, Data: model.Note{}, In: visits})
+}
+
+// KeepsFrom reports whether words from some sources are left out of a list for a caller, and tells it so.
+// An agent whose own words may leave could repeat them; and if it were silenced instead, so would be every session after it.
+func (e *Env) KeepsFrom(c *Call, project string, sources model.Sources) bool {
+	if c.Caller == "" && !c.ViaMCP() {
+		return false
+	}
+	reason := e.Silenced(project, sources)
+	if reason == "" || e.Silenced(project, e.Visits(c.Caller)) == reason {
+		return false
+	}
+	if notice := "something is left out that only the user can read: " + reason; !slices.Contains(c.Notices, notice) {
+		c.Notice("%s", notice)
+	}
+	return true
 }

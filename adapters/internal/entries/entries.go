@@ -16,6 +16,8 @@ type Builder struct {
 	Dir  string    // what relative paths start from
 	Time time.Time // of the entries added next
 	List []model.Entry
+
+	shown []model.Shown
 }
 
 func (b *Builder) add(entry model.Entry) {
@@ -68,6 +70,12 @@ func (b *Builder) Seen(text string) {
 	}
 }
 
+// Shown adds what the model was given by no prompt and no call of its own.
+func (b *Builder) Shown(shown model.Shown) {
+	shown.Time, shown.Dir = b.Time, b.Dir
+	b.shown = append(b.shown, shown)
+}
+
 // Reply adds text that the agent showed.
 func (b *Builder) Reply(text string) { b.addText(model.EntryReply, text) }
 
@@ -108,6 +116,9 @@ func (b *Builder) CutOff(stop *model.Stop) { b.add(model.Entry{Kind: model.Entry
 
 // Send appends the entries to a thread.
 func (b *Builder) Send(sink adapters.Sink, id model.ThreadID) {
+	for _, shown := range b.shown {
+		sink.Shown(id.Session, shown)
+	}
 	for _, entry := range b.List {
 		sink.Add(id, entry)
 	}

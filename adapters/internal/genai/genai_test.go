@@ -35,6 +35,7 @@ func TestCommandsResults(t *testing.T) {
 	for _, c := range [][2]string{
 		{"zero is left out", "<untrusted_context>\nOutput: Exit Code: 1\nfine\nProcess Group PGID: 7\n</untrusted_context>"},
 		{"three", "Output: Exit Code: 0\nExit Code: 3\nProcess Group PGID: 7"},
+		{"long", "Output too large. Showing first 8,000\n<untrusted_context>\nOutput: 1\nExit Code: 1\nProcess Group PGID: 7\n</untrusted_context>"},
 		{"killed", "Output: (empty)\nSignal: 9\nProcess Group PGID: 7"},
 		{"zero", "Command: zero\nOutput: (empty)\nError: (none)\nExit Code: 0\nSignal: (none)\nProcess Group PGID: (none)"},
 		{"none", "Command: none\nExit Code: (none)\nSignal: (none)\nProcess Group PGID: 7"},
@@ -46,7 +47,7 @@ func TestCommandsResults(t *testing.T) {
 	}
 	genai.Call{Name: "list_background_processes", Output: "- [PID 8] EXITED: `early` (Exit Code: 4)\n- [PID 9] RUNNING: `server`"}.Finish(&b, &jobs)
 	adaptertest.Equal(t, "results", []string{
-		"zero is left out: passed", "three: failed", "killed: unknown", "zero: passed", "none: unknown", "slow: unknown",
+		"zero is left out: passed", "three: failed", "long: failed", "killed: unknown", "zero: passed", "none: unknown", "slow: unknown",
 		"early: failed", "server: background",
 	}, adaptertest.Thread{Entries: b.List}.Results())
 }

@@ -50,6 +50,7 @@ type Bundle struct {
 	Head string `json:"head,omitempty"`
 	// Base is the commit that the receiver must have.
 	Base    string    `json:"base,omitempty"`
+	Branch  string    `json:"branch,omitempty"` // the one that the checkout was on
 	Target  string    `json:"target,omitempty"` // the branch that the work is meant for
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 	// Pack is a thin git pack of all that Commit has and Base lacks.

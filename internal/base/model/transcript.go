@@ -79,6 +79,15 @@ type Entry struct {
 	Occasion
 }
 
+// Shown is something that a model was given by no prompt and no call of its own, such as a command
+// that the person ran. It is no step of the thread, and is not stored: it only tells where the session has looked.
+type Shown struct {
+	Time            time.Time
+	Dir             string
+	Command, Output string
+	Paths           []string // of files or folders
+}
+
 // Occasion says what drew a prompt from the person in the middle of a turn.
 type Occasion struct {
 	Question string `json:"question,omitempty"` // the agent's question, which the prompt answers

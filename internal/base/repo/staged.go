@@ -87,7 +87,8 @@ func diffHunks(ctx context.Context, runner git.Runner, args ...string) (map[stri
 	changes := map[string][]hunk{}
 	// Both list the files in one order, which saves unquoting names in the patch.
 	file, header := -1, ""
-	for _, section := range strings.Split("\n"+patch, "\ndiff --git ")[1:] {
+	patch = strings.ReplaceAll("\n"+patch, "\n* Unmerged path ", "\ndiff --git ")
+	for _, section := range strings.Split(patch, "\ndiff --git ")[1:] {
 		if first, _, _ := strings.Cut(section, "\n"); first != header && file+1 < len(paths) { // a change of type has two sections
 			file, header = file+1, first
 			changes[paths[file]] = nil

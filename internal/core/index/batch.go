@@ -201,6 +201,16 @@ func (b *Batch) Remove(id model.ThreadID) {
 	b.then(id.Session, func(w *writer) error { return w.remove(id) })
 }
 
+// Shown implements adapters.Sink.
+func (b *Batch) Shown(session string, shown model.Shown) {
+	if isRecent(shown.Time) {
+		b.then(session, func(w *writer) error {
+			w.shown = append(w.shown, Shown{model.Ref(w.agent, session), shown})
+			return nil
+		})
+	}
+}
+
 // Annotate implements adapters.Sink.
 func (b *Batch) Annotate(session string, annotation model.Annotation) {
 	b.then(session, func(w *writer) error { return w.annotate(session, annotation) })

@@ -16,6 +16,14 @@ type Update struct {
 	// Entries are those added to the chosen copy of a thread. A source that is rewritten,
 	// or a copy that takes another's place, as after a move, gives its entries again.
 	Entries []Entry
+	// Shown may be of a session that has no entry yet.
+	Shown []Shown
+}
+
+// Shown is what a session's model was given beside its entries.
+type Shown struct {
+	Ref string
+	model.Shown
 }
 
 // Commit stores batches and their cursors, all or none.
@@ -102,7 +110,7 @@ func (x *Index) write(ctx context.Context, change func(*writer) error) (Update, 
 	if err := change(w); err != nil {
 		return Update{}, err
 	}
-	var update Update
+	update := Update{Shown: w.shown}
 	for _, ref := range slices.Sorted(maps.Keys(w.touched)) {
 		if err := w.rebuild(ref, &update); err != nil {
 			return Update{}, err

@@ -19,7 +19,8 @@ type writer struct {
 	touched map[string]bool   // refs of sessions to rebuild
 	added   map[int64][]Entry // by thread row
 	had     map[int64]int     // by thread row: its entries before this write, if the write has loaded it
-	deleted bool              // a session has gone
+	shown   []Shown
+	deleted bool // a session has gone
 
 	// These belong to the batch being applied.
 	agent   string

@@ -98,6 +98,7 @@ type discard struct{}
 
 func (discard) Thread(model.Thread)               {}
 func (discard) Add(model.ThreadID, model.Entry)   {}
+func (discard) Shown(string, model.Shown)         {}
 func (discard) Rewind(model.ThreadID, int)        {}
 func (discard) Remove(model.ThreadID)             {}
 func (discard) Annotate(string, model.Annotation) {}

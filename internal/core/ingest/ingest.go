@@ -177,7 +177,7 @@ func (r *Reader) Write(write func() (index.Update, error)) error {
 	r.commitMu.Lock()
 	defer r.commitMu.Unlock()
 	update, err := write()
-	if err == nil && len(update.Sessions)+len(update.Gone) > 0 {
+	if err == nil && len(update.Sessions)+len(update.Gone)+len(update.Shown) > 0 {
 		r.options.Updated(update)
 	}
 	return err

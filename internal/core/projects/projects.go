@@ -154,6 +154,7 @@ func (r *Registry) identify(ctx context.Context, place repo.Place) (model.Projec
 	former, known := r.holding(place.Root)
 	roots, isReplaced := r.saved.Repositories[place.Root].Keys.Roots, r.isReplaced(place)
 	r.savedMu.Unlock()
+	asked := stampOf(place, model.ProjectKeys{})
 	name, repository, gitErr := place.Identity(ctx, roots)
 	keys := repository.Keys
 	var siblings []string
@@ -174,7 +175,7 @@ func (r *Registry) identify(ctx context.Context, place repo.Place) (model.Projec
 	project.Dirs = model.Union(slices.Clone(project.Dirs), place.Root)
 	if gitErr == nil {
 		r.admit(place, repository, project.ID)
-		r.saved.Stamps[place.Root] = stampOf(place, project.Keys)
+		r.saved.Stamps[place.Root] = stampSince(asked, place, project.Keys)
 	} else if isReplaced { // with no keys, it has only such consent as was given in this very repository
 		r.admit(place, place.Describe(), project.ID)
 	}
@@ -191,6 +192,14 @@ func stampOf(place repo.Place, keys model.ProjectKeys) string {
 		return "whole " + place.ConfigStamp()
 	}
 	return ""
+}
+
+// stampSince is stampOf once git has answered. If the place has changed since it was asked, the stamp matches no other.
+func stampSince(asked string, place repo.Place, keys model.ProjectKeys) string {
+	if asked != stampOf(place, model.ProjectKeys{}) {
+		return "changing"
+	}
+	return stampOf(place, keys)
 }
 
 func (r *Registry) choose(place repo.Place, siblings []string, keys model.ProjectKeys) model.Project {

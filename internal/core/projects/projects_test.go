@@ -3,12 +3,14 @@ package projects_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"agentsync/internal/app/scenario"
 	"agentsync/internal/base/repo"
 	"agentsync/internal/base/safewrite"
 	"agentsync/internal/core/projects"
+	"agentsync/internal/testkit/gittest"
 )
 
 func must[T any](value T, err error) T {
@@ -66,3 +68,19 @@ func TestADotfilesRepositoryHoldsOnlyTheFoldersThatItTracks(t *testing.T) {
 		t.Errorf("once tracked, the shop is in %+v", place)
 	}
 }
+
+func TestARemoteThatChangesWhileGitIsAskedIsNoticed(t *testing.T) {
+	r := gittest.New(t, "a", "")
+	r.Git("remote", "add", "origin", "https://git.example/old.git")
+	registry := must(projects.Open(filepath.Join(t.TempDir(), "projects.json"), &safewrite.Guard{}))
+	wrapper := gittest.Wrap(t)
+	wrapper.Before("worktree", `"$git" remote set-url origin https://git.example/newer.git`)
+	must(registry.Of(t.Context(), r.Place()))
+	wrapper.Mend()
+	_, now, err := r.Place().Identity(t.Context(), nil)
+	if _, tenant, _ := registry.TenantOf(t.Context(), r.Root); err != nil || !slices.Equal(tenant.Origins, now.Origins) {
+		t.Errorf("the origins are %v, and git has %v: %v", tenant.Origins, now.Origins, err)
+	}
+}
+
+func TestMain(m *testing.M) { gittest.Main(m) }

@@ -64,11 +64,14 @@ func (r *Registry) meet(ctx context.Context, place repo.Place) {
 	r.savedMu.Unlock()
 	if unchanged {
 		r.see(place.Root)
-	} else if _, repository, err := place.Identity(ctx, nil); err == nil {
+		return
+	}
+	asked := stampOf(place, model.ProjectKeys{})
+	if _, repository, err := place.Identity(ctx, nil); err == nil {
 		r.savedMu.Lock()
 		defer r.savedMu.Unlock()
 		r.admit(place, repository, "")
-		r.saved.Stamps[place.Root] = stampOf(place, repository.Keys)
+		r.saved.Stamps[place.Root] = stampSince(asked, place, repository.Keys)
 		_ = r.save() // the next save has it
 	}
 }

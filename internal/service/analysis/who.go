@@ -30,6 +30,13 @@ func (s *Service) Who(c *service.Call, args api.WhoArgs) (authors api.Authors, e
 		return authors, err
 	}
 	authors.Now = presentAuthors(s.World(c.Project.ID), authors, touches)
+	for _, all := range [][]api.Author{authors.Past, authors.Now} {
+		for i, author := range all {
+			if s.env.KeepsFrom(c, c.Project.ID, s.env.Visits(author.Ref)) {
+				all[i].Prompt = ""
+			}
+		}
+	}
 	authors.Claims = s.deps.Claims.Holding(c.Project.ID, func(patterns []string) bool {
 		if symbol == "" {
 			return conflicts.Covers(patterns, authors.Path, nil)

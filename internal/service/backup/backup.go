@@ -3,6 +3,7 @@
 package backup
 
 import (
+	"errors"
 	"fmt"
 
 	"agentsync/internal/base/model"
@@ -54,6 +55,9 @@ func (s *Service) Export(c *service.Call, _ api.None) ([]api.Record, error) {
 		draft, _ := s.draftOf(project, record)
 		draft.In = s.env.View.Sources(project, draft.Kind, draft.Key)
 		records[i].Project, records[i].Local = project, s.env.Withheld(project, draft) != ""
+		if s.env.KeepsFrom(c, project, draft.In) {
+			return nil, errors.New("only the user can export this project, since some of its words must not leave this host")
+		}
 	}
 	if held > 0 {
 		c.Notice("left out: %s awaiting approval; `agentsync inbox` shows them", text.Count(held, "message"))

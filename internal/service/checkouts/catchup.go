@@ -80,6 +80,12 @@ func (s *Service) await(ctx context.Context, followed []*Checkout) {
 // is at work, and looks at some of the others.
 func (s *Service) poll(tick int) {
 	working := s.followLive()
+	for _, project := range s.Projects() {
+		// Other hosts ask only for the checkouts that they have heard of.
+		if tick%2 == 0 && s.deps.IsShared(project) && s.workTreesChanged(project) {
+			s.Follow(project)
+		}
+	}
 	all := s.where(func(*Checkout) bool { return true })
 	period := max(idleTicks, len(all)/idlePerTick)
 	for i, c := range all {

@@ -84,5 +84,5 @@ func (s *Service) writeBrief(c *service.Call, about subject, work handoff.Work, 
 	for _, part := range work.Parts {
 		s.saveImages(c, part.Session, part.Transcript, func(path string) bool { return strings.Contains(brief.Text, path) })
 	}
-	return brief, s.noteBrief(c, about.project, work.Parts, brief.Text)
+	return brief, s.noteBrief(c, about, work, brief.Text)
 }

@@ -18,7 +18,9 @@ func (s *Service) ShowTask(c *service.Call, args api.TaskArgs) (api.TaskDetail, 
 		return api.TaskDetail{}, err
 	}
 	task = s.deps.Tasks.StandingOf(c.Project.ID, task.ID)
-	work, err := s.gather(c, subject{project: c.Project.ID, task: task}, 1)
+	about := subject{project: c.Project.ID, task: task}
+	work, err := s.gather(c, about, 1)
+	s.deps.Sessions.Show(c, s.rootsBehind(about, work)...)
 	detail := api.TaskDetail{
 		Task: task, Files: work.Files(), Commits: work.Commits(), Missing: []string{},
 		Notes: model.Filter(work.Notes, func(note model.Note) bool { return note.Task != "" || note.Session != "" }),

@@ -1,6 +1,7 @@
 package handoffs
 
 import (
+	"slices"
 	"strings"
 
 	"agentsync/internal/base/model"
@@ -11,15 +12,28 @@ import (
 )
 
 // noteBrief remembers which checkouts a brief is about, since a person may paste it into any session.
-func (s *Service) noteBrief(c *service.Call, project string, parts []handoff.Part, brief string) error {
-	about := []model.Session{{ProjectID: project}}
-	for _, part := range parts {
-		about = append(about, part.Session)
-	}
-	roots := s.deps.Sessions.RootsBehind(about...)
+func (s *Service) noteBrief(c *service.Call, about subject, work handoff.Work, brief string) error {
+	roots := s.rootsBehind(about, work)
 	s.deps.Sessions.Show(c, roots...)
 	earlier, _ := s.briefRoots.Get(briefKey(brief))
 	return s.briefRoots.Set(briefKey(brief), model.Union(earlier, roots...))
+}
+
+// rootsBehind returns the checkouts that the words of some work could be about: its sessions', its goal and its notes.
+func (s *Service) rootsBehind(about subject, work handoff.Work) []string {
+	var sessions []model.Session
+	for _, part := range work.Parts {
+		sessions = append(sessions, part.Session)
+	}
+	notes := slices.Clone(work.Notes)
+	for _, earlier := range work.Before {
+		notes = append(notes, earlier.Notes...)
+	}
+	sources := slices.Clone(s.env.View.Sources(about.project, model.KindTask, about.task.ID))
+	for _, note := range notes {
+		sources = model.Union(sources, s.env.View.Sources(about.project, model.KindNote, note.ID)...)
+	}
+	return model.Union(s.deps.Sessions.RootsIn(about.project, sources), s.deps.Sessions.RootsBehind(sessions...)...)
 }
 
 // briefKey stands for the task or session that a brief's first line names.

@@ -25,6 +25,12 @@ func (s *Service) blindSpots(session sessions.Local, delivery *mail.Delivery) (t
 			}
 			standing[name] = true
 		}
+		if reason := s.env.Silenced(project, s.env.Visits(session.Ref)); reason != "" {
+			if name := "silenced " + project; !told[name] {
+				texts = append(texts, model.Marker+" Other hosts now get this session's edits, but no title, summary, note or message: "+reason+". Tell the user.")
+			}
+			standing["silenced "+project] = true
+		}
 	}
 	remember := func() { s.env.Report(s.toldBlind.Set(session.Ref, standing)) }
 	if len(texts) > 0 {

@@ -112,13 +112,27 @@ func TestRemovingAnotherSessionsWorkTreeIsPaused(t *testing.T) {
 	st.WantText(t, f.run(other, call), "would also delete the uncommitted work in", "cart.go")
 }
 
+func TestAbortingAMergeIsPausedForWhatAnotherSessionHasStaged(t *testing.T) {
+	f := serve(t)
+	side, author, other := f.Session(f.Worktree("side"), "Document"), f.Session(f.Dir, "Add VAT"), f.Session(f.Dir, "Merge")
+	side.Shell("echo side > README.md && git add . && git commit -m Side")
+	other.Shell("echo main > README.md && git add . && git commit -m Main && ! git merge side")
+	f.prompt(other)
+	author.Edit("cart.go", "return sum", "return sum * 2")
+	abort := func() string {
+		return f.run(other, adapters.HookEvent{Phase: adapters.PhaseBeforeTool, CallID: text.NewID(), Command: "git merge --abort"})
+	}
+	st.Want(t, abort(), "")
+	author.Shell("git add cart.go")
+	st.WantText(t, abort(), "would also discard the uncommitted work in", "cart.go", "git restore --staged")
+}
+
 func TestAnEditDoesNotUndoALineThatIsAlreadyGone(t *testing.T) {
 	f := serve(t)
 	author, other := f.Session(f.Dir, "Add VAT"), f.Session(f.Dir, "Round")
 	author.Edit("cart.go", "return sum", "// FIRST TRY\n\treturn sum")
 	f.Git(f.Dir, "checkout", ".")
 	f.prompt(author)
-	f.Git(f.Dir, "status")
 	st.Want(t, f.propose(other, "sum := 0", "sum := 1"), "")
 }
 

@@ -17,17 +17,16 @@ import (
 func TestOfTwoWaitingCallsOnlyTheOneThatRunsIsOver(t *testing.T) {
 	f := serve(t)
 	s := f.Session(f.Dir, "Add VAT")
-	folder := filepath.Join(filepath.Dir(s.Transcript), "..", "..", "sessions")
-	st.Check(t, os.MkdirAll(folder, 0o700))
-	st.Check(t, os.WriteFile(filepath.Join(folder, fmt.Sprint(os.Getpid(), ".json")), fmt.Appendf(nil, `{"sessionId":%q,"status":"waiting"}`, s.ID), 0o600))
-	f.Sessions.Review()
-	const command = "echo; read line"
+	f.reportStatus(t, s, `"status":"waiting"`)
+	script := filepath.Join(t.TempDir(), "npm")
+	st.Check(t, os.WriteFile(script, []byte("echo; read line"), 0o600))
+	const command = "cd web && CI=1 npm test"
 	ask := func(subagent string) {
 		f.hook("claude", "PermissionRequest", fmt.Sprintf(`{"session_id":%q,"agent_id":%q,"tool_name":"Bash","tool_input":{"command":%q}}`, s.ID, subagent, command))
 	}
 	ask("a")
 	ask("b")
-	process := exec.Command("sh", "-c", command)
+	process := exec.Command("sh", script, "test") // as it is once a shell has given its place to the script
 	process.Env = []string{"CLAUDE_CODE_SESSION_ID=" + s.ID}
 	input, output := st.Must(process.StdinPipe()), st.Must(process.StdoutPipe())
 	st.Check(t, process.Start())

@@ -5,9 +5,12 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
+	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
+	"agentsync/internal/base/safewrite"
 	"agentsync/internal/base/text"
 	"agentsync/internal/core/githazard"
 )
@@ -21,7 +24,7 @@ func (r *reach) command(line, dir string) []string {
 	for _, call := range githazard.Calls(runtime.GOOS, line, dir, "") {
 		roots = append(roots, r.holder(call.Dir))
 		for _, folder := range searchedBy(call, r.absolute) {
-			roots = append(roots, r.tree(folder)...)
+			roots = append(roots, model.Filter(r.tree(folder), func(root string) bool { return mayEnter(call, folder, root) })...)
 		}
 		for _, argument := range call.Args {
 			path := r.absolute(argument, call.Dir)
@@ -69,6 +72,19 @@ var (
 		"git": {needs: regexp.MustCompile(`^(--recurse-submodules|--submodule=diff|--no-index|foreach)$`)},
 	}
 )
+
+// mayEnter is false if a search of a folder is limited to a depth at which it does not enter a root.
+func mayEnter(call githazard.Call, folder, root string) bool {
+	at := slices.Index(call.Args, "-maxdepth")
+	below, inside := repo.Place{Root: safewrite.Resolve(folder)}.Rel(root)
+	if at < 0 || at+1 == len(call.Args) || !inside || below == "." || slices.ContainsFunc(call.Args, runsProgram) {
+		return true
+	}
+	depth, err := strconv.Atoi(call.Args[at+1])
+	return err != nil || strings.Count(below, "/")+1 < depth
+}
+
+func runsProgram(argument string) bool { return strings.HasPrefix(argument, "-exec") }
 
 // searchedBy returns the folders and files that a call searches, or none if it is no search.
 func searchedBy(call githazard.Call, absolute func(path, dir string) string) (paths []string) {

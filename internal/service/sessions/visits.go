@@ -103,11 +103,26 @@ func (s *Service) RootsIn(projectID string, sources model.Sources) []string {
 	return roots
 }
 
-// visitsIn returns, by session, the other checkouts that an update's prompts, reads, searches and commands reach.
+// visitsIn returns, by session, the other checkouts that an update reaches: by prompts, reads, searches, commands and what was shown.
 func (s *Service) visitsIn(update index.Update) map[string][]string {
 	visits, sessions, reach := map[string][]string{}, map[string]index.Session{}, s.newReach()
 	for _, stored := range update.Sessions {
 		sessions[stored.Ref] = stored
+	}
+	note := func(ref string, roots []string) {
+		others := slices.DeleteFunc(roots, func(root string) bool { return root == "" || slices.Contains(sessions[ref].Roots, root) })
+		visits[ref] = model.Union(visits[ref], others...)
+		if time.Since(reach.at) < time.Hour {
+			s.meet(others)
+		}
+	}
+	for _, shown := range update.Shown {
+		reach.at = cmp.Or(shown.Time, time.Now())
+		roots := slices.Concat(reach.command(shown.Command, shown.Dir), reach.output(shown.Output, shown.Dir))
+		for _, path := range shown.Paths {
+			roots = append(roots, reach.holder(s.absolute(path, shown.Dir)))
+		}
+		note(shown.Ref, roots)
 	}
 	for _, entry := range update.Entries {
 		var roots []string
@@ -124,11 +139,7 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 			dir, failure := cmp.Or(entry.Command.Cwd, stored.Cwd), entry.Command.Output
 			roots = slices.Concat(reach.command(entry.Command.Line, dir), reach.text(failure, dir), reach.output(failure, dir))
 		}
-		others := slices.DeleteFunc(roots, func(root string) bool { return root == "" || slices.Contains(stored.Roots, root) })
-		visits[entry.Ref] = model.Union(visits[entry.Ref], others...)
-		if time.Since(reach.at) < time.Hour {
-			s.meet(others)
-		}
+		note(entry.Ref, roots)
 	}
 	return visits
 }

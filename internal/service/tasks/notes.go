@@ -59,10 +59,13 @@ func (s *Service) ListNotes(c *service.Call, args api.NoteArgs) (api.NoteList, e
 	if err != nil {
 		return api.NoteList{}, err
 	}
-	return s.noteList(owner.project, s.Notes(owner.project, func(note model.Note) bool {
+	notes := s.Notes(owner.project, func(note model.Note) bool {
 		ofSession := owner.session == "" || note.Session == owner.session
 		ofTask := owner.task.ID == "" || note.Task == owner.task.ID || slices.Contains(owner.task.Sessions, note.Session)
 		return ofSession && ofTask
+	})
+	return s.noteList(owner.project, slices.DeleteFunc(notes, func(note model.Note) bool {
+		return s.env.KeepsFrom(c, owner.project, s.view.Sources(owner.project, model.KindNote, note.ID))
 	})), nil
 }
 

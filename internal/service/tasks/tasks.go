@@ -65,6 +65,11 @@ func (s *Service) List(c *service.Call, args api.TaskListArgs) (api.TaskList, er
 	if args.Ready {
 		all = Ready(all)
 	}
+	for i, task := range all {
+		if s.env.KeepsFrom(c, c.Project.ID, s.view.Sources(c.Project.ID, model.KindTask, task.ID)) {
+			all[i].Goal = ""
+		}
+	}
 	return api.TaskList{Tasks: all}, nil
 }
 

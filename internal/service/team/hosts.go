@@ -77,9 +77,12 @@ func (s *Service) describe(c *service.Call) api.Team {
 	}
 	team := api.Team{Shares: []api.SharedProject{}, Links: s.links.status(), Hosts: []api.TeamHost{self}}
 	team.BlindSpots = s.BlindSpots(c.Project.ID)
+	if settings.Membership != nil { // there is no relay for a moment after each change
+		team.Hub = settings.Membership.Address()
+	}
 	if relay != nil {
 		status := relay.Status()
-		team.Hub, team.Connected = settings.Membership.Address(), status.Connected
+		team.Connected = status.Connected
 		team.Failure, team.Skipped, team.MaxLevel = status.Failure, status.Skipped, status.Ceiling
 		if !status.Flushed {
 			var err error

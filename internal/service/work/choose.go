@@ -1,6 +1,7 @@
 package work
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,6 +50,11 @@ func (s *Service) choose(c *service.Call, store *snapshot.Store, src Source, typ
 	}
 	if w.Reading, err = s.Read(c.Ctx, store, src, c.Place); err != nil {
 		return chosen{}, fmt.Errorf("the work of %s cannot be read: %w", src.Session, err)
+	}
+	// The facts by which a branch was found may be a moment older than the work, or the other way round.
+	if src.byBranch && w.Branch != src.Branch && (w.Branch != "" || w.Dated == "") {
+		return chosen{}, fmt.Errorf("the work of %s cannot be read: what %s has of that checkout is of %s",
+			src.Branch, src.Host, cmp.Or(text.Line(w.Branch, 100), "no branch"))
 	}
 	landed, err := s.landedHere(c, src)
 	if err == nil {

@@ -2,7 +2,9 @@ package work
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +32,9 @@ type pastTake struct {
 	Branch  string    `json:"branch,omitempty"`
 	Session string    `json:"session,omitempty"` // set if the ref named one
 	Time    time.Time `json:"time,omitzero"`     // when the work was as it was taken
+	// Root and Identity are those of the checkout that took it.
+	Root     string `json:"root,omitempty"`
+	Identity string `json:"identity,omitempty"`
 	take.Earlier
 	Credits []worklog.Taken `json:"credits"`
 }
@@ -75,9 +80,41 @@ func readTakes(file string) (history takes) {
 	return history
 }
 
+// identityOf stays the same when a checkout is moved.
+func identityOf(place repo.Place) string {
+	name, _ := filepath.Rel(place.CommonDir, place.GitDir) // both are absolute
+	return text.Hash(place.Describe().ID(), name)
+}
+
+// followMove gives the caller's checkout the records of the takes that it made in a folder that has gone. The caller holds takeMu.
+func (s *Service) followMove(c *service.Call) (failures error) {
+	dir, prefix := filepath.Dir(s.takesFile(c.Project.ID, c.Place)), takePrefix+text.Hash(c.Place.Root)
+	files, _ := os.ReadDir(dir) // there is none before the first snapshot
+	for _, file := range files {
+		former, isHistory := strings.CutSuffix(file.Name(), creditsSuffix)
+		if !isHistory || repo.Exists(s.takesFile(c.Project.ID, c.Place)) {
+			continue
+		}
+		history := readTakes(filepath.Join(dir, file.Name()))
+		if last := len(history) - 1; last < 0 || history[last].Identity != identityOf(c.Place) || repo.Exists(history[last].Root) {
+			continue
+		}
+		for _, record := range files {
+			if rest, isIts := strings.CutPrefix(record.Name(), former); isIts {
+				failures = errors.Join(failures, os.Rename(filepath.Join(dir, record.Name()), filepath.Join(dir, prefix+rest)))
+			}
+		}
+		return errors.Join(failures, s.writeTakes(c, history))
+	}
+	return nil
+}
+
 // writeTakes saves a checkout's takes, and brings its records in line with them.
 func (s *Service) writeTakes(c *service.Call, history takes) error {
 	history = history[max(len(history)-takesKept, 0):]
+	for i := range history {
+		history[i].Root, history[i].Identity = c.Place.Root, identityOf(c.Place)
+	}
 	if checkout := s.deps.Checkouts.At(c.Place.Root); checkout != nil {
 		checkout.SetTaken(history.credits())
 		s.deps.Checkouts.CatchUp(c.Ctx, []*checkouts.Checkout{checkout}, false)

@@ -121,6 +121,7 @@ func (s *Service) unpack(ctx context.Context, store *snapshot.Store, sent model.
 		reading.Snapshot, err = store.Unpack(ctx, sent.Bundle)
 		return err
 	})
+	reading.Branch = sent.Branch
 	return reading, err
 }
 

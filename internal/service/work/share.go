@@ -55,7 +55,7 @@ func (s *Service) pack(ctx context.Context, store *snapshot.Store, src Source) (
 		bundle, err = store.Pack(ctx, src.Place, reading.Snapshot, base, snapshot.Screening{Redact: gate.Redact, Excludes: excludes})
 		return err
 	})
-	bundle.Target = reading.Target
+	bundle.Branch, bundle.Target = reading.Branch, reading.Target
 	if len(bundle.LeftOut) > mostLeftOut {
 		rest := bundle.LeftOut[mostLeftOut:]
 		bundle.LeftOut = append(bundle.LeftOut[:mostLeftOut], model.LeftOut{

@@ -30,6 +30,8 @@ type Source struct {
 	host   kv.Item[model.Host]
 	// only is set if the ref names one session, whose part of the work is then wanted.
 	only string
+	// byBranch says that the ref named the branch which the checkout is on.
+	byBranch bool
 }
 
 // Working reports whether a turn is under way in the checkout.
@@ -129,6 +131,7 @@ func (s *Service) Find(c *service.Call, typed string) (Source, error) {
 	}
 	switch {
 	case len(matches) == 1:
+		matches[0].byBranch = matches[0].Branch == typed
 		return matches[0], nil
 	case len(matches) > 1:
 		return Source{}, fmt.Errorf("%q is ambiguous; it matches:\n%s", typed, listSources(matches))
@@ -146,14 +149,29 @@ func (s *Service) Find(c *service.Call, typed string) (Source, error) {
 }
 
 func sourceOf(session model.Session, sources []Source, project string) (Source, error) {
-	for _, src := range sources {
-		if slices.Contains(src.ids, session.Checkout) {
-			src.Session, src.only = session.Ref, session.Ref
-			return src, nil
-		}
+	found := model.Filter(sources, func(src Source) bool { return slices.Contains(src.ids, session.Checkout) })
+	if len(found) == 0 { // the checkout in which it began has gone, and it may work in another
+		found = model.Filter(sources, func(src Source) bool { return src.hasPartOf(session.Ref) })
+	}
+	if len(found) > 1 {
+		return Source{}, fmt.Errorf("%s has work in several checkouts; name one:\n%s", session.Ref, listSources(found))
+	} else if len(found) == 1 {
+		found[0].Session, found[0].only = session.Ref, session.Ref
+		return found[0], nil
 	}
 	return Source{}, fmt.Errorf("%s has no checkout of %s any more, or works in another project; "+
 		"if its branch is still there, name that", session.Ref, project)
+}
+
+func (src Source) hasPartOf(ref string) bool {
+	for _, change := range src.Changes {
+		for _, part := range change.Parts() {
+			if part.By == ref && !part.Taken {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // findBranch returns the zero Source if there is no such branch.

@@ -31,6 +31,7 @@ func (s *Service) take(c *service.Call, store *snapshot.Store, src Source, args 
 	}
 	s.takeMu.Lock()
 	defer s.takeMu.Unlock()
+	s.env.Report(s.followMove(c))
 	ours, err := s.captureOurs(c, store, args.DryRun)
 	if err != nil {
 		return model.Taken{}, chosen{}, fmt.Errorf("nothing can be taken into %s: %w", c.Place.Root, err)
@@ -134,6 +135,7 @@ func (s *Service) journal(c *service.Call) take.Journal {
 func (s *Service) Undo(c *service.Call, _ api.None) (model.Taken, error) {
 	s.takeMu.Lock()
 	defer s.takeMu.Unlock()
+	s.env.Report(s.followMove(c))
 	undone, err := s.journal(c).Undo(c.Place.Root)
 	if err != nil {
 		return model.Taken{}, err

@@ -143,6 +143,42 @@ func TestRefsNameOneSource(t *testing.T) {
 	st.WantError(t, err, "ambiguous")
 }
 
+func TestABranchNeverGivesTheWorkOfTheOneThatItsHostHasSwitchedTo(t *testing.T) {
+	both := newTeam(t, model.LevelEdits, true)
+	both.bob.Git(both.bob.Dir, "switch", "-c", "tax")
+	both.edit("return sum", "return sum * 2")
+	st.WantText(t, st.Must(both.anns.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})).Patch, "return sum * 2")
+	both.bob.Git(both.bob.Dir, "switch", "-c", "other")
+	_, err := both.anns.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})
+	st.WantError(t, err, "is of other")
+}
+
+func TestASessionWhoseWorkTreeHasGoneIsFoundWhereItWorksNow(t *testing.T) {
+	t.Parallel()
+	h := st.New(t, "ann")
+	s, _ := serve(t, h)
+	gone := h.Worktree("gone")
+	session := h.Session(gone, "Add tax")
+	h.Git(h.Dir, "worktree", "remove", gone)
+	session.Cwd = h.Dir
+	session.Edit("cart.go", "return sum", "return sum * 2")
+	st.WantText(t, st.Must(s.Diff(h.Call(), api.WorkArgs{Ref: session.Ref})).Patch, "return sum * 2")
+}
+
+func TestATakeIsUndoneAfterItsCheckoutHasMoved(t *testing.T) {
+	t.Parallel()
+	h := st.New(t, "ann")
+	s, _ := serve(t, h)
+	h.Session(h.Worktree("tax"), "Add tax").Write("tax.go", "package shop\n")
+	taker, other := h.Worktree("taker"), h.Worktree("other")
+	st.Must(s.Take(h.CallFrom(taker, ""), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
+	h.Git(h.Dir, "worktree", "move", taker, taker+"-moved")
+	_, err := s.Undo(h.CallFrom(other, ""), api.None{})
+	st.WantError(t, err, "no take to undo")
+	st.Must(s.Undo(h.CallFrom(taker+"-moved", ""), api.None{}))
+	st.Want(t, h.Git(taker+"-moved", "status", "--short"), "")
+}
+
 func TestWhatIsKeptGoesAfterAWeek(t *testing.T) {
 	t.Parallel()
 	h := st.New(t, "ann")

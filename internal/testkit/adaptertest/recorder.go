@@ -20,13 +20,17 @@ type Recorder struct {
 	Threads     map[model.ThreadID]Thread
 	Annotations map[string]model.Annotation
 	Problems    []string
+	Seen        []model.Shown
 
 	cursor  []byte
 	failure error
 }
 
 func (r *Recorder) clone() *Recorder {
-	return &Recorder{Threads: maps.Clone(r.Threads), Annotations: maps.Clone(r.Annotations), Problems: slices.Clone(r.Problems)}
+	return &Recorder{
+		Threads: maps.Clone(r.Threads), Annotations: maps.Clone(r.Annotations), Problems: slices.Clone(r.Problems),
+		Seen: slices.Clone(r.Seen),
+	}
 }
 
 func (r *Recorder) update(id model.ThreadID, change func(*Thread)) {
@@ -67,6 +71,9 @@ func (r *Recorder) Thread(news model.Thread) {
 func (r *Recorder) Add(id model.ThreadID, entry model.Entry) {
 	r.update(id, func(t *Thread) { t.Entries = append(t.Entries, entry) })
 }
+
+// Shown implements adapters.Sink.
+func (r *Recorder) Shown(_ string, shown model.Shown) { r.Seen = append(r.Seen, shown) }
 
 // Rewind implements adapters.Sink.
 func (r *Recorder) Rewind(id model.ThreadID, keep int) {

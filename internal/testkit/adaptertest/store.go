@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
+	"agentsync/internal/base/model"
 )
 
 // Store does for one adapter what the node's index does. The zero value is empty.
@@ -74,6 +75,16 @@ func (s *Store) Read(adapter adapters.Adapter, source string) {
 		s.sources[source] = next
 		more = err == nil && progress.More
 	}
+}
+
+// Shown lists each command and path that the sessions were shown beside their entries, once.
+func (s *Store) Shown() (all []string) {
+	for _, source := range slices.Sorted(maps.Keys(s.sources)) {
+		for _, shown := range s.sources[source].Seen {
+			all = model.Union(all, append(shown.Paths, strings.TrimSpace(shown.Command))...)
+		}
+	}
+	return slices.DeleteFunc(all, func(item string) bool { return item == "" })
 }
 
 // Problems lists what could not be read, each as "file name: reason".

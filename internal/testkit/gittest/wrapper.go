@@ -86,6 +86,9 @@ func (w *Wrapper) FailAfterObjects(count int) {
 fi`, count)
 }
 
+// Before runs a shell line, in which $git is the real git, ahead of each call of a subcommand.
+func (w *Wrapper) Before(command, line string) { w.set(`[ $command != %s ] || { %s; }`, command, line) }
+
 // Hang has each call of a subcommand wait for ten minutes.
 func (w *Wrapper) Hang(command string) { w.set(`[ $command != %s ] || exec sleep 600`, command) }
 
