@@ -123,6 +123,7 @@ func TestWordsThatMustStayDoNotLeaveThroughAnotherSession(t *testing.T) {
 		testbed.WantText(t, result.Stderr, "only the user can")
 	}
 	as(outsider, "context", "--decision", "OPEN-WORDS")
+	testbed.WantText(t, vault.Try("context", "--project", ann.Dir, "--decision", "typed beside the falcon").Stderr, "vault too, which is sealed")
 	for _, args := range [][]string{{"task", "show", "port"}, {"task", "next"}} {
 		reader := ann.Session("claude", "Work the queue")
 		testbed.WantText(t, as(reader, args...).Stdout, "falcon")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"agentsync/internal/base/model"
+	"agentsync/internal/base/repo"
 	"agentsync/kv"
 )
 
@@ -140,7 +141,14 @@ func (e *Env) Written(c *Call, drafts ...model.Draft) []model.Draft {
 			}
 		}
 	}
-	return model.From(model.Union(append(e.Homes(c.Caller), e.Visits(writers...)...), c.Place.Root), drafts...)
+	sources := model.Union(append(e.Homes(c.Caller), e.Visits(writers...)...), c.Place.Root)
+	// To name another project is consent enough for an unshared repository's words, but not for a sealed one's.
+	if c.Request.Project != "" && !c.Request.Placeless && !c.ViaMCP() {
+		if typedIn := repo.Locate(c.Request.Cwd).Root; e.Silenced(c.Project.ID, model.Sources{model.VisitSource + typedIn}) != "" {
+			sources = model.Union(sources, typedIn)
+		}
+	}
+	return model.From(sources, drafts...)
 }
 
 // Withheld says why any of some drafts will not reach other hosts although their project is shared, or is "".

@@ -34,6 +34,8 @@ type Client struct {
 	MCP       *rpc.MCPCaller
 	// Watches, if set, outlast a call, so that the next reads only what has changed.
 	Watches *Watches
+	// Placeless is passed on in each request.
+	Placeless bool
 	// NoStart makes a call fail with rpc.ErrNoNode rather than start the node.
 	NoStart bool
 	// Notice and Progress, if set, are told what is not part of a result.
@@ -87,7 +89,8 @@ func (c Client) exchange(ctx context.Context, op string, args any) (rpc.Conn, rp
 		return nil, rpc.Response{}, err
 	}
 	request := rpc.Request{
-		Op: op, Version: version.Current, Cwd: c.Cwd, Project: c.Project, Vars: c.Vars, Ancestors: c.Ancestors, MCP: c.MCP, Args: encoded,
+		Op: op, Version: version.Current, Cwd: c.Cwd, Project: c.Project, Vars: c.Vars, Ancestors: c.Ancestors, MCP: c.MCP,
+		Placeless: c.Placeless, Args: encoded,
 		Path: os.Getenv("PATH"),
 	}
 	for deadline := time.Now().Add(startPatience); ; {

@@ -71,6 +71,7 @@ func asPerson(ctx context.Context, c client.Client) (client.Client, error) {
 	if c.Project != "" {
 		c.Project = scope.Project // a relative path would not survive the next line
 	}
+	c.Placeless = true
 	c.Cwd = repo.Locate(c.Cwd).Root // the page names files from the root
 	c.Notice, c.Progress = nil, nil
 	return c, err

@@ -41,6 +41,8 @@ type Request struct {
 	Ancestors []int             `json:"ancestors,omitempty"`
 	MCP       *MCPCaller        `json:"mcp,omitempty"`
 	Args      JSON              `json:"args,omitempty"`
+	// Placeless says that Cwd tells nothing of where the person is, as for the dashboard.
+	Placeless bool `json:"placeless,omitempty"`
 }
 
 // MCPCaller is what an MCP server knows of its client.
