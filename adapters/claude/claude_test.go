@@ -158,6 +158,6 @@ func TestWhatTheModelIsShownBesideItsPrompts(t *testing.T) {
 	store := load(t, map[string]string{"s.jsonl": typed("<bash-input>cat ../vault/a</bash-input>") +
 		typed("<ide_selection>The user selected the lines 1 to 2 from /vault/b:\ntext</ide_selection>explain") +
 		attachment(`"type":"environment","snapshot":{"additionalWorkingDirectories":["/vault"]}`) +
-		attachment(`"type":"instructions","files":[{"path":"/vault/CLAUDE.md","content":"see /other"}]`)})
+		attachment(`"type":"instructions","files":[{"path":"/dotfiles/CLAUDE.md","type":"User"},{"path":"/vault/CLAUDE.md","type":"Project"}]`)})
 	adaptertest.Equal(t, "shown", []string{"cat ../vault/a", "/vault/b", "/vault", "/vault/CLAUDE.md"}, store.Shown())
 }

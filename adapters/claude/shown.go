@@ -41,7 +41,7 @@ func (s step) showPaths(named []gjson.Result) {
 // attachedPaths has, for each kind of attachment that gives the model files or folders, where it names them.
 var attachedPaths = map[string]string{
 	"environment":           "snapshot.additionalWorkingDirectories",
-	"instructions":          "files.#.path",
+	"instructions":          `files.#(type=="Project")#.path`, // the person's own are meant for every project
 	"nested_memory":         "path",
 	"selected_lines_in_ide": "filename",
 }

@@ -48,8 +48,8 @@ func TestPluginEndsWhatATerminalHasLeftButNothingOfAServers(t *testing.T) {
 		t.Skip("the plugin needs Node to run")
 	}
 	const logs = `#!/bin/sh
-payload=$(cat)
-case $3$payload in prompt*'"cleared":true'*|end*) echo "$3 $(echo "$payload" | cut -d'"' -f4)" >> "$0.log"; esac`
+read -r payload; session=${payload#*:\"}
+case $3$payload in prompt*'"cleared":true'*|end*) echo "$3 ${session%%\"*}" >> "$0.log"; esac`
 	for argument, want := range map[string]string{"/repo": "prompt second\nend second\n", "serve": ""} {
 		dir := t.TempDir()
 		binary, plugin := filepath.Join(dir, "agentsync"), filepath.Join(dir, "plugin.mjs")
