@@ -19,6 +19,14 @@ func (p Place) WorkTrees(ctx context.Context) (roots []string, err error) {
 	if main != "" {
 		roots = append(roots, main)
 	}
+	return append(roots, p.LinkedWorkTrees()...), err
+}
+
+// LinkedWorkTrees is WorkTrees without the main one, and so without a run of git.
+func (p Place) LinkedWorkTrees() (roots []string) {
+	if !p.InGit() {
+		return nil
+	}
 	// These files are the same however refs are stored, and a hook reads them at each turn.
 	linked, _ := os.ReadDir(filepath.Join(p.CommonDir, "worktrees"))
 	for _, entry := range linked {
@@ -27,7 +35,7 @@ func (p Place) WorkTrees(ctx context.Context) (roots []string, err error) {
 			roots = append(roots, filepath.Dir(link))
 		}
 	}
-	return roots, err
+	return roots
 }
 
 // mainWorkTree returns "" for a bare repository. It also does so in a linked work tree of one

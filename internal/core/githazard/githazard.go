@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agentsync/internal/base/repo"
 )
 
 // Hazard is a git command that would take uncommitted work.
@@ -153,7 +155,14 @@ func removeWorkTree(a arguments, dir string) (Hazard, bool) {
 	if len(operands) != 2 || operands[0] != "remove" || operands[1] == "" || !a.has("-f", "--force") {
 		return Hazard{}, false
 	}
+	// Git first takes the operand for the end of a work tree's path, and failing that for a path.
 	tree := join(dir, operands[1])
+	named := slices.DeleteFunc(repo.Locate(dir).LinkedWorkTrees(), func(root string) bool {
+		return !strings.HasSuffix(filepath.ToSlash(root), "/"+filepath.ToSlash(operands[1]))
+	})
+	if len(named) == 1 {
+		tree = named[0]
+	}
 	_, err := os.Lstat(filepath.Join(tree, ".git"))
 	return Hazard{Effect: "delete", Tracked: true, Untracked: true, Dir: tree}, err == nil
 }

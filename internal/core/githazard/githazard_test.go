@@ -205,3 +205,21 @@ func TestACommandIsAHazardToTheWorkThatGitDiscards(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWorkTreeAtRiskIsTheOneThatGitRemoves(t *testing.T) {
+	for _, operand := range []string{"cart", "art", "api", "two/api", "one/api", "./one/api", "gone"} {
+		r := gittest.New(t, "file", "old\n")
+		trees := []string{r.Path("trees/cart"), r.Path("trees/two/api"), r.Path("one/api")}
+		for _, tree := range trees {
+			r.Git("worktree", "add", "--detach", tree)
+		}
+		hazards := githazard.Hazards("linux", "git worktree remove --force "+operand, r.Root)
+		_, _ = r.Try("", "worktree", "remove", "--force", operand) // it may refuse
+		for _, tree := range trees {
+			_, err := os.Stat(tree)
+			if atRisk := len(hazards) == 1 && hazards[0].Dir == tree; atRisk != os.IsNotExist(err) {
+				t.Errorf("%s: %s is at risk: %v, and after git: %v", operand, tree, atRisk, err)
+			}
+		}
+	}
+}
