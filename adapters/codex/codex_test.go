@@ -152,3 +152,12 @@ func BenchmarkFirstRead(b *testing.B) {
 func TestThePersonsOwnCommandIsShownToTheModel(t *testing.T) {
 	adaptertest.Equal(t, "shown", []string{"git status --short"}, adaptertest.Load(codex.New(adaptertest.Env(sampleHome))).Shown())
 }
+
+func TestTheEditorsSelectionIsShownToTheModelAndIsNoPrompt(t *testing.T) {
+	const editor = "# Context from my IDE setup:\n\n## Active file: "
+	store := load(t, header,
+		typed(editor+"/vault/open.go\n\n## Open tabs:\n- open.go: /vault/open.go\n\n## My request for Codex:\nfirst"),
+		typed(editor+"/vault/my notes.md\n\n## Active selection of the file:\n## My request:\nquoted\n## My request for Codex:\nsecond"))
+	adaptertest.Equal(t, "shown", []string{"/vault/my notes.md"}, store.Shown())
+	adaptertest.Equal(t, "prompts", []string{"first", "second"}, store.Session(t, id).Texts(model.EntryPrompt))
+}

@@ -102,6 +102,9 @@ func (s step) promptEvent(text string, pictures []gjson.Result) {
 }
 
 func (s step) prompt(text string, images []model.Image, occasion model.Occasion) (added int) {
+	if file := selectedFile(text); file != "" {
+		s.sink.Shown(s.Thread.ID.Session, model.Shown{Time: s.time, Dir: s.Cwd, Paths: []string{file}})
+	}
 	entries := recorded.Prompt(cleanPrompt(text), images, occasion)
 	if s.Thread.ID.Subagent != "" || len(entries) == 0 {
 		return 0

@@ -19,13 +19,14 @@ var (
 	openingTag  = regexp.MustCompile(`^<([a-z]+(?:[-_][a-z]+)+)(?:\s[^<>]*)?>`)
 	contextName = regexp.MustCompile(`context|codex|^ide_`)
 	comment     = regexp.MustCompile(`(?ms)^Comment:\s*(.*?)(?:^#{1,2} |^<[a-z]|\z)`)
+	selection   = regexp.MustCompile(`(?ms)^## Active file: ([^\r\n]+).*^## Active selection of the file:`)
 )
 
 // cleanPrompt leaves the person's words: the request, after any comments that they made in the app.
 func cleanPrompt(text string) string {
 	text = recorded.WithoutElements(text, "ide_selection", "ide_opened_file")
-	if at := requestHeading.FindStringIndex(text); at != nil && (sectionHeading.MatchString(text) || openingTag.MatchString(text)) {
-		return strings.TrimSpace(strings.Join(append(comments(text[:at[0]]), strings.TrimSpace(text[at[1]:])), "\n\n"))
+	if preamble, request, found := cutPreamble(text); found {
+		return strings.TrimSpace(strings.Join(append(comments(preamble), request), "\n\n"))
 	}
 	for {
 		name, rest, isElement := cutElement(text)
@@ -34,6 +35,25 @@ func cleanPrompt(text string) string {
 		}
 		text = rest
 	}
+}
+
+// cutPreamble cuts at the last heading of a request, as Codex does: selected text may hold another.
+func cutPreamble(text string) (preamble, request string, found bool) {
+	headings := requestHeading.FindAllStringIndex(text, -1)
+	if headings == nil || !sectionHeading.MatchString(text) && !openingTag.MatchString(text) {
+		return "", text, false
+	}
+	last := headings[len(headings)-1]
+	return text[:last[0]], strings.TrimSpace(text[last[1]:]), true
+}
+
+// selectedFile returns the file of which a prompt quotes the editor's selection, or "".
+func selectedFile(text string) string {
+	preamble, _, _ := cutPreamble(strings.TrimSpace(text))
+	if match := selection.FindStringSubmatch(preamble); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // comments finds what the person wrote on a diff, on a page or on an earlier reply.
