@@ -15,6 +15,7 @@ type command struct {
 	words  []string
 	writes bool // its output goes to a file
 	hidden bool // the line can exit with 0 though it failed
+	echoed bool // it is a substitution that another command prints
 	shown  shown
 	vars   []string // the assignments before it, and the line's earlier exports
 	// start is its offset in the line, and scopeEnd that at which its shell or subshell ends.
@@ -78,6 +79,13 @@ func commands(line string) (all []command) {
 				for _, word := range call.Args {
 					c.words = append(c.words, strings.Trim(source(word), `"'`))
 				}
+				if c.words[0] == "echo" || c.words[0] == "printf" {
+					outer := outer
+					outer.echoed, outer.shown = true, c.shown
+					for _, word := range call.Args {
+						visit(word, outer)
+					}
+				}
 				all = append(all, c)
 				return false
 			}
@@ -135,7 +143,7 @@ func (l *Line) read(typed string, now state, outer command) {
 	var outside []saved // the folders to come back to as subshells end
 	for _, c := range commands(typed) {
 		words := c.words
-		if len(words) == 0 {
+		if len(words) == 0 || c.echoed && !isCheck(c, now) { // as in echo $(date)
 			continue
 		}
 		for ; len(outside) > 0 && outside[len(outside)-1].until <= c.start; outside = outside[:len(outside)-1] {
@@ -164,6 +172,11 @@ func (l *Line) read(typed string, now state, outer command) {
 			l.Checks = append(l.Checks, check)
 		}
 	}
+}
+
+func isCheck(c command, at state) bool {
+	_, found := checkOf(c, at)
+	return found
 }
 
 // IsCheck reports whether the line's outcome is that of its checks, and not of a program that ran after them.

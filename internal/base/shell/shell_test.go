@@ -203,6 +203,7 @@ func TestHiddenStatusAgreesWithBash(t *testing.T) {
 		"set -e; pytest; echo a", "set -e; pytest | tail", "set -e; pytest && echo a; echo b", "set -e; set +e; pytest; echo a",
 		"(set -o pipefail); pytest | tail", "pytest || exit 1; echo a", "pytest || exit 0", "pytest || { echo no; exit 2; }",
 		`pytest; s=$?; echo a; exit "$s"`, "pytest; exit $?", "pytest; echo a; exit $?", "pytest; exit 0", "bash -c 'pytest | tail'",
+		"echo $(pytest)", `printf '%s' "$(pytest 2>&1 | tail -1)"`, `pytest && echo "done at $(date)"`,
 	} {
 		hides := exec.Command("bash", "-c", "pytest() { return 1; }; export -f pytest\n"+line).Run() == nil
 		if got := shell.MayHideStatus(line) && shell.Parse(line).HidesStatus(); got != hides {
