@@ -166,3 +166,40 @@ func shareWithATreeMissing(t *testing.T, sealed bool) {
 		t.Errorf("sealed: %v, and the note has left: %v", sealed, left)
 	}
 }
+
+func TestACloneThatTheNodeHasNeverMetIsSealedToo(t *testing.T) {
+	bed := newBed(t)
+	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
+	vault := ann.In(filepath.Join(ann.Home, "vault"))
+	ann.Git("init", vault.Dir)
+	vault.Git("commit", "--allow-empty", "-m", "Begin")
+	ann.Run("join", wire.URL)
+	vault.Run("share", "--sealed")
+
+	check(t, os.Symlink(filepath.Join(ann.Home, "loft"), filepath.Join(ann.Home, "link")))
+	for _, visit := range []struct{ clone, line string }{
+		{"first", `cat "$(dirname "$PWD")/first/plan.md"`},
+		{"second", "head ../sec*/plan.md"},
+		{"shelf/third", "head ~/shelf/*/plan.md"},
+		{"box/fourth", "grep -rn falcon ../box"},
+		{"crate/acme/fifth", "head ../crate/*/*/plan.md"},
+		{"attic/acme/sixth", "rg falcon ~/attic"},
+		{"cellar/seventh", `cat "$(dirname "$PWD")/cellar/seventh/plan.md"`},
+		{"loft/eighth", "head ../link/*/plan.md"},
+	} {
+		ann.Git("clone", vault.Dir, filepath.Join(ann.Home, visit.clone))
+		session := ann.Unhooked("claude", "Tidy up")
+		session.Record(*ranCommand(visit.line, ""))
+		said := ann.Try("context", "--session", session.Ref, "--decision", "THE-WORDS")
+		if !strings.Contains(said.Stderr, "vault, which is sealed") {
+			t.Errorf("after %s: %+v", visit.line, said)
+		}
+	}
+	ann.Git("init", filepath.Join(ann.Home, "open", "library"))
+	control := ann.Unhooked("claude", "Tidy up")
+	control.Record(*ranCommand(`rg falcon ../open; head ../op*/*/plan.md "$OUT/open/library/plan.md"`, ""))
+	ann.Run("context", "--session", control.Ref, "--decision", "OPEN-WORDS")
+	all := sent(t, wire, ann, "LAST-NOTE")
+	testbed.WantText(t, all, "OPEN-WORDS")
+	wantAbsent(t, "the wire", all, "THE-WORDS")
+}

@@ -23,6 +23,7 @@ type reach struct {
 	known     []string                    // the roots at which a repository has been seen, though it may have gone
 	holders   map[string]string           // by path: the root of its work tree, or ""
 	others    map[string][]string         // by root: its submodules, and the known roots of other projects
+	searches  map[string][]string         // by folder or pattern: the roots that a walk has found
 	histories map[string]projects.History // by root
 }
 
@@ -31,7 +32,7 @@ func (s *Service) newReach() *reach {
 	slices.Sort(known)
 	return &reach{
 		Service: s, at: time.Now(), known: known,
-		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
+		holders: map[string]string{}, others: map[string][]string{}, searches: map[string][]string{}, histories: map[string]projects.History{},
 	}
 }
 
@@ -92,29 +93,6 @@ func (r *reach) around(dir string, test func(root string) bool) []string {
 		}
 	}
 	return model.Filter(r.others[root], func(other string) bool { return test(other) && r.wasThere(other) })
-}
-
-// tree returns the work trees of all the files under a folder.
-func (r *reach) tree(dir string) []string {
-	prefix := strings.TrimSuffix(safewrite.Resolve(dir), string(filepath.Separator)) + string(filepath.Separator)
-	return append(r.around(dir, func(root string) bool { return strings.HasPrefix(root, prefix) }), r.holder(dir))
-}
-
-// glob returns the work trees in which a shell's pattern may name a file.
-func (r *reach) glob(pattern, dir string) []string {
-	wanted := strings.Split(filepath.ToSlash(pattern), "/")
-	return r.around(dir, func(root string) bool {
-		for i, name := range strings.Split(filepath.ToSlash(root), "/") {
-			if i == len(wanted) {
-				return false
-			} else if wanted[i] == "**" && i > 1 { // "/**" more often opens a comment
-				break
-			} else if matches, _ := filepath.Match(wanted[i], name); !matches {
-				return false
-			}
-		}
-		return true
-	})
 }
 
 // writtenPath matches a path in any text, if it may lead out of the folder: bare, after a flag's letter, or whole between quotes.

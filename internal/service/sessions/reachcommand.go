@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"path"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -15,8 +16,8 @@ import (
 	"agentsync/internal/core/githazard"
 )
 
-// afterUnknown matches the folder that follows a variable or a substitution.
-var afterUnknown = regexp.MustCompile(`(?:\$\w+|[)}\x60])"?/([^/\s"']+)`)
+// afterUnknown matches the rest of a path that starts with a variable or a substitution.
+var afterUnknown = regexp.MustCompile(`(?:\$\w+|[)}\x60])"?(/[^\s"']+)`)
 
 // command returns the work trees that a command line names, runs in, searches or clones.
 func (r *reach) command(line, dir string) []string {
@@ -36,11 +37,28 @@ func (r *reach) command(line, dir string) []string {
 		}
 		if slices.Contains(call.Args, "") { // only the rest of such a path is known
 			for _, match := range afterUnknown.FindAllStringSubmatch(line, -1) {
-				roots = append(roots, r.around(dir, func(root string) bool { return filepath.Base(root) == match[1] })...)
+				roots = append(roots, r.endingIn(match[1], dir)...)
 			}
 		}
 	}
 	return roots
+}
+
+// endingIn returns the other work trees into which a path may lead, of which only the end is known.
+func (r *reach) endingIn(end, dir string) []string {
+	mayHold := func(root string) bool {
+		for folder := end; folder != "/"; folder = path.Dir(folder) {
+			if strings.HasSuffix(filepath.ToSlash(root), folder) {
+				return true
+			}
+		}
+		return false
+	}
+	guesses := []string{r.holder(r.absolute("~"+end, dir))} // for a clone that the node has never seen
+	for above := dir; above != filepath.Dir(above); above = filepath.Dir(above) {
+		guesses = append(guesses, r.holder(filepath.Join(above, end)))
+	}
+	return append(r.around(dir, mayHold), model.Filter(guesses, mayHold)...)
 }
 
 // clonesOf returns a checkout of each project that has a remote.

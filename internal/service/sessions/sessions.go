@@ -42,6 +42,8 @@ type Deps struct {
 	InheritedGoal func(project, ref string) string
 	// Removed is told when a published session's transcript has gone, so that its text is erased from the bus.
 	Removed func()
+	// SharesAnything reports whether some project leaves this host.
+	SharesAnything func() bool
 }
 
 type session struct {
