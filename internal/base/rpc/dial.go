@@ -55,7 +55,8 @@ func Dial(home paths.Home) (Conn, error) {
 // callers may each start one: the lock lets one of them run.
 func DialOrStart(home paths.Home, deadline time.Time) (Conn, error) {
 	var child *os.Process
-	var exited <-chan bool
+	var exited <-chan int
+	wasKilled := false
 	for pause := time.Millisecond; ; pause = min(2*pause, 10*time.Millisecond) {
 		conn, err := Dial(home)
 		if !errors.Is(err, ErrNoNode) {
@@ -71,8 +72,11 @@ func DialOrStart(home paths.Home, deadline time.Time) (Conn, error) {
 			}
 		}
 		select {
-		case cleanly := <-exited:
-			if !cleanly {
+		case code := <-exited:
+			// A node that was killed may have started well, so it gets one more try.
+			if code == killed && !wasKilled {
+				wasKilled = true
+			} else if code != 0 {
 				return nil, startFailure(home)
 			}
 			child, exited = nil, nil
@@ -81,10 +85,13 @@ func DialOrStart(home paths.Home, deadline time.Time) (Conn, error) {
 	}
 }
 
-const startLog = "start.log"
+const (
+	startLog = "start.log"
+	killed   = -1 // the exit code of a process that a signal ended
+)
 
-// start runs a detached node, and reports whether it later exits cleanly.
-func start(home paths.Home) (*os.Process, <-chan bool, error) {
+// start runs a detached node, and later reports its exit code.
+func start(home paths.Home) (*os.Process, <-chan int, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, nil, err
@@ -115,10 +122,10 @@ func start(home paths.Home) (*os.Process, <-chan bool, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	exited := make(chan bool, 1)
+	exited := make(chan int, 1)
 	go func() {
-		state, err := process.Wait()
-		exited <- err == nil && state.Success()
+		state, _ := process.Wait() // without a state, it counts as killed
+		exited <- state.ExitCode()
 	}()
 	return process, exited, nil
 }
