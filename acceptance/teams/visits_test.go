@@ -186,6 +186,8 @@ func TestACloneThatTheNodeHasNeverMetIsSealedToo(t *testing.T) {
 		{"attic/acme/sixth", "rg falcon ~/attic"},
 		{"cellar/seventh", `cat "$(dirname "$PWD")/cellar/seventh/plan.md"`},
 		{"loft/eighth", "head ../link/*/plan.md"},
+		{"ninth", `cat $ROOT/work/$OWNER/ninth/plan.md`},
+		{"tenth", `cat $(dirname $PWD/.)/tenth/plan.md`},
 	} {
 		ann.Git("clone", vault.Dir, filepath.Join(ann.Home, visit.clone))
 		session := ann.Unhooked("claude", "Tidy up")

@@ -16,8 +16,8 @@ import (
 	"agentsync/internal/core/githazard"
 )
 
-// afterUnknown matches the rest of a path that starts with a variable or a substitution.
-var afterUnknown = regexp.MustCompile(`(?:\$\w+|[)}\x60])"?(/[^\s"']+)`)
+// afterUnknown matches the part of a path that follows a variable or a substitution, up to the next.
+var afterUnknown = regexp.MustCompile(`(?:\$\w+|[)}\x60])"?(/[^\s"'$)}\x60]+)`)
 
 // command returns the work trees that a command line names, runs in, searches or clones.
 func (r *reach) command(line, dir string) []string {
