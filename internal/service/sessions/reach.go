@@ -23,7 +23,7 @@ type reach struct {
 	known     []string                    // the roots at which a repository has been seen, though it may have gone
 	holders   map[string]string           // by path: the root of its work tree, or ""
 	others    map[string][]string         // by root: its submodules, and the known roots of other projects
-	searches  map[string][]string         // by folder or pattern: the roots that a walk has found
+	searches  map[string][]string         // by pattern: the roots that a walk has found
 	histories map[string]projects.History // by root
 }
 

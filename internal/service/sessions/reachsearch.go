@@ -16,9 +16,8 @@ const maxWalked = 2000
 // tree returns the work trees of all the files under a folder.
 func (r *reach) tree(dir string) []string {
 	folder := safewrite.Resolve(dir)
-	prefix := strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator)
-	isUnder := func(root string) bool { return strings.HasPrefix(root, prefix) }
-	return slices.Concat(r.around(dir, isUnder), r.unmet(prefix, folder, isUnder), []string{r.holder(dir)})
+	isUnder := func(root string) bool { return safewrite.Within(folder, root) }
+	return slices.Concat(r.around(dir, isUnder), r.unmet(filepath.Join(dir, "**"), folder, isUnder), []string{r.holder(dir)})
 }
 
 // glob returns the work trees in which a shell's pattern may name a file.
@@ -46,10 +45,10 @@ func (r *reach) glob(pattern, dir string) []string {
 
 // unmet returns the work trees that a search enters under a folder, and that the node has never seen: any could be
 // a clone of a sealed project. It does not look inside a repository, or on a host that shares nothing.
-func (r *reach) unmet(search, folder string, enters func(dir string) bool) []string {
-	roots, walked := r.searches[search]
+func (r *reach) unmet(pattern, folder string, enters func(dir string) bool) []string {
+	roots, walked := r.searches[pattern]
 	root := r.holderNow(folder)
-	if walked || !filepath.IsAbs(search) || root != "" && root != r.env.Vars["HOME"] || !r.deps.SharesAnything() {
+	if walked || !filepath.IsAbs(pattern) || root != "" && root != r.env.Vars["HOME"] || !r.deps.SharesAnything() {
 		return roots
 	}
 	for queue, left := []string{folder}, maxWalked; len(queue) > 0 && left > 0; queue = queue[1:] {
@@ -66,6 +65,6 @@ func (r *reach) unmet(search, folder string, enters func(dir string) bool) []str
 			}
 		}
 	}
-	r.searches[search] = roots
+	r.searches[pattern] = roots
 	return roots
 }
