@@ -94,14 +94,20 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 	wantAbsent(t, "the wire", all, "THE-WORDS", "falcon")
 }
 
-func TestWordsThatMustStayDoNotLeaveThroughAnotherSession(t *testing.T) {
+// besideASealedVault returns a host on a tapped server, in its plain project and in a sealed one.
+func besideASealedVault(t *testing.T) (wire *tap, ann, vault *testbed.Host) {
 	bed := newBed(t)
-	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
-	vault := ann.In(filepath.Join(ann.Home, "vault"))
+	wire, ann = newTap(t, bed.NATS()), bed.Host("ann")
+	vault = ann.In(filepath.Join(ann.Home, "vault"))
 	ann.Git("init", vault.Dir)
 	vault.Git("commit", "--allow-empty", "-m", "Begin")
 	ann.Run("join", wire.URL)
 	vault.Run("share", "--sealed")
+	return wire, ann, vault
+}
+
+func TestWordsThatMustStayDoNotLeaveThroughAnotherSession(t *testing.T) {
+	wire, ann, vault := besideASealedVault(t)
 	as := func(s *testbed.Session, args ...string) testbed.Result {
 		ann.Vars["CLAUDE_CODE_SESSION_ID"] = s.ID
 		defer delete(ann.Vars, "CLAUDE_CODE_SESSION_ID")
@@ -168,13 +174,7 @@ func shareWithATreeMissing(t *testing.T, sealed bool) {
 }
 
 func TestACloneThatTheNodeHasNeverMetIsSealedToo(t *testing.T) {
-	bed := newBed(t)
-	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
-	vault := ann.In(filepath.Join(ann.Home, "vault"))
-	ann.Git("init", vault.Dir)
-	vault.Git("commit", "--allow-empty", "-m", "Begin")
-	ann.Run("join", wire.URL)
-	vault.Run("share", "--sealed")
+	wire, ann, vault := besideASealedVault(t)
 
 	check(t, os.Symlink(filepath.Join(ann.Home, "loft"), filepath.Join(ann.Home, "link")))
 	for _, visit := range []struct{ clone, line string }{
