@@ -3,11 +3,9 @@ package trial
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +19,8 @@ import (
 
 // environmentHomes are the folders in which managers keep environments.
 const environmentHomes = `~/.virtualenvs $WORKON_HOME/ ~/.venvs ~/venvs ~/.local/share/virtualenvs ~/.cache/pypoetry/virtualenvs
-	~/Library/Caches/pypoetry/virtualenvs ~/.pyenv/versions $PYENV_ROOT/versions $MAMBA_ROOT_PREFIX/envs ~/.conda/envs`
+	~/Library/Caches/pypoetry/virtualenvs ~/.pyenv/versions $PYENV_ROOT/versions $MAMBA_ROOT_PREFIX/envs ~/.conda/envs
+	~/.asdf/installs/python ~/.local/share/mise/installs/python`
 
 // findEditable lists the environments outside the checkouts that have a package from one.
 // It looks in the usual places, and in the folders that some words name.
@@ -76,23 +75,6 @@ func (s *scratch) ask(ctx context.Context, dir, line string, arguments ...string
 	cmd.Dir, cmd.Env = dir, s.options.Env
 	answer, _ := cmd.Output()
 	return answer
-}
-
-var choosesPython = regexp.MustCompile(`\b(pyenv|asdf|mise|conda|mamba|micromamba|workon|WORKON_HOME|poetry|pipenv)\b`)
-
-// doubt says why a run that passed may have tested a real checkout's code, or is "".
-func (s *scratch) doubt() string {
-	if repo.Exists(filepath.Join(s.steeringDir(), importedFile)) {
-		return ""
-	}
-	commands := s.moveCommands(s.setup.scripts.text)
-	for _, dir := range s.setup.editable {
-		if choosesPython.MatchString(commands) || slices.Contains(fileName.FindAllString(commands, -1), filepath.Base(filepath.Dir(dir))) {
-			return fmt.Sprintf("the check passed, but no Python was seen to import the merged code, and %s imports a real checkout's; "+
-				"name that environment by its whole path, or activate it and run its python", dir)
-		}
-	}
-	return ""
 }
 
 // repoint leads a real environment back to the caller's checkout, if the check has installed the scratch checkout into it.

@@ -18,8 +18,11 @@ import (
 //go:embed sitecustomize.py
 var siteCustomize []byte
 
-// importedFile appears in the folder of steerPython once a Python has imported code of the scratch checkout.
-const importedFile = "imported"
+// A steered Python leaves these in the folder of steerPython.
+const (
+	importedFile = "imported" // it imported code of the scratch checkout
+	strayedFile  = "strayed"  // it started its real environment's Python unsteered; this holds that folder
+)
 
 // script is siteCustomize with the folders filled in. JSON's form of a string is Python's too.
 func (r relocation) script(tools string) []byte {

@@ -2,19 +2,15 @@ package trial
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
 	"agentsync/internal/base/model"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/core/githazard"
 	"agentsync/internal/core/snapshot"
 )
 
@@ -23,8 +19,8 @@ type scripts struct {
 	names []string
 	// text has the command, and the commands in every version of those files that the trial may run.
 	text string
-	// shell has those of the texts that are a shell's.
-	shell []string
+	// shell has those of the texts that are a shell's, and tasks the others.
+	shell, tasks []string
 	// hasPython says that there is Python code to test.
 	hasPython bool
 }
@@ -73,8 +69,10 @@ func (t *trial) findScripts(ctx context.Context, command string) (found scripts,
 					return found, err
 				} else if commands := commandsOf(file.Path, string(content)); commands != "" {
 					found.names, texts = model.Union(found.names, file.Path), model.Union(texts, commands)
-					if taskFiles[path.Base(file.Path)] == "" {
+					if taskFiles[path.Base(file.Path)] == "" && path.Ext(file.Path) != ".mk" {
 						found.shell = model.Union(found.shell, commands)
+					} else {
+						found.tasks = model.Union(found.tasks, commands)
 					}
 				}
 			}
@@ -132,19 +130,4 @@ func (s *scratch) moveCommands(lines string) string {
 		moved.WriteString(line)
 	}
 	return moved.String()
-}
-
-// staysBehind says which command would still work in a real checkout, as its path is put together from parts, or is "".
-func (s *scratch) staysBehind() string {
-	home := strings.TrimSuffix(folderVariables(s.options.Env)["~/"], "/")
-	for _, script := range s.setup.scripts.shell {
-		for _, call := range githazard.CallsWith(runtime.GOOS, s.moveCommands(script), map[string]string{"PWD": s.dir, "HOME": home}, "") {
-			for _, name := range append(call.Args, call.Dir) {
-				if moved, isReal := s.setup.moves.path(name); isReal && safewrite.Within(s.dir, moved) {
-					return fmt.Sprintf("it would work on %s, in a real checkout; write that path in one piece, or from the checkout's root", name)
-				}
-			}
-		}
-	}
-	return ""
 }

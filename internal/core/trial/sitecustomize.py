@@ -66,6 +66,17 @@ def _spare_real_environment() -> None:
     os.execv(python, [python, "-m", "pip", *sys.argv[1:]])
 
 
+def _note_unsteered(event: str, arguments: typing.Tuple[typing.Any, ...]) -> None:
+    """Notes a program of the real environment that is started so that this file does not run in it."""
+    if event not in ("subprocess.Popen", "os.exec", "os.posix_spawn") or isinstance(arguments[0], int):
+        return
+    words, variables = [os.fsdecode(word) for word in arguments[1]], arguments[-1]
+    is_isolated = any(word[:1] == "-" and word[1:].isalpha() and set(word) & {"I", "E"} for word in words[1:3])
+    is_dropped = _TOOLS not in str((os.environ if variables is None else variables).get("PYTHONPATH"))
+    if os.path.dirname(os.fsdecode(arguments[0])) == os.path.dirname(sys.executable) and (is_isolated or is_dropped):
+        _write(os.path.join(_TOOLS, "strayed"), sys.prefix)
+
+
 class _Finder:
     """Asks the finders after it, among them those of editable installs, and moves what they find."""
 
@@ -98,6 +109,9 @@ if os.path.isdir(_OVERLAY_SITE):
     sys.path[:] = _before[:_first] + sys.path[len(_before):] + _before[_first:]
 sys.path[:] = [entry and _relocate(entry) for entry in sys.path]
 sys.meta_path.insert(0, _Finder())
+if sys.version_info >= (3, 8) and os.name == "posix" and not os.path.realpath(sys.prefix).startswith(_OURS):
+    if any(map(_points_into_checkout, site.getsitepackages())):
+        sys.addaudithook(_note_unsteered)
 
 # This file hides the installation's own of that name, which has to run too.
 _hidden = importlib.machinery.PathFinder.find_spec(__name__, [p for p in sys.path if p != os.path.dirname(__file__)])
