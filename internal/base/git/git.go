@@ -181,11 +181,15 @@ func (r Runner) command(ctx context.Context, args []string) *exec.Cmd {
 	return cmd
 }
 
+// settingVariables start the names of the variables that hold the user's settings, and name no repository.
+var settingVariables = []string{"GIT_CONFIG", "GIT_SSH", "GIT_SSL_", "GIT_PROXY_"}
+
 func (r Runner) passesOn(pair string) bool {
 	if !strings.HasPrefix(pair, "GIT_") || strings.HasPrefix(pair, "GIT_EXEC_PATH=") {
 		return true
 	}
-	return r.Environment == Inherited || r.Environment == User && strings.HasPrefix(pair, "GIT_CONFIG")
+	isSetting := func(prefix string) bool { return strings.HasPrefix(pair, prefix) }
+	return r.Environment == Inherited || r.Environment == User && slices.ContainsFunc(settingVariables, isSetting)
 }
 
 type limitedBuffer struct {

@@ -51,6 +51,16 @@ func TestAHooksVariablesReachOnlyACommandThatAsksForThem(t *testing.T) {
 	}
 }
 
+func TestARemoteIsReachedThroughTheUsersSSHCommand(t *testing.T) {
+	remote := gittest.New(t, "a", "1\n")
+	t.Setenv("GIT_SSH_VARIANT", "simple")
+	t.Setenv("GIT_SSH_COMMAND", `run() { sh -c "$2"; }; run`)
+	in := git.Runner{Dir: t.TempDir(), Network: true}
+	if got, err := in.Output(t.Context(), "ls-remote", "host.invalid:"+remote.Root); !strings.Contains(got, "refs/heads/main") {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestObjectsTellAMissingObjectFromAFailure(t *testing.T) {
 	r := gittest.New(t, "a b", "1\n")
 	objects := git.Runner{Dir: r.Root}.Objects()
