@@ -12,7 +12,7 @@ import (
 	"agentsync/internal/testkit/testbed"
 )
 
-// besideRelease runs a benchmark on a host with this version, and on one with the first release.
+// besideRelease runs a benchmark on a host with this version, and on one with the last release.
 func besideRelease(b *testing.B, run func(b *testing.B, ann *testbed.Host)) {
 	besideReleaseIn(b, func(b *testing.B, bed *testbed.Bed) { run(b, bed.Host("ann")) })
 }

@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// releaseCommit is the first release, whose stored data every later version must open.
-const releaseCommit = "ce4ee25931513ec115106f8aeb03f62e105c1d3f"
+// releaseCommit is the last release, whose stored data every later version must open.
+const releaseCommit = "ca05c55d12ae7e3579f1640427b2ef4c91d9556e"
 
 var (
 	buildDir string
