@@ -65,6 +65,7 @@ func (n *node) wire(membership team.Settings) (err error) {
 	n.sessions = sessions.New(env, sessions.Deps{
 		Stores: n.stores, InheritedGoal: board.InheritedGoal, Removed: func() { n.erasure.SessionRemoved() },
 		SharesAnything: func() bool { return len(n.team.Shares()) > 0 },
+		KnowsSeal:      func() bool { return n.team.AnySeal("") != "" },
 	})
 	n.checkouts = checkouts.New(env, checkouts.Deps{
 		Stores: n.stores, Sessions: n.sessions, IsShared: func(project string) bool { return n.team.IsShared(project) },

@@ -94,13 +94,18 @@ func TestASessionThatHasSeenASealedProjectSaysNothingInAPlainOne(t *testing.T) {
 	wantAbsent(t, "the wire", all, "THE-WORDS", "falcon")
 }
 
+func newVault(h *testbed.Host) *testbed.Host {
+	vault := h.In(filepath.Join(h.Home, "vault"))
+	h.Git("init", vault.Dir)
+	vault.Git("commit", "--allow-empty", "-m", "Begin")
+	return vault
+}
+
 // besideASealedVault returns a host on a tapped server, in its plain project and in a sealed one.
 func besideASealedVault(t *testing.T) (wire *tap, ann, vault *testbed.Host) {
 	bed := newBed(t)
 	wire, ann = newTap(t, bed.NATS()), bed.Host("ann")
-	vault = ann.In(filepath.Join(ann.Home, "vault"))
-	ann.Git("init", vault.Dir)
-	vault.Git("commit", "--allow-empty", "-m", "Begin")
+	vault = newVault(ann)
 	ann.Run("join", wire.URL)
 	vault.Run("share", "--sealed")
 	return wire, ann, vault

@@ -55,6 +55,10 @@ const (
 	RemoteSource  = "remote:"
 	// VisitSource marks a root of which the writer has only seen something.
 	VisitSource = "visit:"
+	// SearchSource, in place of a visit's root, marks a search that is followed only once the gate asks.
+	SearchSource = "search:"
+	// DoubtSource, in place of a visit's root, precedes the reason why the writer could have seen any project.
+	DoubtSource = "doubt:"
 	// KeptSource marks an imported record that was not to leave the host where it was written.
 	KeptSource = "kept:"
 )

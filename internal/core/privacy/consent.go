@@ -56,9 +56,9 @@ func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) st
 	case isProject:
 		return g.withholdsForOther(Checkout{Project: project}, fact.Kind, "")
 	case isVisit:
-		if name := g.Host.OtherSeal(root, share.Project); name != "" {
-			return fmt.Sprintf("its session has seen the work in %s, which is sealed", name)
-		} else if fact.Kind != model.KindRounds { // only a transcript is bound to quote what was seen
+		if reason := g.sealSeen(root, share.Project); reason != "" {
+			return reason
+		} else if fact.Kind != model.KindRounds || !isRoot(root) { // only a transcript is bound to quote what was seen
 			return ""
 		}
 	}
@@ -79,6 +79,28 @@ func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) st
 		return "it is from before " + folder + " was shared"
 	case share.Level.Covers(level) && !share.Within(consent.Terms).Level.Covers(level):
 		return fmt.Sprintf("%s is shared at level %s", folder, share.Within(consent.Terms).Level)
+	}
+	return ""
+}
+
+func isRoot(visited string) bool {
+	return !strings.HasPrefix(visited, model.SearchSource) && !strings.HasPrefix(visited, model.DoubtSource)
+}
+
+// sealSeen says how a visit has, or may have, reached a sealed project other than the one given, or is "".
+func (g Gate) sealSeen(visited, project string) string {
+	if strings.HasPrefix(visited, model.SearchSource) {
+		for _, reached := range g.Host.Reached(visited) {
+			if reason := g.sealSeen(reached, project); reason != "" {
+				return reason
+			}
+		}
+	} else if why, inDoubt := strings.CutPrefix(visited, model.DoubtSource); inDoubt {
+		if name := g.Host.AnySeal(project); name != "" {
+			return fmt.Sprintf("%s, so it may have seen %s, which is sealed", why, name)
+		}
+	} else if name := g.Host.OtherSeal(visited, project); name != "" {
+		return fmt.Sprintf("its session has seen the work in %s, which is sealed", name)
 	}
 	return ""
 }

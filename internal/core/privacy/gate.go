@@ -19,6 +19,10 @@ type Host interface {
 	Protection(project string) (name string, share model.Share)
 	// OtherSeal names a sealed project, other than the one given, that a checkout could be. It is "" if there is none.
 	OtherSeal(root, project string) string
+	// AnySeal names a sealed project that this host knows of, other than the one given. It is "" if there is none.
+	AnySeal(project string) string
+	// Reached returns what a source with model.SearchSource stands for.
+	Reached(search string) []string
 	// HasUnshared reports whether a share leaves out any of its project's checkouts.
 	HasUnshared(share model.Share) bool
 	// TeamHasCode reports whether another host gives a checkout's code to the whole team.

@@ -21,6 +21,8 @@ var shares = map[string]model.Share{
 func (machine) HasUnshared(model.Share) bool        { return false }
 func (machine) Origin() string                      { return "" }
 func (machine) Excludes(path string) bool           { return strings.Contains(path, "acme") }
+func (machine) AnySeal(string) string               { return "" }
+func (machine) Reached(string) []string             { return nil }
 func (machine) TeamHasCode(_, checkout string) bool { return checkout == "open" }
 
 func (machine) Locate(root string) (Checkout, bool) {

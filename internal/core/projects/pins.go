@@ -103,3 +103,16 @@ func (r *Registry) Checkouts() (roots []string) {
 	}
 	return roots
 }
+
+// WithRoster returns, in order, the roots at which the file of a sealed project was last seen.
+func (r *Registry) WithRoster() (roots []string) {
+	r.savedMu.Lock()
+	defer r.savedMu.Unlock()
+	for root, tenant := range r.saved.Repositories {
+		if tenant.HadRoster {
+			roots = append(roots, root)
+		}
+	}
+	slices.Sort(roots)
+	return roots
+}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -153,6 +154,13 @@ func (k *Keyring) Sealed(project string) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.saved.Projects[project] != nil
+}
+
+// Projects lists, in order, those that this host knows to be sealed.
+func (k *Keyring) Projects() []string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return slices.Sorted(maps.Keys(k.saved.Projects))
 }
 
 // RosterOf returns the id of a project's roster, or "" if this host knows none.

@@ -19,11 +19,11 @@ import (
 // reach finds the work trees that a text, a search or a command may have touched. It remembers what it has looked at.
 type reach struct {
 	*Service
-	at        time.Time                   // when that was
-	known     []string                    // the roots at which a repository has been seen, though it may have gone
+	at        time.Time // when that was
+	known     []string  // the roots at which a repository has been seen, though it may have gone
+	knowsSeal bool
 	holders   map[string]string           // by path: the root of its work tree, or ""
 	others    map[string][]string         // by root: its submodules, and the known roots of other projects
-	searches  map[string][]string         // by pattern: the roots that a walk has found
 	histories map[string]projects.History // by root
 }
 
@@ -31,8 +31,8 @@ func (s *Service) newReach() *reach {
 	known := s.env.Projects.Checkouts()
 	slices.Sort(known)
 	return &reach{
-		Service: s, at: time.Now(), known: known,
-		holders: map[string]string{}, others: map[string][]string{}, searches: map[string][]string{}, histories: map[string]projects.History{},
+		Service: s, at: time.Now(), known: known, knowsSeal: s.deps.KnowsSeal(),
+		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
-	"agentsync/internal/base/safewrite"
 	"agentsync/internal/base/text"
 	"agentsync/internal/core/githazard"
 )
@@ -24,12 +23,16 @@ func (r *reach) command(line, dir string) []string {
 	roots := append(r.text(line, dir), r.holder(dir))
 	for _, call := range githazard.Calls(runtime.GOOS, line, dir, "") {
 		roots = append(roots, r.holder(call.Dir))
-		for _, folder := range searchedBy(call, r.absolute) {
-			roots = append(roots, model.Filter(r.tree(folder), func(root string) bool { return mayEnter(call, folder, root) })...)
+		folders := searchedBy(call, r.absolute)
+		for _, folder := range folders {
+			roots = append(roots, r.tree(folder, depthOf(call))...)
 		}
 		for _, argument := range call.Args {
 			path := r.absolute(argument, call.Dir)
 			if roots = append(roots, r.holder(path)); strings.ContainsAny(argument, "*?[") {
+				if folders != nil { // it goes on into the folders that match
+					path = filepath.Join(path, depthOf(call))
+				}
 				roots = append(roots, r.glob(path, call.Dir)...)
 			} else if call.Program == "git" {
 				roots = append(roots, r.clonesOf(argument)...)
@@ -91,15 +94,17 @@ var (
 	}
 )
 
-// mayEnter is false if a search of a folder is limited to a depth at which it does not enter a root.
-func mayEnter(call githazard.Call, folder, root string) bool {
+// depthOf returns a pattern for the folders that a search enters below the one that it is given.
+func depthOf(call githazard.Call) string {
 	at := slices.Index(call.Args, "-maxdepth")
-	below, inside := repo.Place{Root: safewrite.Resolve(folder)}.Rel(root)
-	if at < 0 || at+1 == len(call.Args) || !inside || below == "." || slices.ContainsFunc(call.Args, runsProgram) {
-		return true
+	if at < 0 || at+1 == len(call.Args) || slices.ContainsFunc(call.Args, runsProgram) {
+		return anyDepth
 	}
-	depth, err := strconv.Atoi(call.Args[at+1])
-	return err != nil || strings.Count(below, "/")+1 < depth
+	depth, err := strconv.ParseUint(call.Args[at+1], 10, 8)
+	if err != nil {
+		return anyDepth
+	}
+	return strings.TrimSuffix(strings.Repeat("*/", max(int(depth)-1, 0)), "/")
 }
 
 func runsProgram(argument string) bool { return strings.HasPrefix(argument, "-exec") }

@@ -1,23 +1,58 @@
 package sessions
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"agentsync/internal/base/repo"
+	"agentsync/internal/base/model"
 	"agentsync/internal/base/safewrite"
 )
 
-// maxWalked is how many folders one walk looks at, so that a search of a whole disk does not hold up a hook.
-const maxWalked = 2000
+// search is a folder, and a pattern for the folders below it that were entered.
+type search struct{ folder, below string }
 
-// tree returns the work trees of all the files under a folder.
-func (r *reach) tree(dir string) []string {
-	folder := safewrite.Resolve(dir)
-	isUnder := func(root string) bool { return safewrite.Within(folder, root) }
-	return slices.Concat(r.around(dir, isUnder), r.unmet(filepath.Join(dir, "**"), folder, isUnder), []string{r.holder(dir)})
+const anyDepth = "**"
+
+// source stands for a search among a session's visits, until the gate needs to know what it reached.
+func (q search) source() string { return model.SearchSource + q.below + "\n" + q.folder }
+
+func searchOf(source string) (search, bool) {
+	rest, isSearch := strings.CutPrefix(source, model.SearchSource)
+	below, folder, _ := strings.Cut(rest, "\n")
+	return search{folder, below}, isSearch
+}
+
+func (q search) enters(dir string) bool {
+	if !safewrite.Within(q.folder, dir) {
+		return false
+	}
+	wanted := strings.Split(q.below, "/")
+	for i, name := range strings.FieldsFunc(filepath.ToSlash(dir[len(q.folder):]), func(r rune) bool { return r == '/' }) {
+		if i == len(wanted) {
+			return false
+		} else if wanted[i] == anyDepth {
+			break
+		} else if matches, _ := filepath.Match(wanted[i], name); !matches && wanted[i] != name {
+			return false
+		}
+	}
+	return true
+}
+
+// isCovered reports whether a visit is a search that lies within an earlier one.
+func isCovered(root string, visits model.Sources) bool {
+	q, isSearch := searchOf(root)
+	return isSearch && slices.ContainsFunc(visits, func(visit string) bool {
+		earlier, _ := searchOf(strings.TrimPrefix(visit, model.VisitSource))
+		return earlier.below == anyDepth && q.below != "" && earlier.enters(q.folder)
+	})
+}
+
+// tree returns the work trees of the files under a folder, as far down as a pattern goes.
+func (r *reach) tree(dir, below string) []string {
+	return append(r.search(search{safewrite.Resolve(dir), below}, dir), r.holder(dir))
 }
 
 // glob returns the work trees in which a shell's pattern may name a file.
@@ -26,45 +61,38 @@ func (r *reach) glob(pattern, dir string) []string {
 	for strings.ContainsAny(fixed, "*?[") && fixed != filepath.Dir(fixed) {
 		fixed = filepath.Dir(fixed)
 	}
-	folder := safewrite.Resolve(fixed)
-	wanted := strings.Split(filepath.ToSlash(filepath.Join(folder, strings.TrimPrefix(pattern, fixed))), "/")
-	mayHold := func(root string) bool {
-		for i, name := range strings.Split(filepath.ToSlash(root), "/") {
-			if i == len(wanted) {
-				return false
-			} else if wanted[i] == "**" && i > 1 { // "/**" more often opens a comment
-				break
-			} else if matches, _ := filepath.Match(wanted[i], name); !matches && wanted[i] != name {
-				return false
-			}
-		}
-		return true
+	below := strings.TrimPrefix(filepath.ToSlash(strings.TrimPrefix(pattern, fixed)), "/")
+	if fixed == filepath.Dir(fixed) { // "/**" more often opens a comment
+		below = strings.ReplaceAll(below, anyDepth, "*")
 	}
-	return append(r.around(dir, mayHold), r.unmet(pattern, folder, mayHold)...)
+	return r.search(search{safewrite.Resolve(fixed), below}, dir)
 }
 
-// unmet returns the work trees that a search enters under a folder, and that the node has never seen: any could be
-// a clone of a sealed project. It does not look inside a repository, or on a host that shares nothing.
-func (r *reach) unmet(pattern, folder string, enters func(dir string) bool) []string {
-	roots, walked := r.searches[pattern]
-	root := r.holderNow(folder)
-	if walked || !filepath.IsAbs(pattern) || root != "" && root != r.env.Vars["HOME"] || !r.deps.SharesAnything() {
+// search adds to the known work trees those that the node has never met, since any could be a clone of a sealed project.
+// A host that knows of no seal does not look far. It keeps the search itself, in case it learns of one.
+func (r *reach) search(q search, dir string) []string {
+	roots := r.around(dir, q.enters)
+	if !filepath.IsAbs(q.folder) || !r.walker.leadsDown(q) {
 		return roots
 	}
-	for queue, left := []string{folder}, maxWalked; len(queue) > 0 && left > 0; queue = queue[1:] {
-		entries, _ := os.ReadDir(queue[0]) // the agent could not read it either
-		for _, entry := range entries {
-			dir := filepath.Join(queue[0], entry.Name())
-			if !entry.IsDir() || left == 0 || !enters(dir) {
-				continue
-			}
-			if left--; !repo.Exists(filepath.Join(dir, ".git")) {
-				queue = append(queue, dir)
-			} else if _, known := slices.BinarySearch(r.known, dir); !known {
-				roots = append(roots, dir)
-			}
-		}
+	if !r.knowsSeal {
+		roots = append(roots, q.source())
 	}
-	r.searches[pattern] = roots
-	return roots
+	if !r.knowsSeal && !r.deps.SharesAnything() {
+		r.walker.forget(q)
+		return roots
+	}
+	return append(roots, model.Filter(r.walker.find(q, r.knowsSeal, r.at), func(root string) bool {
+		_, known := slices.BinarySearch(r.known, root)
+		return !known
+	})...)
+}
+
+// Reached returns the work trees that a source with model.SearchSource stands for. It takes no lock of the service's.
+func (s *Service) Reached(source string) []string {
+	q, _ := searchOf(source)
+	if q.below == "" {
+		return []string{q.folder}
+	}
+	return s.walker.find(q, s.deps.KnowsSeal(), time.Time{})
 }

@@ -26,6 +26,7 @@ type Service struct {
 	evidence memo.Table[string, evidence]
 	rows     rowNumbers
 	calls    announcements
+	walker   walker
 
 	// mu is held while a session is published, so it comes before the bus's locks and the view's.
 	// Ingest and the ledgers take it under their locks, so nothing under it may take another service's.
@@ -44,6 +45,8 @@ type Deps struct {
 	Removed func()
 	// SharesAnything reports whether some project leaves this host.
 	SharesAnything func() bool
+	// KnowsSeal reports whether this host knows of any sealed project.
+	KnowsSeal func() bool
 }
 
 type session struct {
@@ -110,6 +113,7 @@ func New(env *service.Env, deps Deps) *Service {
 		orphans:  map[string]bool{},
 		waiting:  map[string][]toolCall{},
 		rows:     newRowNumbers(env.Memo),
+		walker:   newWalker(env.Vars["HOME"]),
 	}
 }
 

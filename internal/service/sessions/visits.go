@@ -55,7 +55,7 @@ func (s *Service) visit(kept *session, prefix string, roots ...string) bool {
 	for _, root := range roots {
 		project, known := s.env.Projects.Known(root)
 		isHome := known && len(kept.Roots) > 0 && slices.Contains(project.Dirs, kept.Roots[0])
-		if root != "" && (!isHome || prefix == "") {
+		if root != "" && (!isHome || prefix == "") && !isCovered(root, kept.evidence.Visits) {
 			kept.evidence.Visits = model.Union(slices.Clip(kept.evidence.Visits), prefix+root)
 		}
 	}
@@ -96,7 +96,7 @@ func (s *Service) RootsIn(projectID string, sources model.Sources) []string {
 	roots := s.env.Projects.Roots(project)
 	roots = roots[:min(len(roots), 1)]
 	for _, source := range sources {
-		if root := strings.TrimPrefix(source, model.VisitSource); filepath.IsAbs(root) {
+		if root, isVisit := strings.CutPrefix(source, model.VisitSource); isVisit || filepath.IsAbs(root) {
 			roots = append(roots, root)
 		}
 	}
@@ -132,7 +132,7 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 		case entry.Kind == model.EntryRead:
 			roots = []string{reach.holder(entry.Text)}
 		case entry.Kind == model.EntrySearch:
-			roots = reach.tree(s.absolute(entry.Folder, stored.Cwd))
+			roots = reach.tree(s.absolute(entry.Folder, stored.Cwd), anyDepth)
 		case entry.Kind == model.EntryPrompt: // agents attach the files that it mentions
 			roots = reach.text(entry.Text, stored.Cwd)
 		case entry.Command != nil:

@@ -42,6 +42,8 @@ func (h gateHost) Origin() string { return h.env.Origin() }
 
 func (h gateHost) HasUnshared(share model.Share) bool { return len(h.uncoveredBy(share)) > 0 }
 
+func (h gateHost) Reached(search string) []string { return h.deps.Sessions.Reached(search) }
+
 func (h gateHost) Excludes(path string) bool { return h.deps.Excludes(path) }
 
 // toolFolder matches where version managers, package managers and editors keep their own repositories.

@@ -157,3 +157,28 @@ func (h gateHost) OtherSeal(source, project string) string {
 	}
 	return ""
 }
+
+// AnySeal names a sealed project other than the one given, by the keyring or by a checkout's roster file, or is "".
+func (s *Service) AnySeal(except string) string {
+	for _, id := range s.sealedProjects() {
+		if project, _ := s.env.Projects.ByID(id); id != except {
+			return cmp.Or(project.Name, "another project")
+		}
+	}
+	for _, root := range s.env.Projects.WithRoster() {
+		if name := (gateHost{s}).OtherSeal(root, except); name != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+func (s *Service) sealedProjects() []string {
+	ids := s.keyring().Projects()
+	for _, share := range s.saved().Shares {
+		if share.Sealed {
+			ids = append(ids, share.Project)
+		}
+	}
+	return ids
+}

@@ -38,6 +38,7 @@ type Deps struct {
 // Sessions tells which sessions are here.
 type Sessions interface {
 	Where(func(model.Session) bool) []sessions.Local
+	Reached(search string) []string
 }
 
 // Checkouts keeps the records of shared projects up to date.

@@ -164,6 +164,8 @@ func (consenting) HasUnshared(model.Share) bool { return false }
 func (consenting) Origin() string               { return "" }
 func (consenting) Excludes(string) bool         { return false }
 func (consenting) OtherSeal(_, _ string) string { return "" }
+func (consenting) AnySeal(string) string        { return "" }
+func (consenting) Reached(string) []string      { return nil }
 func (consenting) TeamHasCode(_, _ string) bool { return true }
 
 func (h consenting) Locate(string) (privacy.Checkout, bool) {
