@@ -1,6 +1,7 @@
 package teams
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -120,4 +121,49 @@ func TestClaimsFromBeforeAShareHold(t *testing.T) {
 	ann.Run("claim", "cart.go")
 	ann.Run("join", hub.Invite("ann"))
 	await(t, bob, "cart.go", "claim")
+}
+
+func TestRemovingATaskErasesEveryGoalThatItHad(t *testing.T) {
+	bed := newBed(t)
+	hub := bed.Hub()
+	ann, bob := member(bed, hub, "ann"), member(bed, hub, "bob")
+	ann.Run("task", "add", "port", "--goal", "first MISTAKE")
+	ann.Run("task", "add", "port", "--queue", "--goal", "second MISTAKE")
+	await(t, bob, "second MISTAKE", "task", "list", "--json")
+	bob.Run("task", "add", "port", "--goal", "third MISTAKE")
+	bob.Run("task", "done", "port")
+	await(t, ann, `"done": true`, "task", "show", "port", "--json")
+	ann.Run("task", "add", "port", "--queue", "--goal", "fourth MISTAKE")
+	await(t, bob, "fourth MISTAKE", "task", "list", "--json")
+	bob.Run("task", "remove", "port")
+	awaitErased(t, "MISTAKE", hub.State("hub"), ann.State("bus"), bob.State("bus"))
+}
+
+func TestRemovingATaskErasesAGoalThatTheRemoverNeverSaw(t *testing.T) {
+	bed := newBed(t)
+	hub := bed.Hub()
+	ann, bob := member(bed, hub, "ann"), member(bed, hub, "bob")
+	ann.Run("task", "add", "queued", "--queue")
+	ann.Run("task", "add", "plain")
+	await(t, bob, "plain", "task", "list")
+	hub.Kill()
+	ann.Run("task", "add", "plain", "--goal", "an early MISTAKE")
+	bob.Run("task", "remove", "queued")
+	for i := range 10 { // so that this goal is later than its removal, and the other earlier
+		ann.Run("task", "add", "queued", "--goal", fmt.Sprint("a late MISTAKE ", i))
+		bob.Run("context", "--decision", fmt.Sprint("filler ", i))
+	}
+	bob.Run("task", "remove", "plain")
+	hub.Restart()
+	awaitErased(t, "MISTAKE", ann.State("bus"))
+	ann.Run("context", "--decision", "all is sent")
+	await(t, bob, "all is sent", "context")
+	awaitErased(t, "MISTAKE", hub.State("hub"), bob.State("bus"))
+}
+
+func awaitErased(t *testing.T, words string, dirs ...string) {
+	t.Helper()
+	for _, dir := range dirs {
+		testbed.Eventually(t, words+" to leave "+dir, func() bool { return !strings.Contains(testbed.OnDisk(dir), words) })
+	}
 }

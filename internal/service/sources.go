@@ -89,6 +89,11 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 	return model.Union(sources, more...)
 }
 
+// GoalSources returns those of a task, and of the goal that it has now, which another may have written.
+func (e *Env) GoalSources(project, task string) model.Sources {
+	return slices.Concat(e.View.Sources(project, model.KindTask, task), e.View.Sources(project, model.KindQueue, task))
+}
+
 // Homes returns the own checkout of each of some refs that is a session of this host.
 func (e *Env) Homes(refs ...string) (roots model.Sources) {
 	for _, ref := range refs {

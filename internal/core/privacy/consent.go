@@ -18,6 +18,9 @@ var prose = []model.Kind{
 	model.KindMessage, model.KindNote, model.KindTask, model.KindQueue, model.KindTaskEvent, model.KindSummary, model.KindRounds,
 }
 
+// patterned lists the other kinds that have visits among their sources if a pattern in them is free text.
+var patterned = []model.Kind{model.KindClaim, model.KindWait}
+
 // ofCheckout lists the kinds that tell what a checkout holds.
 var ofCheckout = []model.Kind{model.KindCheckout, model.KindChange, model.KindEdit, model.KindSnapshot}
 
@@ -51,7 +54,8 @@ func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) st
 	switch {
 	case source == model.KeptSource && isProse:
 		return "it was not to leave the host from which it was exported"
-	case source == model.KeptSource, strings.HasPrefix(source, model.RemoteSource), isProject && project == share.Project, isVisit && !isProse:
+	case source == model.KeptSource, strings.HasPrefix(source, model.RemoteSource), isProject && project == share.Project,
+		isVisit && !isProse && !slices.Contains(patterned, fact.Kind):
 		return ""
 	case isProject:
 		return g.withholdsForOther(Checkout{Project: project}, fact.Kind, "")

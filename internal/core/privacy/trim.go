@@ -79,12 +79,13 @@ func (g Gate) trim(value any, fact model.Fact, share model.Share) (any, bool) {
 		return value, share.Code || fact.Seq == latest && share.Level.Covers(model.LevelTranscripts) // an answer
 	case model.Breakage:
 		// A check's output can quote the code of any work that it ran on, and of any other repository that it reached.
+		// Nothing shows which those were, so a seal on any other project keeps it here.
 		isKept := func(source string) bool {
 			checkout, remote := strings.CutPrefix(source, model.RemoteSource)
 			return remote && !g.Host.TeamHasCode(share.Project, checkout) || strings.HasPrefix(source, model.VisitSource)
 		}
 		if share = g.Narrow(share, sources); !share.Code && !share.Level.Covers(model.LevelTranscripts) ||
-			slices.ContainsFunc(sources, isKept) {
+			slices.ContainsFunc(sources, isKept) || g.Host.AnySeal(share.Project) != "" {
 			value.Lines = ""
 		}
 		return value, !excluded(value.Path)

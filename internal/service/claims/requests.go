@@ -35,7 +35,7 @@ func (s *Service) Claim(c *service.Call, args api.ClaimArgs) (api.ClaimList, err
 		return api.ClaimList{}, fmt.Errorf("%s is not a live session on this host, and a claim ends with its session", wanted.Holder)
 	}
 	s.deps.Checkouts.InspectHere(c, false)
-	if wanted.ID, err = s.stake(project, wanted); err != nil {
+	if wanted.ID, err = s.stake(project, wanted, SourcesOf(s.env, c, wanted.Holder, wanted.Patterns...)); err != nil {
 		return api.ClaimList{}, err
 	}
 	if reason := s.env.Withheld(project, kv.Claims.Put(wanted)); reason != "" {
@@ -116,7 +116,7 @@ func Pattern(c *service.Call, typed string) (string, error) {
 
 // stake publishes a claim unless another is known to hold, and returns its id.
 // To claim the same again renews.
-func (s *Service) stake(project string, wanted model.Claim) (string, error) {
+func (s *Service) stake(project string, wanted model.Claim, sources model.Sources) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, known := range s.standing(project) {
@@ -127,7 +127,7 @@ func (s *Service) stake(project string, wanted model.Claim) (string, error) {
 			wanted.ID = known.ID
 		}
 	}
-	return wanted.ID, s.env.Bus.Publish(project, kv.Claims.Put(wanted))
+	return wanted.ID, s.env.Bus.Publish(project, model.From(sources, kv.Claims.Put(wanted))...)
 }
 
 func errHeld(by *claim) error {

@@ -29,7 +29,7 @@ func (s *Service) rootsBehind(about subject, work handoff.Work) []string {
 	for _, earlier := range work.Before {
 		notes = append(notes, earlier.Notes...)
 	}
-	sources := slices.Clone(s.env.View.Sources(about.project, model.KindTask, about.task.ID))
+	sources := s.env.GoalSources(about.project, about.task.ID)
 	for _, note := range notes {
 		sources = model.Union(sources, s.env.View.Sources(about.project, model.KindNote, note.ID)...)
 	}

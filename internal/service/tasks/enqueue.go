@@ -96,3 +96,16 @@ func quoted(name string) string { return text.Inline(name, model.MaxTaskName) }
 func event(by string, task api.Task, action string) model.Draft {
 	return model.NewDraft(model.TaskEvent{Session: by, Task: task.Name, Action: action})
 }
+
+// eraseStrayGoals removes the goals that this host gave to tasks which another removed without knowing of them.
+func (s *Service) eraseStrayGoals(project string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var drafts []model.Draft
+	for _, entry := range kv.Queue.Where(s.view, project, func(entry model.QueueEntry) bool { return entry.Goal != "" }) {
+		if task, _ := kv.Tasks.Get(s.view, project, entry.Value.Task); entry.Own && task.Value.Removed {
+			drafts = append(drafts, kv.Queue.Put(model.QueueEntry{Task: entry.Value.Task, Removed: true}))
+		}
+	}
+	return s.env.Bus.Publish(project, drafts...)
+}

@@ -138,6 +138,7 @@ func (s *Service) Start() {
 			if revision := s.view.Revision(project, Kinds()...); revision != seen[project] {
 				seen[project] = revision
 				s.env.Report(s.releaseLapsed(project))
+				s.env.Report(s.eraseStrayGoals(project))
 			}
 		}
 	})

@@ -66,7 +66,7 @@ func (s *Service) List(c *service.Call, args api.TaskListArgs) (api.TaskList, er
 		all = Ready(all)
 	}
 	for i, task := range all {
-		if s.env.KeepsFrom(c, c.Project.ID, s.view.Sources(c.Project.ID, model.KindTask, task.ID)) {
+		if s.env.KeepsFrom(c, c.Project.ID, s.env.GoalSources(c.Project.ID, task.ID)) {
 			all[i].Goal = ""
 		}
 	}

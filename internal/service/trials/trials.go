@@ -88,6 +88,7 @@ func (s *Service) Try(c *service.Call, args api.TrialArgs) (*model.Trial, error)
 		if s.running[key] == started {
 			delete(s.running, key)
 		}
+		s.tellKeptLines(c, started.result)
 		return &started.result, started.err
 	case <-time.After(toolPatience):
 		return nil, nil
@@ -141,7 +142,15 @@ func (s *Service) Record(c *service.Call, args api.TrialRecord) (api.None, error
 	if args.Plan.Project = c.Project.ID; isPerson(c) {
 		s.checks.hold(c.Project.ID, args.Env, false)
 	}
+	s.tellKeptLines(c, args.Trial)
 	return api.None{}, s.record(args.Plan, args.Trial)
+}
+
+func (s *Service) tellKeptLines(c *service.Call, result model.Trial) {
+	doubt := model.Sources{model.VisitSource + model.DoubtSource + "a check can read anything"}
+	if reason := s.env.Silenced(c.Project.ID, doubt); reason != "" && slices.ContainsFunc(result.Blocked, model.Blocked.ByCheck) {
+		c.Notice("other hosts do not get the failing lines: %s", reason)
+	}
 }
 
 func (s *Service) record(plan model.TrialPlan, result model.Trial) (err error) {

@@ -17,6 +17,7 @@ import (
 	"agentsync/internal/core/api"
 	"agentsync/internal/service"
 	"agentsync/internal/service/checkouts"
+	"agentsync/internal/service/claims"
 	"agentsync/internal/service/mail"
 	"agentsync/internal/service/sessions"
 	"agentsync/internal/service/work"
@@ -53,6 +54,7 @@ type Service struct {
 type open struct {
 	model.Wait
 	project  string
+	sources  model.Sources
 	ended    chan outcome // nil with Notify
 	hopeless time.Time    // since when; the reviewer's alone
 }
@@ -97,6 +99,12 @@ func (s *Service) Wait(c *service.Call, args api.WaitArgs) (api.Waited, error) {
 		return s.report(c, wait, result), nil
 	}
 	o := &open{Wait: wait, project: project}
+	if wait.Kind == model.WaitFree {
+		o.sources = claims.SourcesOf(s.env, c, wait.Session, wait.Name)
+		if reason := s.env.Silenced(project, o.sources); reason != "" {
+			c.Notice("other hosts do not see this wait: %s", reason)
+		}
+	}
 	if wait.Notify {
 		return api.Waited{
 			Pending: true, Reason: s.env.View.DescribeWait(project, wait), Unwakeable: s.deps.Mail.WhyUnwakeable(wait.Session),
@@ -140,7 +148,7 @@ func (s *Service) add(o *open) error {
 		if session, _ := s.deps.Sessions.Get(o.Session); !slices.Contains(session.Projects, project) { // it reads only its own projects' mail
 			project = cmp.Or(session.ProjectID, project)
 		}
-		if err := s.env.Bus.Publish(project, kv.Waits.Put(o.Wait)); err != nil {
+		if err := s.env.Bus.Publish(project, model.From(o.sources, kv.Waits.Put(o.Wait))...); err != nil {
 			return err
 		}
 	}
