@@ -14,6 +14,12 @@ type Forwarder interface {
 	MayForward(Caller) bool
 }
 
+// Bufferer is for agents that write their transcripts a moment late.
+type Bufferer interface {
+	// ShowsOpenCall reports whether a session's transcript ends in a call without a result, and so has all that came before that.
+	ShowsOpenCall(session string) bool
+}
+
 // Caller is what an MCP server or a command knows of who started it.
 type Caller struct {
 	Vars      map[string]string `json:"vars,omitempty"`

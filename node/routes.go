@@ -48,7 +48,7 @@ func (n *node) routeTable() map[string]handler {
 		scoped(n, history, api.Who, n.analysis.Who),
 		scoped(n, history, api.Lines, n.analysis.Lines),
 		scoped(n, history, api.CheckCommit, n.analysis.CheckCommit),
-		scoped(n, history, api.Claim, n.claims.Claim),
+		scoped(n, history, api.Claim, worded(n, n.claims.Claim)),
 		scoped(n, history, api.Release, n.claims.Release),
 
 		scoped(n, recent, api.Diff, n.work.Diff),
@@ -60,20 +60,20 @@ func (n *node) routeTable() map[string]handler {
 		scoped(n, recent, api.LastTrial, n.trials.Last),
 		scoped(n, recent, api.SaveCheck, n.trials.SaveCheck),
 
-		scoped(n, recent, api.Send, n.mail.Send),
+		scoped(n, recent, api.Send, worded(n, n.mail.Send)),
 		scoped(n, recent, api.Inbox, n.mail.Inbox),
-		scoped(n, recent, api.Wait, n.waits.Wait),
+		scoped(n, recent, api.Wait, worded(n, n.waits.Wait)),
 		scoped(n, history, api.Approve, n.mail.Approve),
 
 		scoped(n, history, api.Tasks, n.tasks.List),
-		scoped(n, history, api.AddTask, n.tasks.Add),
+		scoped(n, history, api.AddTask, worded(n, n.tasks.Add)),
 		scoped(n, history, api.FinishTask, n.tasks.Finish),
 		scoped(n, history, api.RemoveTask, n.tasks.Remove),
 		scoped(n, history, api.Notes, n.tasks.ListNotes),
-		scoped(n, history, api.AddNotes, n.tasks.AddNotes),
+		scoped(n, history, api.AddNotes, worded(n, n.tasks.AddNotes)),
 		scoped(n, history, api.CloseNotes, n.tasks.CloseNotes),
 		scoped(n, history, api.Export, n.backup.Export),
-		scoped(n, history, api.Import, n.backup.Import),
+		scoped(n, history, api.Import, worded(n, n.backup.Import)),
 
 		scoped(n, history, api.Show, n.handoffs.Show),
 		scoped(n, history, api.Last, n.handoffs.Last),
@@ -146,4 +146,14 @@ func scoped[A, R any](n *node, freshness stores.Freshness, op api.Op[A, R], hand
 		n.team.WaitForHub(c)
 		return handle(c, args)
 	})
+}
+
+// worded marks a handler that publishes the caller's own words, which are judged by all that it has seen.
+func worded[A, R any](n *node, handle func(*service.Call, A) (R, error)) func(*service.Call, A) (R, error) {
+	return func(c *service.Call, args A) (none R, err error) {
+		if err := n.sessions.ReadUpToCall(c); err != nil {
+			return none, err
+		}
+		return handle(c, args)
+	}
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"os"
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
@@ -62,10 +63,15 @@ func (n *node) wire(membership team.Settings) (err error) {
 	if n.stores, err = stores.Open(env, board.Needs); err != nil {
 		return err
 	}
+	key, err := os.Stat(n.Home.File(keyFile)) // it is written once, and only a purge removes it
+	if err != nil {
+		return err
+	}
 	n.sessions = sessions.New(env, sessions.Deps{
 		Stores: n.stores, InheritedGoal: board.InheritedGoal, Removed: func() { n.erasure.SessionRemoved() },
 		SharesAnything: func() bool { return len(n.team.Shares()) > 0 },
 		KnowsSeal:      func() bool { return n.team.AnySeal("") != "" },
+		Installed:      key.ModTime(),
 	})
 	n.checkouts = checkouts.New(env, checkouts.Deps{
 		Stores: n.stores, Sessions: n.sessions, IsShared: func(project string) bool { return n.team.IsShared(project) },

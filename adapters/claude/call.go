@@ -99,7 +99,10 @@ func (s step) finishCall(result jsontree.Value) {
 	if failed {
 		s.interject(recorded.Feedback(textOf(result.Get("content"))), model.Occasion{Refused: c.String()})
 	}
-	s.addIfMarked(result.Get("content"))
+	output := textOf(result.Get("content"))
+	if s.addIfInjected(output); c.Edit == nil {
+		s.show(model.Shown{Result: output})
+	}
 }
 
 // finishOwnCall takes the result of a tool that acts on the session itself.

@@ -42,6 +42,7 @@ func (s step) item(kind string) {
 			s.finishCall(c, output)
 		}
 		s.addIfMarked(output)
+		s.showResult(s.Cwd, output.Raw)
 	}
 }
 

@@ -93,6 +93,7 @@ func (s step) executed(item gjson.Result) {
 	// One that was refused before it began has failed, and has no exit status.
 	command.Aborted = status == "declined" || status == "failed" && item.Get("exit_code").Type != gjson.Number
 	command.Output = item.Get("aggregated_output").Str
+	s.showResult(command.Cwd, command.Output)
 	command = recorded.Outcome(recorded.Exited(command, item.Get("exit_code").Raw))
 	s.add(model.Entry{Kind: model.EntryCommand, Command: &command})
 	for _, file := range item.Get(`parsed_cmd.#(type=="read")#.path`).Array() {

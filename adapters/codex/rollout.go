@@ -195,6 +195,10 @@ func (s step) addIfMarked(content gjson.Result) {
 	}
 }
 
+func (s step) showResult(dir, output string) {
+	s.sink.Shown(s.Thread.ID.Session, model.Shown{Time: s.time, Dir: dir, Result: output})
+}
+
 func (s step) reply(text string) {
 	if text = strings.TrimSpace(text); text != "" {
 		s.Replied = true

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -21,9 +22,10 @@ import (
 // state is what a cursor remembers.
 type state struct {
 	census.Census
-	Thread  model.Thread `json:"thread"`
-	Entries int          `json:"entries"`
-	Turns   []turn       `json:"turns,omitempty"`
+	Thread   model.Thread `json:"thread"`
+	Entries  int          `json:"entries"`
+	Turns    []turn       `json:"turns,omitempty"`
+	Prompted time.Time    `json:"prompted,omitzero"`
 	// Calls holds the arguments of each call, by id, until its result comes.
 	Calls map[string]string `json:"calls,omitempty"`
 	Jobs  recorded.Jobs     `json:"jobs,omitempty"`
@@ -38,6 +40,7 @@ type turn struct {
 type reader struct {
 	source string
 	sink   adapters.Sink
+	typed  inputLog
 }
 
 func (r reader) flush(s *state) {
@@ -76,6 +79,10 @@ func (r reader) record(s *state, record gjson.Result) error {
 	switch kind {
 	case "user":
 		s.user(b, record)
+		if i := slices.IndexFunc(b.List, func(e model.Entry) bool { return e.Kind == model.EntryPrompt }); i >= 0 {
+			r.typed.showBefore(b, s.Thread.ID.Session, b.List[i].Text, s.Prompted)
+			s.Prompted = b.Time
+		}
 	case "assistant":
 		s.assistant(b, record)
 	case "tool_result":

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"agentsync/adapters"
 	"agentsync/adapters/internal/jsonl"
 )
@@ -43,7 +45,8 @@ func (a adapter) Claim(path string) (string, bool) {
 	return path, isChat || parts[1] == "subagents" && len(parts) == 4
 }
 
-func (adapter) Read(ctx context.Context, source string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	r := reader{source: source, sink: sink}
+func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	typed := inputLog{filepath.Join(filepath.Dir(a.projects), "tmp"), map[string][]gjson.Result{}}
+	r := reader{source: source, sink: sink, typed: typed}
 	return jsonl.Parser[state]{Record: r.record, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, source, cursor, sink)
 }

@@ -1,6 +1,7 @@
 package qwen_test
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -104,3 +105,15 @@ func TestLocations(t *testing.T) {
 }
 
 func FuzzChat(f *testing.F) { adaptertest.Fuzz(f, qwen.New, filepath.Join(sample, "home"), chat) }
+
+func TestACommandThatThePersonRanIsShown(t *testing.T) {
+	input := func(session, text string, second int) string {
+		return fmt.Sprintf(`{"sessionId":%q,"type":"user","message":%q,"timestamp":"2026-01-01T00:00:0%dZ"}`, session, text, second)
+	}
+	inputs := []string{input("s", "cat ../vault/plan.md", 1), input("other", "ls", 2), input("s", "Go on", 3), input("s", "not yet sent", 5)}
+	store := load(t, map[string]string{
+		chat: user("Go on", `,"timestamp":"2026-01-01T00:00:04Z"`) + "\n",
+		fmt.Sprintf(".qwen/tmp/%x/logs.json", sha256.Sum256([]byte("/shop"))): "[" + strings.Join(inputs, ",") + "]",
+	})
+	adaptertest.Equal(t, "shown", []string{"cat ../vault/plan.md"}, store.Shown())
+}

@@ -65,12 +65,15 @@ func (b *Builder) addText(kind model.EntryKind, text string) {
 // Seen takes other text that the model was given, such as a tool's output, and
 // keeps it from the marker on.
 func (b *Builder) Seen(text string) {
+	if text != "" {
+		b.Shown(model.Shown{Result: text})
+	}
 	if at := strings.Index(text, model.Marker); at >= 0 {
 		b.add(model.Entry{Kind: model.EntryInjected, Text: strings.Clone(text[at:])})
 	}
 }
 
-// Shown adds what the model was given by no prompt and no call of its own.
+// Shown adds what the model was given beside its entries.
 func (b *Builder) Shown(shown model.Shown) {
 	shown.Time, shown.Dir = b.Time, b.Dir
 	b.shown = append(b.shown, shown)

@@ -79,13 +79,14 @@ type Entry struct {
 	Occasion
 }
 
-// Shown is something that a model was given by no prompt and no call of its own, such as a command
-// that the person ran. It is no step of the thread, and is not stored: it only tells where the session has looked.
+// Shown is something that a model was given beside its entries, such as a command that the person ran, or what a call
+// returned. It is no step of the thread, and is not stored: it only tells where the session has looked.
 type Shown struct {
 	Time            time.Time
 	Dir             string
 	Command, Output string
 	Paths           []string // of files or folders
+	Result          string   // of a call of its own
 }
 
 // Occasion says what drew a prompt from the person in the middle of a turn.

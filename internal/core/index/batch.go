@@ -203,12 +203,10 @@ func (b *Batch) Remove(id model.ThreadID) {
 
 // Shown implements adapters.Sink.
 func (b *Batch) Shown(session string, shown model.Shown) {
-	if isRecent(shown.Time) {
-		b.then(session, func(w *writer) error {
-			w.shown = append(w.shown, Shown{model.Ref(w.agent, session), shown})
-			return nil
-		})
-	}
+	b.then(session, func(w *writer) error {
+		w.shown = append(w.shown, Shown{model.Ref(w.agent, session), shown})
+		return nil
+	})
 }
 
 // Annotate implements adapters.Sink.

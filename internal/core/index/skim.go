@@ -57,6 +57,13 @@ func (s *Skim) Add(id model.ThreadID, added model.Entry) {
 	s.tally(id).take(entry, root)
 }
 
+// Shown implements adapters.Sink. Results are large, and come again with the full read.
+func (s *Skim) Shown(session string, shown model.Shown) {
+	if shown.Result == "" {
+		s.Batch.Shown(session, shown)
+	}
+}
+
 // Rewind implements adapters.Sink.
 func (s *Skim) Rewind(id model.ThreadID, keep int) {
 	s.Inexact = s.Inexact || keep > 0

@@ -102,6 +102,8 @@ func (g Gate) sealSeen(visited, project string) string {
 	} else if why, inDoubt := strings.CutPrefix(visited, model.DoubtSource); inDoubt {
 		if name := g.Host.AnySeal(project); name != "" {
 			return fmt.Sprintf("%s, so it may have seen %s, which is sealed", why, name)
+		} else if visited == model.ForgottenSource && g.Host.HubHasSeal(project) {
+			return why + ", so it may have seen a project that is sealed"
 		}
 	} else if name := g.Host.OtherSeal(visited, project); name != "" {
 		return fmt.Sprintf("its session has seen the work in %s, which is sealed", name)

@@ -21,6 +21,8 @@ type Host interface {
 	OtherSeal(root, project string) string
 	// AnySeal names a sealed project that this host knows of, other than the one given. It is "" if there is none.
 	AnySeal(project string) string
+	// HubHasSeal is AnySeal for projects of which this host may have no checkout.
+	HubHasSeal(project string) bool
 	// Reached returns what a source with model.SearchSource stands for.
 	Reached(search string) []string
 	// HasUnshared reports whether a share leaves out any of its project's checkouts.

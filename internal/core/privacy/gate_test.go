@@ -23,6 +23,7 @@ func (machine) Origin() string                      { return "" }
 func (machine) Excludes(path string) bool           { return strings.Contains(path, "acme") }
 func (machine) AnySeal(string) string               { return "" }
 func (machine) Reached(string) []string             { return nil }
+func (machine) HubHasSeal(string) bool              { return false }
 func (machine) TeamHasCode(_, checkout string) bool { return checkout == "open" }
 
 func (machine) Locate(root string) (Checkout, bool) {

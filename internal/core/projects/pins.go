@@ -104,12 +104,12 @@ func (r *Registry) Checkouts() (roots []string) {
 	return roots
 }
 
-// WithRoster returns, in order, the roots at which the file of a sealed project was last seen.
-func (r *Registry) WithRoster() (roots []string) {
+// RootsWhere returns, in order, the roots whose last tenant passes a test. The test runs under the registry's lock.
+func (r *Registry) RootsWhere(test func(Tenant) bool) (roots []string) {
 	r.savedMu.Lock()
 	defer r.savedMu.Unlock()
 	for root, tenant := range r.saved.Repositories {
-		if tenant.HadRoster {
+		if test(tenant) {
 			roots = append(roots, root)
 		}
 	}

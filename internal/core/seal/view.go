@@ -28,6 +28,8 @@ type View struct {
 	Own *Access
 	// Personal holds, by id, each person's roster that this host is in: Own, and those of hosts that list it.
 	Personal map[string]*Access
+	// OnHub holds, by id, the keys of each project that the hub has a roster for, whether this host shares it or not.
+	OnHub map[string]model.ProjectKeys
 
 	// Missing are entries that the hub should have and lacks, in order.
 	Missing []*Entry
@@ -76,6 +78,7 @@ func (v *View) Keys() string {
 func (k *Keyring) Reconcile(now Situation) (*View, error) {
 	r := reconciler{Keyring: k, Situation: now, maintained: map[*pin]bool{}, view: &View{
 		Projects: map[string]*Access{}, Personal: map[string]*Access{}, Refused: map[string]error{},
+		OnHub: map[string]model.ProjectKeys{},
 	}}
 	return r.view, k.change(r.run)
 }
@@ -107,6 +110,9 @@ func (r reconciler) run() (err error) {
 		}
 	}
 	r.findPersonal()
+	for _, first := range r.Log.founding(func(first *Entry) bool { return first.Project != "" }) {
+		r.view.OnHub[first.Project] = r.view.OnHub[first.Project].With(first.Keys)
+	}
 	for _, share := range r.Shares {
 		if err := r.project(share); err != nil {
 			return err

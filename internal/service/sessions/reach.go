@@ -123,6 +123,27 @@ func (r *reach) output(output, dir string) []string {
 	})
 }
 
+// result is output for any call in a transcript, which may also name a clone that the node has never met.
+// On a host that knows of no seal, these count for nothing until it does.
+func (r *reach) result(output, dir string) []string {
+	roots := r.output(output, dir)
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(output, `\n`, "\n"), endsPath) {
+		leadsOut := filepath.IsAbs(word) || strings.HasPrefix(word, "../") || strings.HasPrefix(word, "~/")
+		if leadsOut || r.knowsSeal && strings.Contains(word, "/") {
+			roots = model.Union(roots, r.holder(filepath.Dir(r.absolute(word, dir))))
+		}
+	}
+	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" || root == r.holderNow(dir) })
+	for i := 0; i < len(roots) && !r.knowsSeal; i++ {
+		roots[i] = search{folder: roots[i]}.source()
+	}
+	return roots
+}
+
+func endsPath(r rune) bool {
+	return r <= ' ' || r == '"' || r == '\'' || r == '`' || r == '(' || r == ')' || r == ',' || r == '='
+}
+
 // namesFileIn reports whether a path in a text starts with a folder, and goes on.
 func namesFileIn(text, folder string) bool {
 	for from := 0; ; {

@@ -10,7 +10,7 @@ import (
 	"agentsync/internal/base/safewrite"
 )
 
-// search is a folder, and a pattern for the folders below it that were entered.
+// search is a folder, and a pattern for the folders below it that were entered. With no pattern, the folder is a work tree's root.
 type search struct{ folder, below string }
 
 const anyDepth = "**"

@@ -47,6 +47,8 @@ type Deps struct {
 	SharesAnything func() bool
 	// KnowsSeal reports whether this host knows of any sealed project.
 	KnowsSeal func() bool
+	// Installed is when the state folder began. What a session was shown before that is not on record.
+	Installed time.Time
 }
 
 type session struct {

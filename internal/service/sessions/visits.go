@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
 	"agentsync/internal/base/safewrite"
+	"agentsync/internal/core/githazard"
 	"agentsync/internal/core/index"
 	"agentsync/internal/service"
 )
@@ -118,6 +120,10 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 	}
 	for _, shown := range update.Shown {
 		reach.at = cmp.Or(shown.Time, time.Now())
+		if shown.Result != "" {
+			note(shown.Ref, reach.result(shown.Result, shown.Dir))
+			continue
+		}
 		roots := slices.Concat(reach.command(shown.Command, shown.Dir), reach.output(shown.Output, shown.Dir))
 		for _, path := range shown.Paths {
 			roots = append(roots, reach.holder(s.absolute(path, shown.Dir)))
@@ -139,9 +145,22 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 			dir, failure := cmp.Or(entry.Command.Cwd, stored.Cwd), entry.Command.Output
 			roots = slices.Concat(reach.command(entry.Command.Line, dir), reach.text(failure, dir), reach.output(failure, dir))
 		}
+		if reach.at.Before(s.deps.Installed) && isFromAgentsync(entry) {
+			roots = append(roots, model.ForgottenSource)
+		}
 		note(entry.Ref, roots)
 	}
 	return visits
+}
+
+// isFromAgentsync reports whether an entry may have given a model the words of other sessions.
+func isFromAgentsync(entry index.Entry) bool {
+	if command := entry.Command; command != nil && !command.Running && strings.Contains(command.Line, adapters.ServerName) {
+		return slices.ContainsFunc(githazard.Calls(runtime.GOOS, command.Line, "", ""), func(call githazard.Call) bool {
+			return call.Program == adapters.ServerName && !model.Intersects(call.Args, []string{"install", "--help", "--version"})
+		})
+	}
+	return entry.Kind == model.EntryInjected
 }
 
 // visitsOf returns the checkouts that a finished call reached, whatever its tool. What an edit says is no visit.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
 	"agentsync/internal/base/text"
+	"agentsync/internal/core/projects"
 	"agentsync/internal/core/seal"
 	"agentsync/internal/service"
 )
@@ -152,20 +154,20 @@ func (h gateHost) OtherSeal(source, project string) string {
 		}
 		isThatProject = isThatProject || other.ID == project
 	}
-	if !isThatProject && (tenant.HadRoster || repo.Exists(filepath.Join(root, seal.RosterFile))) {
+	if !isThatProject && (h.showsSeal()(tenant) || repo.Exists(filepath.Join(root, seal.RosterFile))) {
 		return home.Name
 	}
 	return ""
 }
 
-// AnySeal names a sealed project other than the one given, by the keyring or by a checkout's roster file, or is "".
+// AnySeal names a sealed project other than the one given, by the keyring or by a checkout here, or is "".
 func (s *Service) AnySeal(except string) string {
 	for _, id := range s.sealedProjects() {
 		if project, _ := s.env.Projects.ByID(id); id != except {
 			return cmp.Or(project.Name, "another project")
 		}
 	}
-	for _, root := range s.env.Projects.WithRoster() {
+	for _, root := range s.env.Projects.RootsWhere(s.showsSeal()) {
 		if name := (gateHost{s}).OtherSeal(root, except); name != "" {
 			return name
 		}
@@ -181,4 +183,29 @@ func (s *Service) sealedProjects() []string {
 		}
 	}
 	return ids
+}
+
+func (s *Service) sealsOnHub() map[string]model.ProjectKeys {
+	if relay := s.Relay(); relay != nil {
+		return relay.Rosters().OnHub
+	}
+	return nil
+}
+
+// showsSeal returns a test of whether a checkout is sealed though the keyring may not say so, as after a purge.
+func (s *Service) showsSeal() func(projects.Tenant) bool {
+	onHub := slices.Collect(maps.Values(s.sealsOnHub()))
+	return func(tenant projects.Tenant) bool {
+		return tenant.HadRoster || slices.ContainsFunc(onHub, tenant.Keys.Resembles)
+	}
+}
+
+func (h gateHost) HubHasSeal(except string) bool {
+	project, _ := h.env.Projects.ByID(except)
+	for id, keys := range h.sealsOnHub() {
+		if id != except && !keys.Resembles(project.Keys) {
+			return true
+		}
+	}
+	return false
 }

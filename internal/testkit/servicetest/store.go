@@ -166,6 +166,7 @@ func (consenting) Excludes(string) bool         { return false }
 func (consenting) OtherSeal(_, _ string) string { return "" }
 func (consenting) AnySeal(string) string        { return "" }
 func (consenting) Reached(string) []string      { return nil }
+func (consenting) HubHasSeal(string) bool       { return false }
 func (consenting) TeamHasCode(_, _ string) bool { return true }
 
 func (h consenting) Locate(string) (privacy.Checkout, bool) {
