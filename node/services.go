@@ -70,7 +70,7 @@ func (n *node) wire(membership team.Settings) (err error) {
 	n.sessions = sessions.New(env, sessions.Deps{
 		Stores: n.stores, InheritedGoal: board.InheritedGoal, Removed: func() { n.erasure.SessionRemoved() },
 		SharesAnything: func() bool { return len(n.team.Shares()) > 0 },
-		KnowsSeal:      func() bool { return n.team.AnySeal("") != "" },
+		KnowsSeal:      func() bool { return n.team.KnowsSeal() },
 		Installed:      key.ModTime(),
 	})
 	n.checkouts = checkouts.New(env, checkouts.Deps{

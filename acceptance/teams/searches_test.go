@@ -92,3 +92,14 @@ func TestASearchCountsThatWasMadeWhileNothingWasShared(t *testing.T) {
 	wantOnlyOpenWords(t, wire, ann, control)
 	testbed.WantText(t, wire.String(), "EARLY-AND-OPEN")
 }
+
+func TestASearchFindsACloneOfAProjectThatOnlyTheHubKnowsToBeSealed(t *testing.T) {
+	wire, ann, vault := besideASealedVault(t)
+	ann.Git("clone", vault.Dir, "nested/copy")
+	ann.Write("docs/guide/index.md", "")
+	ann.Run("uninstall", "--purge", "--yes")
+	ann.Run("join", wire.URL)
+	said := ann.Try("context", "--session", afterRunning(ann, "grep -rn falcon .").Ref, "--decision", "THE-WORDS")
+	testbed.WantText(t, said.Stderr, "copy, which is sealed")
+	wantOnlyOpenWords(t, wire, ann, afterRunning(ann, "grep -rn falcon docs"))
+}

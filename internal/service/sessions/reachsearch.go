@@ -79,7 +79,7 @@ func (r *reach) search(q search, dir string) []string {
 		roots = append(roots, q.source())
 	}
 	if !r.knowsSeal && !r.deps.SharesAnything() {
-		r.walker.forget(q)
+		r.unfollowed.Store(time.Now().UnixNano())
 		return roots
 	}
 	return append(roots, model.Filter(r.walker.find(q, r.knowsSeal, r.at), func(root string) bool {
@@ -94,5 +94,5 @@ func (s *Service) Reached(source string) []string {
 	if q.below == "" {
 		return []string{q.folder}
 	}
-	return s.walker.find(q, s.deps.KnowsSeal(), time.Time{})
+	return s.walker.find(q, s.deps.KnowsSeal(), time.Unix(0, s.unfollowed.Load()))
 }

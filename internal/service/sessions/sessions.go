@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentsync/adapters"
@@ -27,6 +28,8 @@ type Service struct {
 	rows     rowNumbers
 	calls    announcements
 	walker   walker
+	// unfollowed is when a search was last made without a walk. Earlier walks say nothing of it.
+	unfollowed atomic.Int64
 
 	// mu is held while a session is published, so it comes before the bus's locks and the view's.
 	// Ingest and the ledgers take it under their locks, so nothing under it may take another service's.

@@ -55,9 +55,6 @@ func (w walker) find(q search, thorough bool, after time.Time) []string {
 	return last.roots
 }
 
-// forget is for a search that has been made again, and not followed.
-func (w walker) forget(q search) { w.results.Put(walk{search: q}, walked{}) }
-
 func (w walker) walk(q search, thorough bool) (roots []string) {
 	holder := repositoryAt(q.folder)
 	inRepository := holder != "" && holder != w.home

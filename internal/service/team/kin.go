@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +13,6 @@ import (
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
 	"agentsync/internal/base/text"
-	"agentsync/internal/core/projects"
 	"agentsync/internal/core/seal"
 	"agentsync/internal/service"
 )
@@ -158,54 +156,4 @@ func (h gateHost) OtherSeal(source, project string) string {
 		return home.Name
 	}
 	return ""
-}
-
-// AnySeal names a sealed project other than the one given, by the keyring or by a checkout here, or is "".
-func (s *Service) AnySeal(except string) string {
-	for _, id := range s.sealedProjects() {
-		if project, _ := s.env.Projects.ByID(id); id != except {
-			return cmp.Or(project.Name, "another project")
-		}
-	}
-	for _, root := range s.env.Projects.RootsWhere(s.showsSeal()) {
-		if name := (gateHost{s}).OtherSeal(root, except); name != "" {
-			return name
-		}
-	}
-	return ""
-}
-
-func (s *Service) sealedProjects() []string {
-	ids := s.keyring().Projects()
-	for _, share := range s.saved().Shares {
-		if share.Sealed {
-			ids = append(ids, share.Project)
-		}
-	}
-	return ids
-}
-
-func (s *Service) sealsOnHub() map[string]model.ProjectKeys {
-	if relay := s.Relay(); relay != nil {
-		return relay.Rosters().OnHub
-	}
-	return nil
-}
-
-// showsSeal returns a test of whether a checkout is sealed though the keyring may not say so, as after a purge.
-func (s *Service) showsSeal() func(projects.Tenant) bool {
-	onHub := slices.Collect(maps.Values(s.sealsOnHub()))
-	return func(tenant projects.Tenant) bool {
-		return tenant.HadRoster || slices.ContainsFunc(onHub, tenant.Keys.Resembles)
-	}
-}
-
-func (h gateHost) HubHasSeal(except string) bool {
-	project, _ := h.env.Projects.ByID(except)
-	for id, keys := range h.sealsOnHub() {
-		if id != except && !keys.Resembles(project.Keys) {
-			return true
-		}
-	}
-	return false
 }

@@ -210,14 +210,20 @@ func (s *Service) startRelay() error {
 			return err
 		}
 	}
+	gate, isKept := s.Gate(), make(chan struct{})
+	outbound := func(fact model.Fact, share model.Share) (model.Fact, bool) {
+		<-isKept // the gate asks this very relay for the hub's seals
+		return gate.Outbound(fact, share)
+	}
 	// The relay outlives the run's context, to say goodbye.
 	relay := s.deps.Bus.StartRelay(context.WithoutCancel(s.env.Ctx), bus.RelayOptions{
-		Membership: membership, Shares: settings.Shares, OwnHosts: s.env.Config.Team.OwnHosts, Outbound: s.Gate().Outbound,
+		Membership: membership, Shares: settings.Shares, OwnHosts: s.env.Config.Team.OwnHosts, Outbound: outbound,
 		Ordered: s.callbacks.Ordered, Answer: s.callbacks.Answer, Cloned: s.deps.Restart, Held: held,
 	})
 	s.mu.Lock()
 	s.relay, s.uncovered, s.heldShares = relay, uncovered, held
 	s.mu.Unlock()
+	close(isKept)
 	for _, share := range s.Shares() {
 		s.deps.Checkouts.Follow(share.Project)
 	}
