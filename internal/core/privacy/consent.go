@@ -18,6 +18,9 @@ var prose = []model.Kind{
 	model.KindMessage, model.KindNote, model.KindTask, model.KindQueue, model.KindTaskEvent, model.KindSummary, model.KindRounds,
 }
 
+// patterned lists the other kinds that have visits among their sources if a pattern in them is free text.
+var patterned = []model.Kind{model.KindClaim, model.KindWait}
+
 // ofCheckout lists the kinds that tell what a checkout holds.
 var ofCheckout = []model.Kind{model.KindCheckout, model.KindChange, model.KindEdit, model.KindSnapshot}
 
@@ -51,14 +54,15 @@ func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) st
 	switch {
 	case source == model.KeptSource && isProse:
 		return "it was not to leave the host from which it was exported"
-	case source == model.KeptSource, strings.HasPrefix(source, model.RemoteSource), isProject && project == share.Project, isVisit && !isProse:
+	case source == model.KeptSource, strings.HasPrefix(source, model.RemoteSource), isProject && project == share.Project,
+		isVisit && !isProse && !slices.Contains(patterned, fact.Kind):
 		return ""
 	case isProject:
 		return g.withholdsForOther(Checkout{Project: project}, fact.Kind, "")
 	case isVisit:
-		if name := g.Host.OtherSeal(root, share.Project); name != "" {
-			return fmt.Sprintf("its session has seen the work in %s, which is sealed", name)
-		} else if fact.Kind != model.KindRounds { // only a transcript is bound to quote what was seen
+		if reason := g.sealSeen(root, share.Project); reason != "" {
+			return reason
+		} else if fact.Kind != model.KindRounds || !isRoot(root) { // only a transcript is bound to quote what was seen
 			return ""
 		}
 	}
@@ -79,6 +83,30 @@ func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) st
 		return "it is from before " + folder + " was shared"
 	case share.Level.Covers(level) && !share.Within(consent.Terms).Level.Covers(level):
 		return fmt.Sprintf("%s is shared at level %s", folder, share.Within(consent.Terms).Level)
+	}
+	return ""
+}
+
+func isRoot(visited string) bool {
+	return !strings.HasPrefix(visited, model.SearchSource) && !strings.HasPrefix(visited, model.DoubtSource)
+}
+
+// sealSeen says how a visit has, or may have, reached a sealed project other than the one given, or is "".
+func (g Gate) sealSeen(visited, project string) string {
+	if strings.HasPrefix(visited, model.SearchSource) {
+		for _, reached := range g.Host.Reached(visited) {
+			if reason := g.sealSeen(reached, project); reason != "" {
+				return reason
+			}
+		}
+	} else if why, inDoubt := strings.CutPrefix(visited, model.DoubtSource); inDoubt {
+		if name := g.Host.AnySeal(project); name != "" {
+			return fmt.Sprintf("%s, so it may have seen %s, which is sealed", why, name)
+		} else if visited == model.ForgottenSource && g.Host.HubHasSeal(project) {
+			return why + ", so it may have seen a project that is sealed"
+		}
+	} else if name := g.Host.OtherSeal(visited, project); name != "" {
+		return fmt.Sprintf("its session has seen the work in %s, which is sealed", name)
 	}
 	return ""
 }

@@ -103,3 +103,16 @@ func (r *Registry) Checkouts() (roots []string) {
 	}
 	return roots
 }
+
+// RootsWhere returns, in order, the roots whose last tenant passes a test. The test runs under the registry's lock.
+func (r *Registry) RootsWhere(test func(Tenant) bool) (roots []string) {
+	r.savedMu.Lock()
+	defer r.savedMu.Unlock()
+	for root, tenant := range r.saved.Repositories {
+		if test(tenant) {
+			roots = append(roots, root)
+		}
+	}
+	slices.Sort(roots)
+	return roots
+}

@@ -19,11 +19,11 @@ import (
 // reach finds the work trees that a text, a search or a command may have touched. It remembers what it has looked at.
 type reach struct {
 	*Service
-	at        time.Time                   // when that was
-	known     []string                    // the roots at which a repository has been seen, though it may have gone
+	at        time.Time // when that was
+	known     []string  // the roots at which a repository has been seen, though it may have gone
+	knowsSeal bool
 	holders   map[string]string           // by path: the root of its work tree, or ""
 	others    map[string][]string         // by root: its submodules, and the known roots of other projects
-	searches  map[string][]string         // by pattern: the roots that a walk has found
 	histories map[string]projects.History // by root
 }
 
@@ -31,8 +31,8 @@ func (s *Service) newReach() *reach {
 	known := s.env.Projects.Checkouts()
 	slices.Sort(known)
 	return &reach{
-		Service: s, at: time.Now(), known: known,
-		holders: map[string]string{}, others: map[string][]string{}, searches: map[string][]string{}, histories: map[string]projects.History{},
+		Service: s, at: time.Now(), known: known, knowsSeal: s.deps.KnowsSeal(),
+		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
 	}
 }
 
@@ -121,6 +121,27 @@ func (r *reach) output(output, dir string) []string {
 		relative, err := filepath.Rel(dir, root)
 		return namesFileIn(output, filepath.ToSlash(root)) || err == nil && namesFileIn(output, filepath.ToSlash(relative))
 	})
+}
+
+// result is output for any call in a transcript, which may also name a clone that the node has never met.
+// On a host that knows of no seal, these count for nothing until it does.
+func (r *reach) result(output, dir string) []string {
+	roots := r.output(output, dir)
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(output, `\n`, "\n"), endsPath) {
+		leadsOut := filepath.IsAbs(word) || strings.HasPrefix(word, "../") || strings.HasPrefix(word, "~/")
+		if leadsOut || r.knowsSeal && strings.Contains(word, "/") {
+			roots = model.Union(roots, r.holder(filepath.Dir(r.absolute(word, dir))))
+		}
+	}
+	roots = slices.DeleteFunc(roots, func(root string) bool { return root == "" || root == r.holderNow(dir) })
+	for i := 0; i < len(roots) && !r.knowsSeal; i++ {
+		roots[i] = search{folder: roots[i]}.source()
+	}
+	return roots
+}
+
+func endsPath(r rune) bool {
+	return r <= ' ' || r == '"' || r == '\'' || r == '`' || r == '(' || r == ')' || r == ',' || r == '='
 }
 
 // namesFileIn reports whether a path in a text starts with a folder, and goes on.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentsync/adapters"
@@ -26,6 +27,9 @@ type Service struct {
 	evidence memo.Table[string, evidence]
 	rows     rowNumbers
 	calls    announcements
+	walker   walker
+	// unfollowed is when a search was last made without a walk. Earlier walks say nothing of it.
+	unfollowed atomic.Int64
 
 	// mu is held while a session is published, so it comes before the bus's locks and the view's.
 	// Ingest and the ledgers take it under their locks, so nothing under it may take another service's.
@@ -44,6 +48,10 @@ type Deps struct {
 	Removed func()
 	// SharesAnything reports whether some project leaves this host.
 	SharesAnything func() bool
+	// KnowsSeal reports whether this host knows of any sealed project.
+	KnowsSeal func() bool
+	// Installed is when the state folder began. What a session was shown before that is not on record.
+	Installed time.Time
 }
 
 type session struct {
@@ -110,6 +118,7 @@ func New(env *service.Env, deps Deps) *Service {
 		orphans:  map[string]bool{},
 		waiting:  map[string][]toolCall{},
 		rows:     newRowNumbers(env.Memo),
+		walker:   newWalker(env.Vars["HOME"]),
 	}
 }
 

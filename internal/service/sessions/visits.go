@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
 	"agentsync/internal/base/safewrite"
+	"agentsync/internal/core/githazard"
 	"agentsync/internal/core/index"
 	"agentsync/internal/service"
 )
@@ -55,7 +57,7 @@ func (s *Service) visit(kept *session, prefix string, roots ...string) bool {
 	for _, root := range roots {
 		project, known := s.env.Projects.Known(root)
 		isHome := known && len(kept.Roots) > 0 && slices.Contains(project.Dirs, kept.Roots[0])
-		if root != "" && (!isHome || prefix == "") {
+		if root != "" && (!isHome || prefix == "") && !isCovered(root, kept.evidence.Visits) {
 			kept.evidence.Visits = model.Union(slices.Clip(kept.evidence.Visits), prefix+root)
 		}
 	}
@@ -96,7 +98,7 @@ func (s *Service) RootsIn(projectID string, sources model.Sources) []string {
 	roots := s.env.Projects.Roots(project)
 	roots = roots[:min(len(roots), 1)]
 	for _, source := range sources {
-		if root := strings.TrimPrefix(source, model.VisitSource); filepath.IsAbs(root) {
+		if root, isVisit := strings.CutPrefix(source, model.VisitSource); isVisit || filepath.IsAbs(root) {
 			roots = append(roots, root)
 		}
 	}
@@ -118,6 +120,10 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 	}
 	for _, shown := range update.Shown {
 		reach.at = cmp.Or(shown.Time, time.Now())
+		if shown.Result != "" {
+			note(shown.Ref, reach.result(shown.Result, shown.Dir))
+			continue
+		}
 		roots := slices.Concat(reach.command(shown.Command, shown.Dir), reach.output(shown.Output, shown.Dir))
 		for _, path := range shown.Paths {
 			roots = append(roots, reach.holder(s.absolute(path, shown.Dir)))
@@ -132,16 +138,29 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 		case entry.Kind == model.EntryRead:
 			roots = []string{reach.holder(entry.Text)}
 		case entry.Kind == model.EntrySearch:
-			roots = reach.tree(s.absolute(entry.Folder, stored.Cwd))
+			roots = reach.tree(s.absolute(entry.Folder, stored.Cwd), anyDepth)
 		case entry.Kind == model.EntryPrompt: // agents attach the files that it mentions
 			roots = reach.text(entry.Text, stored.Cwd)
 		case entry.Command != nil:
 			dir, failure := cmp.Or(entry.Command.Cwd, stored.Cwd), entry.Command.Output
 			roots = slices.Concat(reach.command(entry.Command.Line, dir), reach.text(failure, dir), reach.output(failure, dir))
 		}
+		if reach.at.Before(s.deps.Installed) && isFromAgentsync(entry) {
+			roots = append(roots, model.ForgottenSource)
+		}
 		note(entry.Ref, roots)
 	}
 	return visits
+}
+
+// isFromAgentsync reports whether an entry may have given a model the words of other sessions.
+func isFromAgentsync(entry index.Entry) bool {
+	if command := entry.Command; command != nil && !command.Running && strings.Contains(command.Line, adapters.ServerName) {
+		return slices.ContainsFunc(githazard.Calls(runtime.GOOS, command.Line, "", ""), func(call githazard.Call) bool {
+			return call.Program == adapters.ServerName && !model.Intersects(call.Args, []string{"install", "--help", "--version"})
+		})
+	}
+	return entry.Kind == model.EntryInjected
 }
 
 // visitsOf returns the checkouts that a finished call reached, whatever its tool. What an edit says is no visit.

@@ -152,7 +152,7 @@ func (h gateHost) OtherSeal(source, project string) string {
 		}
 		isThatProject = isThatProject || other.ID == project
 	}
-	if !isThatProject && (tenant.HadRoster || repo.Exists(filepath.Join(root, seal.RosterFile))) {
+	if !isThatProject && (h.showsSeal()(tenant) || repo.Exists(filepath.Join(root, seal.RosterFile))) {
 		return home.Name
 	}
 	return ""
