@@ -23,6 +23,7 @@ func TestASessionWorksAndWaitsInAnotherProject(t *testing.T) {
 	shop.Run("wait", "task", "fonts", "--notify", "--project", site.Dir)
 	delete(shop.Vars, "CLAUDE_CODE_SESSION_ID")
 
+	site.Run("node", "stop")
 	site.Run("task", "done", "fonts")
 	testbed.Eventually(t, "the session to be told", func() bool { return strings.Contains(session.Shell("true"), `"fonts" is done`) })
 }

@@ -36,6 +36,9 @@ func TestConsentIsForOneRepositoryAndItsClones(t *testing.T) {
 	fork.Session("claude", "FORK-GOAL").Write("FORK-FILE.go", "package p\n")
 	testbed.WantText(t, fork.Try("context", "--decision", "FORK-NOTE").Stderr, "other hosts do not get this", fork.Dir)
 	testbed.WantText(t, library.Try("conflicts").Stderr, "do not see the work in "+fork.Dir)
+	fork.Git("switch", "-c", "FORK-BRANCH")
+	fork.Run("conflicts")
+	library.Run("wait", "landed", "FORK-BRANCH", "--notify", "--session", library.Session("claude", "Wait").Ref)
 	wantAbsent(t, "the wire", sent(t, wire, twin.Worktree("topic"), "TWIN-NOTE"), "FORK-")
 
 	fork.Run("share")

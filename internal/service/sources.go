@@ -72,7 +72,9 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 	case model.Takeover:
 		more = e.Homes(value.Session, value.Heir)
 	case model.Wait:
-		more = append(e.Homes(value.Session), model.ProjectSource+project)
+		if more = append(e.Homes(value.Session), model.ProjectSource+project); value.Kind == model.WaitLanded {
+			more = append(more, e.CheckoutSources(project, value.Subject)...) // it names that checkout's branch
+		}
 	case model.Claim:
 		more = e.CheckoutSources(project, value.Checkout)
 	case model.SharedSnapshot:

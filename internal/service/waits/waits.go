@@ -144,11 +144,7 @@ func (s *Service) add(o *open) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if model.IsSession(o.Session) {
-		project := o.project
-		if session, _ := s.deps.Sessions.Get(o.Session); !slices.Contains(session.Projects, project) { // it reads only its own projects' mail
-			project = cmp.Or(session.ProjectID, project)
-		}
-		if err := s.env.Bus.Publish(project, model.From(o.sources, kv.Waits.Put(o.Wait))...); err != nil {
+		if err := s.env.Bus.Publish(o.project, model.From(o.sources, kv.Waits.Put(o.Wait))...); err != nil {
 			return err
 		}
 	}
