@@ -42,9 +42,7 @@ func TestAPurgeDoesNotFreeTheSessionsThatHadSeenASealedProject(t *testing.T) {
 	if _, err := os.Stat(ann.State("seals.json")); err == nil {
 		t.Fatal("the purge has left the seals")
 	}
-	// The session is taken up again after weeks.
-	then, now := time.Now().AddDate(0, 0, -20).Format(`"2006-01-02T`), time.Now().Format(`"2006-01-02T`)
-	ann.Write(shown.Transcript, strings.ReplaceAll(ann.Read(shown.Transcript), now, then))
+	backdate(ann, shown, 20)
 	shown.Prompt("Go on")
 
 	ann.Run("join", wire.URL)
@@ -53,4 +51,21 @@ func TestAPurgeDoesNotFreeTheSessionsThatHadSeenASealedProject(t *testing.T) {
 		testbed.WantText(t, said.Stderr, "other hosts do not get this", "is sealed")
 	}
 	wantOnlyOpenWords(t, wire, ann, control)
+}
+
+func TestASessionThatIsOlderThanItsRecordCountsAsHavingSeenTheSeal(t *testing.T) {
+	wire, ann, _ := besideASealedVault(t)
+	ann.Run("node", "stop")
+	old, lately := afterRunning(ann, "cat ../vault/plan.md"), afterRunning(ann, "cat cart.go")
+	backdate(ann, old, 40)
+	backdate(ann, lately, 3)
+	old.Prompt("Go on")
+	lately.Prompt("Go on")
+	wantKept(t, ann, old, "40 days")
+	wantOnlyOpenWords(t, wire, ann, lately)
+}
+
+func backdate(h *testbed.Host, session *testbed.Session, days int) {
+	then, now := time.Now().UTC().AddDate(0, 0, -days).Format(`"2006-01-02T`), time.Now().UTC().Format(`"2006-01-02T`)
+	h.Write(session.Transcript, strings.ReplaceAll(h.Read(session.Transcript), now, then))
 }

@@ -59,8 +59,8 @@ const (
 	SearchSource = "search:"
 	// DoubtSource, in place of a visit's root, precedes the reason why the writer could have seen any project.
 	DoubtSource = "doubt:"
-	// ForgottenSource is the doubt that a purge leaves.
-	ForgottenSource = DoubtSource + "its session was given something by an earlier installation of agentsync"
+	// ForgottenSource is the doubt that a purge leaves, or a session's age.
+	ForgottenSource = DoubtSource + "agentsync has no record of all that its session has read"
 	// KeptSource marks an imported record that was not to leave the host where it was written.
 	KeptSource = "kept:"
 )

@@ -203,10 +203,12 @@ func (b *Batch) Remove(id model.ThreadID) {
 
 // Shown implements adapters.Sink.
 func (b *Batch) Shown(session string, shown model.Shown) {
-	b.then(session, func(w *writer) error {
-		w.shown = append(w.shown, Shown{model.Ref(w.agent, session), shown})
-		return nil
-	})
+	if isRecent(shown.Time) {
+		b.then(session, func(w *writer) error {
+			w.shown = append(w.shown, Shown{model.Ref(w.agent, session), shown})
+			return nil
+		})
+	}
 }
 
 // Annotate implements adapters.Sink.

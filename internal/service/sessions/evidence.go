@@ -43,8 +43,18 @@ type evidence struct {
 	Terminal    terminal      // where the person last opened it, as probes show
 	Chosen      time.Time     // when a hook last showed that the person had it before them
 	Visits      model.Sources // the checkouts, besides its own, of which it may have seen something
+	Since       time.Time     // when this record began
 
 	probe adapters.Liveness
+}
+
+// evidenceOf returns what is remembered of a session. One without hooks may have worked while no node ran, so its record begins anew.
+func (s *Service) evidenceOf(ref string) evidence {
+	e, _ := s.evidence.Get(ref)
+	if e.Since.IsZero() || e.Hooked.IsZero() {
+		e.Since = time.Now()
+	}
+	return e
 }
 
 // Hook takes in a hook's call, and reports whether that changed more than its state and time.

@@ -200,7 +200,7 @@ func (s *Service) keep(stored index.Session) *session {
 	kept := s.byRef[stored.Ref]
 	if kept == nil {
 		kept = &session{announced: map[string]time.Time{}}
-		kept.evidence, _ = s.evidence.Get(stored.Ref)
+		kept.evidence = s.evidenceOf(stored.Ref)
 		kept.calls.waiting = slices.Clone(s.waiting[stored.Ref])
 		s.byRef[stored.Ref] = kept
 	}

@@ -21,6 +21,9 @@ func (s *Service) sourcesOf(kept *session) (sources model.Sources) {
 	if s.orphans[kept.Ref] && len(kept.Roots) > 0 {
 		roots = append(roots, projects.PinUnknown(kept.Roots[0]))
 	}
+	if !kept.Started.IsZero() && kept.evidence.Since.Sub(kept.Started) > model.Recent { // older steps are not followed
+		roots = append(roots, model.VisitSource+model.ForgottenSource)
+	}
 	for _, source := range roots {
 		root := strings.TrimPrefix(source, model.VisitSource)
 		for _, pinned := range s.env.Projects.During(root, kept.Started, kept.Updated) {

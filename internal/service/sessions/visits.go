@@ -44,7 +44,7 @@ func (s *Service) addSources(ref, prefix string, roots ...string) {
 	kept := s.byRef[ref]
 	if kept == nil { // the memo holds the visit until the session is kept
 		kept = &session{Session: index.Session{Session: model.Session{Ref: ref}}}
-		kept.evidence, _ = s.evidence.Get(ref)
+		kept.evidence = s.evidenceOf(ref)
 	}
 	if s.visit(kept, prefix, roots...) && s.byRef[ref] != nil {
 		s.publish(kept)
@@ -85,7 +85,7 @@ func (s *Service) RootsBehind(sessions ...model.Session) (roots []string) {
 		kept := s.byRef[one.Ref]
 		if kept == nil {
 			kept = &session{Session: index.Session{Session: one}}
-			kept.evidence, _ = s.evidence.Get(one.Ref)
+			kept.evidence = s.evidenceOf(one.Ref)
 		}
 		roots = model.Union(roots, s.RootsIn(one.ProjectID, s.sourcesOf(kept))...)
 	}
