@@ -15,14 +15,14 @@ type command struct {
 	words  []string
 	writes bool // its output goes to a file
 	hidden bool // the line can exit with 0 though it failed
-	echoed bool // it is a substitution that another command prints
 	shown  shown
 	vars   []string // the assignments before it, and the line's earlier exports
 	// start is its offset in the line, and scopeEnd that at which its shell or subshell ends.
 	start, scopeEnd uint
 }
 
-// commands lists a line's simple commands. A line that is cut short, or is not Bash, counts as one.
+// commands lists a line's simple commands, each after those that are substituted into it. A line that is
+// cut short, or is not Bash, counts as one.
 func commands(line string) (all []command) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
@@ -39,7 +39,7 @@ func commands(line string) (all []command) {
 		syntax.Walk(root, func(node syntax.Node) bool {
 			c := outer
 			switch node := node.(type) {
-			case *syntax.Subshell, *syntax.CmdSubst:
+			case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst:
 				if c.scopeEnd = node.End().Offset(); c.scopeEnd != outer.scopeEnd {
 					visit(node, c)
 					return false
@@ -64,6 +64,11 @@ func commands(line string) (all []command) {
 				if slices.ContainsFunc(node.Redirs, divertsOutput) {
 					c.shown = max(c.shown, diverted)
 				}
+				consumed := outer
+				consumed.shown = filtered
+				for _, redirect := range node.Redirs {
+					visit(redirect, consumed)
+				}
 				call, isCall := node.Cmd.(*syntax.CallExpr)
 				if !isCall || len(call.Args) == 0 {
 					if node.Cmd != nil {
@@ -75,16 +80,14 @@ func commands(line string) (all []command) {
 				c.vars = slices.Clip(exported)
 				for _, assignment := range call.Assigns {
 					c.vars = append(c.vars, source(assignment))
+					visit(assignment, consumed)
+				}
+				if program := call.Args[0].Lit(); program == "echo" || program == "printf" {
+					consumed.shown = c.shown
 				}
 				for _, word := range call.Args {
 					c.words = append(c.words, strings.Trim(source(word), `"'`))
-				}
-				if c.words[0] == "echo" || c.words[0] == "printf" {
-					outer := outer
-					outer.echoed, outer.shown = true, c.shown
-					for _, word := range call.Args {
-						visit(word, outer)
-					}
+					visit(word, consumed)
 				}
 				all = append(all, c)
 				return false
@@ -92,7 +95,7 @@ func commands(line string) (all []command) {
 			return true
 		})
 	}
-	visit(file, command{scopeEnd: uint(len(line))})
+	visit(file, command{scopeEnd: uint(len(line)) + 1})
 	return all
 }
 
@@ -105,7 +108,8 @@ func divertsOutput(redirect *syntax.Redirect) bool {
 }
 
 var (
-	viewers    = strings.Fields("cd ls cat head tail wc tree pwd echo which sort uniq cut jq grep rg nl stat true")
+	viewers = strings.Fields("cd ls cat head tail wc tree pwd echo which sort uniq cut jq grep rg nl stat true" +
+		" printf date nproc basename dirname realpath set")
 	gitViewers = strings.Fields("status log diff show blame grep reflog rev-parse ls-files ls-tree")
 )
 
@@ -118,9 +122,8 @@ type Line struct {
 	// Dir is where Program runs, and Stashed whether the line leaves the work put aside.
 	Place
 
-	endsInCheck, programHidden bool
-	taskHidden                 bool   // the line hides the status of some task or script
-	last                       string // the last command's program, whatever it does
+	endsInCheck, hidesStatus bool
+	last                     string // the last command's program, whatever it does
 }
 
 // Parse reads a command line.
@@ -143,10 +146,10 @@ func (l *Line) read(typed string, now state, outer command) {
 	var outside []saved // the folders to come back to as subshells end
 	for _, c := range commands(typed) {
 		words := c.words
-		if len(words) == 0 || c.echoed && !isCheck(c, now) { // as in echo $(date)
+		if len(words) == 0 {
 			continue
 		}
-		for ; len(outside) > 0 && outside[len(outside)-1].until <= c.start; outside = outside[:len(outside)-1] {
+		for ; len(outside) > 0 && outside[len(outside)-1].until < c.scopeEnd; outside = outside[:len(outside)-1] {
 			now.Dir, now.previous = outside[len(outside)-1].dir, outside[len(outside)-1].previous
 		}
 		outside = append(outside, saved{now.Dir, now.previous, c.scopeEnd})
@@ -164,19 +167,12 @@ func (l *Line) read(typed string, now state, outer command) {
 		if l.last = words[0]; words[0] == "exit" && l.Program != "" || !c.writes && isViewer(words[0], words[1:]) {
 			continue
 		}
-		task := taskOf(words)
-		l.Program, l.programHidden, l.Dir = cmp.Or(task, words[0]), c.hidden, now.Dir
-		l.taskHidden = l.taskHidden || task != "" && c.hidden
+		l.Program, l.Dir, l.hidesStatus = cmp.Or(taskOf(words), words[0]), now.Dir, l.hidesStatus || c.hidden
 		var check Check
 		if check, l.endsInCheck = checkOf(c, now); l.endsInCheck {
 			l.Checks = append(l.Checks, check)
 		}
 	}
-}
-
-func isCheck(c command, at state) bool {
-	_, found := checkOf(c, at)
-	return found
 }
 
 // IsCheck reports whether the line's outcome is that of its checks, and not of a program that ran after them.
@@ -203,7 +199,8 @@ func Pattern(line string) string {
 	if !strings.Contains(line, "grep ") && !strings.Contains(line, "rg ") {
 		return ""
 	}
-	for _, c := range commands(line) {
+	asTyped := func(a, b command) int { return cmp.Compare(a.start, b.start) }
+	for _, c := range slices.SortedFunc(slices.Values(commands(line)), asTyped) {
 		words := c.words
 		if words[0] == "cd" {
 			continue

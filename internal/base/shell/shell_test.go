@@ -3,6 +3,7 @@ package shell_test
 import (
 	"os/exec"
 	"runtime"
+	"strings"
 	"testing"
 
 	"agentsync/internal/base/shell"
@@ -166,15 +167,19 @@ func TestATaskOrScriptIsKnownByItsNameAndItsHiddenStatus(t *testing.T) {
 		program string
 		hides   bool
 	}{
-		"make -j4 docs":               {"make docs", false},
-		"npm run deploy":              {"npm deploy", false},
-		"uv run python repro.py":      {"python repro.py", false},
-		"python -c 'print(1)'":        {"python", false},
-		"mkdir -p out; make test":     {"make test", false},
-		"make docs; make fmt":         {"make fmt", true},
-		"./deploy.sh\nmake build":     {"make build", true},
-		"set -e; make docs | tee log": {"tee", true},
-		"make docs & wait":            {"wait", true},
+		"make -j4 docs":                  {"make docs", false},
+		"npm run deploy":                 {"npm deploy", false},
+		"uv run python repro.py":         {"python repro.py", false},
+		"python -c 'print(1)'":           {"python", false},
+		"mkdir -p out && make test":      {"make test", false},
+		"mkdir -p out; make test":        {"make test", true},
+		"echo $(make docs)":              {"make docs", true},
+		"make -j$(nproc) docs":           {"make docs", false},
+		`git commit -m "$(cat message)"`: {"git", false},
+		"make docs; make fmt":            {"make fmt", true},
+		"./deploy.sh\nmake build":        {"make build", true},
+		"set -e; make docs | tee log":    {"tee", true},
+		"make docs & wait":               {"wait", true},
 	} {
 		if got := shell.Parse(line); got.Program != want.program || got.HidesStatus() != want.hides {
 			t.Errorf("%q: got %q, %v", line, got.Program, got.HidesStatus())
@@ -190,7 +195,7 @@ func TestAQuestionIsNoCheck(t *testing.T) {
 	}
 }
 
-// Bash is the oracle: a line hides the status if it exits with 0 though pytest fails.
+// Bash is the oracle: a line hides the status if it exits with 0 though pytest, or any program in its place, fails.
 func TestHiddenStatusAgreesWithBash(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil || runtime.GOOS == "windows" {
 		t.Skip("needs bash")
@@ -204,10 +209,27 @@ func TestHiddenStatusAgreesWithBash(t *testing.T) {
 		"(set -o pipefail); pytest | tail", "pytest || exit 1; echo a", "pytest || exit 0", "pytest || { echo no; exit 2; }",
 		`pytest; s=$?; echo a; exit "$s"`, "pytest; exit $?", "pytest; echo a; exit $?", "pytest; exit 0", "bash -c 'pytest | tail'",
 		"echo $(pytest)", `printf '%s' "$(pytest 2>&1 | tail -1)"`, `pytest && echo "done at $(date)"`,
+		"echo `pytest`", "touch /dev/null $(pytest)", "cat <(pytest)", "export A=$(pytest)", "A=$(pytest) env", "echo ${A:-$(pytest)}",
+		`cat <<<"$(pytest)"`, "cat <<END\n$(pytest)\nEND", "{ cat; } < <(pytest)", "for a in $(pytest); do echo; done",
+		"echo $(echo $(pytest))", "bash -c 'echo $(pytest)'", "pytest; env", "pytest | env", "echo '$(pytest)'; pytest",
 	} {
-		hides := exec.Command("bash", "-c", "pytest() { return 1; }; export -f pytest\n"+line).Run() == nil
-		if got := shell.MayHideStatus(line) && shell.Parse(line).HidesStatus(); got != hides {
-			t.Errorf("%q: got %v", line, got)
+		for _, program := range []string{"pytest", "terraform"} {
+			line := strings.ReplaceAll(line, "pytest", program)
+			hides := exec.Command("bash", "-c", program+"() { return 1; }; export -f "+program+"\n"+line).Run() == nil
+			if got := shell.MayHideStatus(line) && shell.Parse(line).HidesStatus(); got != hides {
+				t.Errorf("%q: got %v", line, got)
+			}
 		}
+	}
+}
+
+func TestASubstitutionLeavesItsCommandsFolderAndPatternAlone(t *testing.T) {
+	for _, line := range []string{"make docs OUT=$(cd out && pwd)", "(cd out); (make docs)"} {
+		if got := shell.ParseAt(line, shell.Place{Dir: "/shop"}).Dir; got != "/shop" {
+			t.Errorf("%q runs in %q", line, got)
+		}
+	}
+	if got := shell.Pattern("grep Total $(git ls-files)"); got != "Total" {
+		t.Errorf("the pattern is %q", got)
 	}
 }

@@ -136,17 +136,9 @@ func MayHideStatus(line string) bool {
 	return strings.ContainsAny(line, "|;\n!(`") || strings.Count(line, "&") > 2*strings.Count(line, "&&")+strings.Count(line, ">&")
 }
 
-// HidesStatus reports whether the line can exit with 0 though one of its checks failed, as
-// with `pytest | tail` or `make lint || true`, or a task or script did. In a line without checks, that is also asked of Program.
-func (l Line) HidesStatus() bool {
-	if l.taskHidden {
-		return true
-	}
-	if len(l.Checks) == 0 {
-		return l.programHidden
-	}
-	return slices.ContainsFunc(l.Checks, func(check Check) bool { return check.Hidden })
-}
+// HidesStatus reports whether the line can exit with 0 though a command in it failed, as with `pytest | tail`,
+// `make lint || true` or `echo $(./deploy.sh)`. Commands that only show something do not count.
+func (l Line) HidesStatus() bool { return l.hidesStatus }
 
 // EndsInComparison reports whether the last command is one whose status 1 only means "no", such as grep or diff.
 func (l Line) EndsInComparison() bool {
