@@ -40,10 +40,13 @@ type Summariser interface {
 }
 
 // Waker is for agents that have a command to start a turn in an idle session.
-// The command queues a prompt, and an interrupted turn pauses that queue until
-// the person types. Others are woken through a PhaseSleep hook.
+// Others are woken through a PhaseSleep hook.
 type Waker interface {
+	// Wake returns the command, which queues a prompt.
 	Wake(session, text string) []string
+	// StartTurn takes its place after an interrupted turn, which pauses that queue. It calls compose for the
+	// prompt once nothing stands in the way, and starts nothing for "". Its error is shown to the sender.
+	StartTurn(ctx context.Context, session string, compose func() string) error
 	// IsOneShot reports whether the process that runs a session's latest turn exits with it.
 	IsOneShot(ctx context.Context, session string) bool
 }

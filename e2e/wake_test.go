@@ -71,12 +71,74 @@ func TestIdleSessionIsWokenOrToldAtTheNextPrompt(t *testing.T) {
 			}
 			return
 		}
-		// Codex holds back whatever is queued after an interruption.
-		wantCount(t, host.Run("agentsync", "send", "--to", ref, "--wake", frozen), "is queued. It is idle and cannot be woken", 1)
+		// The flag that trusts the hooks keeps Codex off its daemon.
+		wantRefusal(t, host, ref, frozen, "it does not run on Codex's shared daemon")
 		last := l.Model.Scene("Go on now", lab.Turn{Text: "Going on."})
 		submit(t, l, host, screen, last)
 		wantCount(t, l.Model.Requests(last)[0].Body, frozen, 1)
 	})
+}
+
+func TestCodexIsWokenOnItsDaemonAfterAnInterruption(t *testing.T) {
+	const draft, paused = "Half a thought", "A paused prompt"
+	l := lab.New(t, codexCLI.name, "tmux")
+	host := installed(t, l)
+	endless := lab.Turn{Text: "Too late.", After: make(chan struct{})}
+	cue := l.Model.Scene("Say hello.", endless)
+	screen := host.Terminal("codex", "--ask-for-approval=on-request", cue)
+	awaitScreen := func(words string) {
+		t.Helper()
+		lab.Eventually(t, words, func() bool { return strings.Contains(screen(), words) })
+	}
+	awaitScreen("Trust all and continue")
+	pressUntil(t, host, "2", func() bool { return strings.Contains(screen(), "› 2.") })
+	pressUntil(t, host, "Enter", func() bool { return len(l.Model.Requests(cue)) > 0 })
+	awaitState(t, host, cue, model.StateWorking)
+	session := sessionOf(t, host, cue)
+	isIdle := func() bool { return sessionOf(t, host, cue).State == model.StateIdle }
+	wake := func(words string, turns ...lab.Turn) api.Outlook {
+		l.Model.Mention(words, turns...)
+		return ask[api.MessageList](t, host, "send", "--to", session.Ref, "--wake", words).Messages[0].Outlook
+	}
+
+	// Esc puts what the person has queued with Tab back in the input box, where a wake-up leaves it.
+	host.Press(draft)
+	awaitScreen(draft)
+	pressUntil(t, host, "Tab", func() bool { return strings.Contains(screen(), "Queued follow-up") })
+	pressUntil(t, host, "Escape", isIdle)
+	escalated := shell(codexCLI, "touch ../allowed", map[string]any{"sandbox_permissions": "require_escalated", "justification": "May I?"})
+	adaptertest.Equal(t, "outlook", api.OutlookWoken, wake("The tax has changed.", escalated, lab.Turn{Text: "I am awake."}))
+	awaitScreen("May I?") // the terminal still asks, though another client began the turn
+	pressUntil(t, host, "y", func() bool { return strings.Contains(screen(), "I am awake.") })
+	awaitState(t, host, cue, model.StateIdle)
+	wantCount(t, l.Model.Last("The tax has changed."), "The tax has changed.", 1)
+	wantCount(t, l.Model.Last("The tax has changed."), draft, 0)
+	wantCount(t, screen(), "› "+draft, 1)
+	adaptertest.Equal(t, "prompts", 1, sessionOf(t, host, cue).Rounds)
+
+	// A message that waits already wakes it the moment that the turn is interrupted.
+	wake("This turn is interrupted.", endless)
+	awaitTurn(t, l, "This turn is interrupted.", 0)
+	adaptertest.Equal(t, "outlook", api.OutlookWorking, wake("So is this one.", endless))
+	host.Press("Escape")
+	awaitTurn(t, l, "So is this one.", 0)
+
+	host.Run("codex", "queue", "--thread="+session.ID, "--message="+l.Model.Scene(paused))
+	pressUntil(t, host, "Escape", isIdle)
+	wantRefusal(t, host, session.Ref, frozen, "a turn would also start the prompts that are paused in its queue")
+	adaptertest.Equal(t, "requests for the paused prompt", 0, len(l.Model.Requests(paused)))
+	host.Press("C-u")
+	last := l.Model.Scene("Go on now", lab.Turn{Text: "Going on."})
+	submit(t, l, host, screen, last)
+	wantCount(t, l.Model.Requests(last)[0].Body, frozen, 1)
+}
+
+// wantRefusal checks that a message does not wake a session, and that its sender is told why.
+func wantRefusal(t *testing.T, host *lab.Host, ref, words, why string) {
+	t.Helper()
+	told := host.Run("sh", "-c", `agentsync send --to "$0" --wake "$1" 2>&1`, ref, words)
+	wantCount(t, told, "is queued. It is idle and cannot be woken", 1)
+	wantCount(t, told, why, 1)
 }
 
 func TestSleepingHookDoesNotHoldUpAHeadlessRun(t *testing.T) {

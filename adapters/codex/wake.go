@@ -3,6 +3,7 @@ package codex
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -13,6 +14,33 @@ import (
 
 func (adapter) Wake(session, text string) []string {
 	return []string{name, "queue", "--thread=" + session, "--message=" + text}
+}
+
+// StartTurn goes to the daemon, since no command of Codex's gets past a paused queue.
+func (a adapter) StartTurn(ctx context.Context, session string, compose func() string) error {
+	d, err := a.dialDaemon(ctx)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	thread, err := d.call(ctx, "thread/read", object{"threadId": session})
+	if err != nil {
+		return err
+	}
+	if thread.Get("thread.status.type").Str == "notLoaded" {
+		return errNoDaemon
+	}
+	queue, err := d.call(ctx, "thread/queue/list", object{"threadId": session, "limit": 1})
+	if err != nil {
+		return err
+	}
+	if queue.Get("data").Raw != "[]" { // the queue goes on once any turn has ended
+		return errors.New("a turn would also start the prompts that are paused in its queue")
+	}
+	if text := compose(); text != "" {
+		_, err = d.call(ctx, "turn/start", object{"threadId": session, "input": []object{{"type": "text", "text": text}}})
+	}
+	return err
 }
 
 // IsOneShot looks for `codex exec` in the start of the latest turn. The rollout's

@@ -69,7 +69,7 @@ type Service struct {
 	mu          sync.Mutex
 	turns       map[string]*turn         // by recipient, while a delivery runs or waits
 	sleepers    map[string]*sleeper      // by recipient, while its background hook waits
-	woken       map[string]time.Time     // by recipient: the last attempt to wake it, until one succeeds
+	woken       map[string]attempt       // by recipient: the last attempt to wake it, until one succeeds
 	senders     map[string]*rate.Limiter // by sender, until its allowance is whole again
 	unconfirmed map[string][]unconfirmed // by recipient, the oldest first
 }
@@ -81,7 +81,7 @@ func New(env *service.Env, sessions Sessions, team Team) *Service {
 		broadcasts:  memo.NewTable[string, []broadcast](env.Memo, "broadcasts", model.Recent),
 		slept:       memo.NewTable[string, bool](env.Memo, "slept", model.Recent),
 		unconfirmed: map[string][]unconfirmed{},
-		turns:       map[string]*turn{}, sleepers: map[string]*sleeper{}, woken: map[string]time.Time{}, senders: map[string]*rate.Limiter{},
+		turns:       map[string]*turn{}, sleepers: map[string]*sleeper{}, woken: map[string]attempt{}, senders: map[string]*rate.Limiter{},
 	}
 }
 
@@ -102,7 +102,7 @@ func (s *Service) prune() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.senders, func(_ string, allowance *rate.Limiter) bool { return allowance.Tokens() >= burst })
-	maps.DeleteFunc(s.woken, func(_ string, at time.Time) bool { return time.Since(at) >= wakeRetry })
+	maps.DeleteFunc(s.woken, func(_ string, last attempt) bool { return time.Since(last.at) >= wakeRetry })
 	maps.DeleteFunc(s.unconfirmed, func(_ string, all []unconfirmed) bool {
 		return len(all) == 0 || time.Since(all[len(all)-1].sent) >= confirmWithin
 	})

@@ -7,11 +7,12 @@ import (
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/core/api"
+	"agentsync/internal/service"
 	"agentsync/internal/service/sessions"
 	"agentsync/kv"
 )
 
-// forecastTimeout is how long a sender waits to hear from the recipient's host. A node of an old version says nothing.
+// forecastTimeout is how long a sender waits to hear whether a message wakes. A node of an old version says nothing.
 const forecastTimeout = 2 * time.Second
 
 // outlook says when a recipient will see a message, as far as this host can tell.
@@ -42,15 +43,20 @@ func (s *Service) isCutOff(project string) bool {
 	return s.team.IsShared(project) && !s.team.Connected()
 }
 
-// forecast lets other hosts know whether their messages will wake a session. Only its own host can tell.
+// forecast lets senders know whether their messages will wake a session. Only its own host can tell,
+// and those on that host need word only of a failure.
 func (s *Service) forecast(session sessions.Local) {
 	for _, m := range s.deliverable(session, func(m model.Message) bool { return m.Wake }) {
 		project := m.Fact.Project
-		if m.Own || s.hasReceipt(project, m.Value.ID, model.Wakes) || s.hasReceipt(project, m.Value.ID, model.Sleeps) {
+		isTold := s.hasReceipt(project, m.Value.ID, model.Wakes) || s.hasReceipt(project, m.Value.ID, model.Sleeps)
+		if isTold || m.Own && s.failureToWake(session.Ref) == nil {
 			continue
 		}
 		receipt := model.Receipt{Message: m.Value.ID, State: model.Sleeps}
 		if s.mayWake(m) && s.whyUnwakeable(session.Session) == "" {
+			if _, byCommand := s.wakerOf(session.Ref); byCommand && session.Interrupted {
+				continue // only the attempt will show
+			}
 			receipt.State = model.Wakes
 		}
 		s.env.Report(s.env.Bus.Publish(project, kv.Receipts.Put(receipt)))
@@ -71,6 +77,25 @@ func (s *Service) checkTerminals(ctx context.Context, sent []api.Mail) {
 		s.sessions.AwaitTerminal(ctx, m.To)
 		if recipient, _ := s.sessions.Get(m.To); !recipient.Live() {
 			sent[i].Outlook = s.outlook(m.Message, recipient.Session)
+		}
+	}
+}
+
+// checkAttempts corrects the outlook of the messages for which this host has failed to start a turn, and says why.
+func (s *Service) checkAttempts(c *service.Call, project string, sent []api.Mail) {
+	ctx, cancel := context.WithTimeout(c.Ctx, forecastTimeout)
+	defer cancel()
+	for i, m := range sent {
+		if _, byCommand := s.wakerOf(m.To); !byCommand || m.Outlook != api.OutlookWoken {
+			continue
+		}
+		has := func(state model.Delivery) bool { return s.hasReceipt(project, m.ID, state) }
+		// Without word, the outlook stays.
+		_ = s.env.View.Wait(ctx, func() bool { return has(model.Sleeps) || has(model.Delivered) || has(model.Seen) })
+		if failure := s.failureToWake(m.To); failure != nil {
+			recipient, _ := s.sessions.Get(m.To)
+			sent[i].Outlook = s.outlook(m.Message, recipient.Session)
+			c.Notice("%s did not wake, since %s", m.To, failure)
 		}
 	}
 }

@@ -81,6 +81,7 @@ func (s *Service) Send(c *service.Call, args api.SendArgs) (sent api.MessageList
 		s.env.Report(s.mark([]kv.Mail{answered}, model.Delivered))
 	}
 	s.checkTerminals(c.Ctx, sent.Messages)
+	s.checkAttempts(c, project, sent.Messages)
 	if args.To == "" && s.isCutOff(project) {
 		c.Notice("the hub is away: other hosts' sessions get the message when it is back")
 		return sent, s.keepBroadcast(project, message, s.env.Written(c, model.Draft{})[0].In, recipients)

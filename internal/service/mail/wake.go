@@ -2,14 +2,11 @@ package mail
 
 import (
 	"context"
-	"fmt"
 	"os/exec"
 	"slices"
 	"time"
 
-	"agentsync/adapters"
 	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
 	"agentsync/internal/core/config"
 	"agentsync/internal/service"
 	"agentsync/internal/service/sessions"
@@ -18,7 +15,6 @@ import (
 
 const (
 	wakeTimeout = 20 * time.Second
-	wakeRetry   = time.Minute
 	// reconnectWithin is how long after a node's start the background hooks of the last one may come back.
 	reconnectWithin = 5 * time.Second
 	reconnectPoll   = 20 * time.Millisecond
@@ -49,9 +45,9 @@ func (s *Service) whyUnwakeable(session model.Session) string {
 	if session.Remote || !session.Live() {
 		return ""
 	}
-	waker, byCommand := s.sessions.AgentOf(session.Ref).Adapter.(adapters.Waker)
+	waker, byCommand := s.wakerOf(session.Ref)
 	local, _ := s.sessions.Get(session.Ref)
-	working := session.State == model.StateWorking
+	working, failure := session.State == model.StateWorking, s.failureToWake(session.Ref)
 	switch {
 	case s.env.Config.Messages.WakeFrom == config.FromNobody:
 		return `messages.wake_from is "nobody"`
@@ -59,8 +55,8 @@ func (s *Service) whyUnwakeable(session model.Session) string {
 		return "it is waiting for its person's answer"
 	case local.InDialog:
 		return "a menu is open in its terminal, and no turn starts until that is closed"
-	case byCommand && local.Interrupted:
-		return "its person interrupted its last turn, after which its agent starts none until they type"
+	case failure != nil:
+		return failure.Error()
 	case byCommand && working && waker.IsOneShot(s.env.Ctx, session.ID):
 		return "it is a one-shot run, which ends with its turn"
 	case byCommand:
@@ -95,13 +91,13 @@ func (s *Service) isAsleep(ref string) bool {
 func (s *Service) noteWaking(ref string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.woken[ref] = time.Now()
+	s.woken[ref] = attempt{at: time.Now()}
 }
 
 func (s *Service) isWaking(ref string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return time.Since(s.woken[ref]) < wakeTimeout
+	return time.Since(s.woken[ref].at) < wakeTimeout
 }
 
 // Dismiss ends a session's background hook, if one waits.
@@ -180,56 +176,4 @@ func (s *Service) removeSleeper(ref string, own *sleeper) {
 			s.env.Report(s.slept.Set(ref, false))
 		}
 	}
-}
-
-// wakeByCommands starts a turn in the idle sessions of agents that have a command for it.
-func (s *Service) wakeByCommands(compose Composer) {
-	for _, session := range s.sessions.Where(model.Session.Live) {
-		s.forecast(session)
-		if !s.shouldWake(session) {
-			continue
-		}
-		if waker, ok := s.sessions.AgentOf(session.Ref).Adapter.(adapters.Waker); ok && !session.Interrupted && s.mayTryWaking(session.Ref) {
-			s.workers.Go(func() { s.env.Report(s.wakeByCommand(session.Ref, waker, compose)) })
-		}
-	}
-}
-
-func (s *Service) mayTryWaking(ref string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if time.Since(s.woken[ref]) < wakeRetry {
-		return false
-	}
-	s.woken[ref] = time.Now()
-	return true
-}
-
-func (s *Service) wakeByCommand(ref string, waker adapters.Waker, compose Composer) error {
-	s.sessions.AwaitTerminal(s.workers.Ctx, ref) // or the turn might run where nobody sees it
-	session, delivery := s.beginWaking(ref)
-	if delivery == nil {
-		s.allowWaking(ref)
-		return nil
-	}
-	words := compose(session, delivery)
-	if words == "" {
-		delivery.finish(false)
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(s.workers.Ctx, wakeTimeout)
-	defer cancel()
-	output, err := s.sessions.AgentCommand(ctx, session.Ref, waker.Wake(session.ID, words)).CombinedOutput()
-	delivery.finish(err == nil)
-	if err != nil {
-		return fmt.Errorf("wake %s: %w: %s", session.Ref, err, text.Line(string(output), 200))
-	}
-	s.allowWaking(ref)
-	return nil
-}
-
-func (s *Service) allowWaking(ref string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.woken, ref)
 }
