@@ -80,6 +80,45 @@ func TestAScriptDoesNotSwallowItsSessionsMail(t *testing.T) {
 	wantSeen(t, host)
 }
 
+func TestMailThatACompactionMeetsReachesTheModelOnce(t *testing.T) {
+	const summary = "So far it has looked around."
+	forEach(t, []agent{claudeCode, codexCLI, openCode}, func(t *testing.T, a agent) {
+		l := lab.New(t, a.name)
+		host := installed(t, l)
+		host.Vars["OPENCODE_CONFIG_CONTENT"] = `{"provider":{"mock":{"models":{"model":{"limit":{"context":200000,"output":8000}}}}}}`
+		sent, settled := make(chan struct{}), make(chan struct{})
+		step := shell(a, "ls", nil)
+		filling, held := step, step
+		filling.Tokens, filling.After, held.After = 980_000, sent, settled
+		cue := l.Model.Scene("Look around.", step, step, filling, lab.Turn{Text: summary})
+		l.Model.Mention("CRITICAL: Respond with TEXT ONLY", lab.Turn{Text: summary}) // Claude Code's request for one
+		after, turns := summary, []lab.Turn{held}
+		switch a.name {
+		case claudeCode.name: // the last step stays, and counts as the scene's first turn
+			turns = []lab.Turn{{}, held}
+		case openCode.name:
+			after = "Continue if you have next steps"
+		}
+		l.Model.Mention(after, turns...)
+		process := host.Start(append(a.headless, cue)...)
+		awaitTurn(t, l, cue, 2)
+		awaitState(t, host, cue, model.StateWorking)
+		host.Run("agentsync", "send", "--to", sessionOf(t, host, cue).Ref, frozen)
+		close(sent)
+
+		awaitTurn(t, l, after, len(turns)-1)
+		want := model.Queued
+		if strings.Contains(l.Model.Last(after), frozen) { // it was kept, or the hook that follows a compaction has repeated it
+			want = model.Seen
+		}
+		lab.Eventually(t, "the message to be "+string(want), func() bool { return ask[api.MessageList](t, host, "inbox").Messages[0].State == want })
+		close(settled)
+		process.Wait()
+		wantCount(t, l.Model.Last(after), frozen, 1)
+		wantSeen(t, host)
+	})
+}
+
 func TestMailThatACommandFetchesReachesTheModelOnce(t *testing.T) {
 	forEach(t, allAgents, func(t *testing.T, a agent) {
 		l := lab.New(t, a.name)

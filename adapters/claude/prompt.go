@@ -19,8 +19,10 @@ var machinePrefixes = []string{
 	"<bash-input>", "<bash-stdout>", "<bash-stderr>", "<command-name>", "<local-command-", "<task-notification>",
 	"<agent-notification>", "<user-prompt-submit-hook>", "<teammate-message", "Stop hook feedback:",
 	"Operation stopped by hook:",
-	"Caveat: The messages below were generated", "This session is being continued from a previous conversation",
+	"Caveat: The messages below were generated", summaryOpening,
 }
+
+const summaryOpening = "This session is being continued from a previous conversation"
 
 // user reads a record of the role "user", which a person seldom wrote.
 func (s step) user() {
@@ -41,8 +43,8 @@ func (s step) user() {
 	s.Understood = s.Understood || text != ""
 	s.showBeside(text)
 	switch {
-	case s.isSummary:
-		s.add(model.Entry{Kind: model.EntryCompaction, Text: summary(text)})
+	case s.isSummary, s.promptSource == "" && strings.HasPrefix(text, summaryOpening):
+		s.add(model.Entry{Kind: model.EntryCompaction, Text: summary(text), KeepsTail: s.KeepsTail})
 	case s.promptSource == "" && strings.HasPrefix(text, interruption):
 		s.abandonCalls()
 		s.endTurn(&model.Stop{Kind: model.StopInterrupted})

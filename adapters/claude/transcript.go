@@ -35,6 +35,8 @@ type state struct {
 	// Orphan is set in a fork whose parent is gone, which keeps the rounds that it copied.
 	Orphan bool `json:"orphan,omitempty"`
 	InTurn bool `json:"in_turn,omitempty"`
+	// KeepsTail is true if the latest compaction kept the last steps beside its summary.
+	KeepsTail bool `json:"keeps_tail,omitempty"`
 	// Inherited is true within a round that a fork copied from its parent.
 	Inherited bool `json:"inherited,omitempty"`
 	// Answered is true once the model has spoken in this very session.
@@ -70,6 +72,8 @@ func (t *transcript) take(s *state, line jsontree.Value) error {
 	case "system":
 		if r.subtype == "turn_duration" {
 			t.begin(s, r).endTurn(nil)
+		} else if r.subtype == "compact_boundary" {
+			s.KeepsTail = line.Get("compactMetadata").Get("preservedSegment").Get("tailUuid").Str() != ""
 		}
 	case "attachment":
 		if isWantedAttachment(string(r.attachment.Get("type").Bytes())) {

@@ -2,6 +2,7 @@ package cline
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,9 +36,12 @@ func (c *conversation) read(messages []gjson.Result) {
 		case message.Get("isSummary").Bool():
 			b.Compaction(textOf(content))
 		case message.Get("role").Str == "user":
+			repeatsSummary := slices.ContainsFunc(c.open, func(open call) bool { return open.summary() != "" })
 			c.results(b, content)
 			c.prompts(b, content)
-			b.Seen(textOf(content))
+			if !repeatsSummary {
+				b.Seen(textOf(content))
+			}
 		case message.Get("role").Str == "assistant":
 			c.assistant(b, content)
 			c.Thread.ContextUsed = cmp.Or(int(message.Get("metrics.inputTokens").Int()), c.Thread.ContextUsed)

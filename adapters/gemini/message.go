@@ -86,7 +86,7 @@ func (c *chat) user(b *entries.Builder, message gjson.Result) {
 	summary, isSummary := recorded.Element(typed, "state_snapshot")
 	switch {
 	case isSummary:
-		b.Compaction(strings.TrimSpace(summary))
+		b.PartialCompaction(strings.TrimSpace(summary))
 	case strings.HasPrefix(typed, "<session_context>"):
 		b.Shown(model.Shown{Paths: workspaceFolders(typed)})
 	case strings.HasPrefix(typed, ranByPerson):

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -32,7 +33,11 @@ type Turn struct {
 	After <-chan struct{}
 	// Fail refuses the request, with an error that is not worth a retry.
 	Fail bool
+	// Tokens is the size of the context that the answer reports. An agent compacts one that is nearly full.
+	Tokens int
 }
+
+func (t Turn) tokens() int { return cmp.Or(t.Tokens, 5000) }
 
 // Tool is a tool call. For Codex, an Input that is a string makes a custom call.
 type Tool struct {

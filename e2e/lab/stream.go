@@ -20,7 +20,7 @@ func (s stream) send(kind string, event object) {
 func (s stream) anthropic(model string, turn Turn) {
 	s.send("message_start", object{"message": object{
 		"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": model,
-		"content": []any{}, "usage": object{"input_tokens": 5000, "output_tokens": 1},
+		"content": []any{}, "usage": object{"input_tokens": turn.tokens(), "output_tokens": 1},
 	}})
 	index, stop := 0, "end_turn"
 	block := func(start, delta object) {
@@ -64,7 +64,7 @@ func (s stream) openAI(_ string, turn Turn) {
 	}
 	s.send(
 		"response.completed",
-		object{"response": object{"id": id, "usage": object{"input_tokens": 5000, "output_tokens": 80, "total_tokens": 5080}}},
+		object{"response": object{"id": id, "usage": object{"input_tokens": turn.tokens(), "output_tokens": 80, "total_tokens": turn.tokens() + 80}}},
 	)
 }
 
@@ -84,7 +84,7 @@ func (s stream) chatCompletion(model string, turn Turn) {
 	fmt.Fprintf(s.to, "data: %s\n\ndata: [DONE]\n\n", encode(object{
 		"id": "chatcmpl-" + rand.Text(), "object": "chat.completion.chunk", "model": model,
 		"choices": []any{object{"index": 0, "delta": delta, "finish_reason": finish}},
-		"usage":   object{"prompt_tokens": 5000, "completion_tokens": 80, "total_tokens": 5080},
+		"usage":   object{"prompt_tokens": turn.tokens(), "completion_tokens": 80, "total_tokens": turn.tokens() + 80},
 	}))
 }
 
@@ -101,7 +101,7 @@ func geminiResponse(turn Turn) string {
 	return encode(object{
 		"responseId":    rand.Text(),
 		"candidates":    []any{object{"index": 0, "content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": 5000, "candidatesTokenCount": 80, "totalTokenCount": 5080},
+		"usageMetadata": object{"promptTokenCount": turn.tokens(), "candidatesTokenCount": 80, "totalTokenCount": turn.tokens() + 80},
 	})
 }
 

@@ -108,6 +108,11 @@ func (b *Builder) Compaction(summary string) {
 	b.add(model.Entry{Kind: model.EntryCompaction, Text: summary})
 }
 
+// PartialCompaction is Compaction where the latest steps stay beside the summary.
+func (b *Builder) PartialCompaction(summary string) {
+	b.add(model.Entry{Kind: model.EntryCompaction, Text: summary, KeepsTail: true})
+}
+
 // TurnEnd marks that the agent stopped.
 func (b *Builder) TurnEnd() { b.add(model.Entry{Kind: model.EntryTurnEnd}) }
 

@@ -76,6 +76,8 @@ type Entry struct {
 	Stop    *Stop
 	Count   int
 	Folder  string // where a search looked, if its call says; it may be relative
+	// KeepsTail marks a compaction after which the model still gets the latest steps as they were.
+	KeepsTail bool
 	Occasion
 }
 

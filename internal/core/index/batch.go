@@ -30,12 +30,13 @@ type Source struct {
 
 // Entry is a step of a session as the index keeps it.
 type Entry struct {
-	Ref      string
-	Subagent string // its thread's; set only in an Update
-	Folder   string // a search's; set only in an Update
-	Kind     model.EntryKind
-	Time     time.Time
-	Text     string // for an edit or a read, the file's path with links resolved
+	Ref       string
+	Subagent  string // its thread's; set only in an Update
+	Folder    string // a search's; set only in an Update
+	KeepsTail bool   // a compaction's; set only in an Update
+	Kind      model.EntryKind
+	Time      time.Time
+	Text      string // for an edit or a read, the file's path with links resolved
 	Details
 
 	round    int
@@ -140,7 +141,7 @@ func (b *Batch) Add(id model.ThreadID, added model.Entry) {
 // entryOf takes what both a full read and a skim need of an entry.
 func entryOf(added model.Entry) Entry {
 	entry := Entry{Kind: added.Kind, Time: sane(added.Time), Text: strings.ToValidUTF8(added.Text, "\uFFFD")}
-	entry.Count = added.Count
+	entry.Count, entry.KeepsTail = added.Count, added.KeepsTail
 	if added.Stop != nil {
 		entry.Stop = &model.Stop{Kind: added.Stop.Kind, Resets: sane(added.Stop.Resets)}
 	}

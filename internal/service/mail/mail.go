@@ -56,12 +56,13 @@ type Composer func(sessions.Local, *Delivery) string
 
 // Service sends and delivers messages.
 type Service struct {
-	env      *service.Env
-	sessions Sessions
-	team     Team
-	workers  *service.Workers
-	started  time.Time
-	slept    memo.Table[string, bool] // by recipient: its background hook waits, or did as the last node ended
+	env        *service.Env
+	sessions   Sessions
+	team       Team
+	workers    *service.Workers
+	started    time.Time
+	slept      memo.Table[string, bool]       // by recipient: its background hook waits, or did as the last node ended
+	unanswered memo.Table[string, unanswered] // by recipient
 
 	broadcastsMu sync.Mutex
 	broadcasts   memo.Table[string, []broadcast] // by project
@@ -80,6 +81,7 @@ func New(env *service.Env, sessions Sessions, team Team) *Service {
 		env: env, sessions: sessions, team: team, workers: service.NewWorkers(env.Ctx),
 		broadcasts:  memo.NewTable[string, []broadcast](env.Memo, "broadcasts", model.Recent),
 		slept:       memo.NewTable[string, bool](env.Memo, "slept", model.Recent),
+		unanswered:  memo.NewTable[string, unanswered](env.Memo, "unanswered", model.Recent),
 		unconfirmed: map[string][]unconfirmed{},
 		turns:       map[string]*turn{}, sleepers: map[string]*sleeper{}, woken: map[string]attempt{}, senders: map[string]*rate.Limiter{},
 	}
@@ -190,10 +192,15 @@ func (s *Service) mark(mail []kv.Mail, state model.Delivery) (failures error) {
 	return failures
 }
 
-// Update marks as seen the messages that have appeared in their recipients' own transcripts.
+// Update marks as seen the messages that have appeared in their recipients' own transcripts,
+// and takes back those that only a summariser then got.
 func (s *Service) Update(update index.Update) {
 	for _, entry := range update.Entries {
-		if entry.Kind != model.EntryInjected || entry.Subagent != "" {
+		if entry.Subagent != "" {
+			continue
+		}
+		if entry.Kind != model.EntryInjected {
+			s.settleUnanswered(entry)
 			continue
 		}
 		s.Confirm(entry.Ref, entry.Text)
@@ -202,7 +209,9 @@ func (s *Service) Update(update index.Update) {
 		for _, project := range session.Projects {
 			// A pipe may have let a message's id through, and not its text.
 			arrived := func(m kv.Mail) bool { return isRead(m) || holdsAll(unencoded(entry.Text), signsOf(m.Value)) }
-			s.env.Report(s.mark(model.Filter(s.env.View.Mail(project, named), arrived), model.Seen))
+			shown := model.Filter(s.env.View.Mail(project, named), arrived)
+			s.noteUnanswered(entry.Ref, shown)
+			s.env.Report(s.mark(shown, model.Seen))
 		}
 	}
 }

@@ -1,0 +1,48 @@
+package mail_test
+
+import (
+	"testing"
+
+	"agentsync/internal/base/model"
+	"agentsync/internal/core/api"
+	"agentsync/internal/core/index"
+	st "agentsync/internal/testkit/servicetest"
+)
+
+func TestMailThatOnlyASummariserGotIsQueuedAgain(t *testing.T) {
+	t.Parallel()
+	compaction := index.Entry{Kind: model.EntryCompaction}
+	interruption := index.Entry{Kind: model.EntryTurnEnd, Details: index.Details{Stop: &model.Stop{Kind: model.StopInterrupted}}}
+	for name, c := range map[string]struct {
+		next []index.Entry
+		want model.Delivery
+	}{
+		"compacted at once":       {[]index.Entry{compaction}, model.Queued},
+		"after a parallel call":   {[]index.Entry{{Kind: model.EntryRead}, compaction}, model.Queued},
+		"after an interruption":   {[]index.Entry{interruption, compaction}, model.Queued},
+		"after a subagent's word": {[]index.Entry{{Kind: model.EntryReply, Subagent: "a"}, compaction}, model.Queued},
+		"after a reply":           {[]index.Entry{{Kind: model.EntryReply}, compaction}, model.Seen},
+		"after the turn":          {[]index.Entry{{Kind: model.EntryTurnEnd}, compaction}, model.Seen},
+		"kept beside the summary": {[]index.Entry{{Kind: model.EntryCompaction, KeepsTail: true}}, model.Seen},
+		"a subagent's compaction": {[]index.Entry{{Kind: model.EntryCompaction, Subagent: "a"}}, model.Seen},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := st.New(t, "ann")
+			s := h.Session(h.Dir, "Add VAT")
+			st.Must(h.Mail.Send(h.Call(), api.SendArgs{Text: "main is frozen"}))
+			entries := append([]index.Entry{{Kind: model.EntryInjected, Text: hear(h, s, true)}}, c.next...)
+			for i := range entries {
+				entries[i].Ref = s.Ref
+			}
+			for range 2 { // a rewritten transcript gives its entries again
+				h.Mail.Update(index.Update{Entries: entries})
+				st.Want(t, states(h), []model.Delivery{c.want})
+			}
+			if c.want == model.Queued {
+				st.WantText(t, hear(h, s, true), "main is frozen")
+				h.Mail.Update(index.Update{Entries: entries})
+				st.Want(t, states(h), []model.Delivery{model.Seen})
+			}
+		})
+	}
+}
