@@ -70,9 +70,10 @@ func (t *transcript) take(s *state, line jsontree.Value) error {
 	case "assistant":
 		t.begin(s, r).assistant()
 	case "system":
-		if r.subtype == "turn_duration" {
+		switch r.subtype {
+		case "turn_duration":
 			t.begin(s, r).endTurn(nil)
-		} else if r.subtype == "compact_boundary" {
+		case "compact_boundary":
 			s.KeepsTail = line.Get("compactMetadata").Get("preservedSegment").Get("tailUuid").Str() != ""
 		}
 	case "attachment":

@@ -36,7 +36,7 @@ func (a adapter) dialDaemon(ctx context.Context) (*daemon, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", socket)
 	}
 	client := &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
-	conn, _, err := websocket.Dial(ctx, "ws://localhost", &websocket.DialOptions{HTTPClient: client})
+	conn, _, err := websocket.Dial(ctx, "ws://localhost", &websocket.DialOptions{HTTPClient: client}) //nolint:bodyclose // Dial owns the body
 	if err != nil {
 		return nil, fmt.Errorf("connect to Codex's daemon: %w", err)
 	}
