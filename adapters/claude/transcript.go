@@ -35,6 +35,8 @@ type state struct {
 	// Orphan is set in a fork whose parent is gone, which keeps the rounds that it copied.
 	Orphan bool `json:"orphan,omitempty"`
 	InTurn bool `json:"in_turn,omitempty"`
+	// KeepsTail is true if the latest compaction kept the last steps beside its summary.
+	KeepsTail bool `json:"keeps_tail,omitempty"`
 	// Inherited is true within a round that a fork copied from its parent.
 	Inherited bool `json:"inherited,omitempty"`
 	// Answered is true once the model has spoken in this very session.
@@ -68,8 +70,11 @@ func (t *transcript) take(s *state, line jsontree.Value) error {
 	case "assistant":
 		t.begin(s, r).assistant()
 	case "system":
-		if r.subtype == "turn_duration" {
+		switch r.subtype {
+		case "turn_duration":
 			t.begin(s, r).endTurn(nil)
+		case "compact_boundary":
+			s.KeepsTail = line.Get("compactMetadata").Get("preservedSegment").Get("tailUuid").Str() != ""
 		}
 	case "attachment":
 		if isWantedAttachment(string(r.attachment.Get("type").Bytes())) {

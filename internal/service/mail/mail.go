@@ -56,12 +56,13 @@ type Composer func(sessions.Local, *Delivery) string
 
 // Service sends and delivers messages.
 type Service struct {
-	env      *service.Env
-	sessions Sessions
-	team     Team
-	workers  *service.Workers
-	started  time.Time
-	slept    memo.Table[string, bool] // by recipient: its background hook waits, or did as the last node ended
+	env        *service.Env
+	sessions   Sessions
+	team       Team
+	workers    *service.Workers
+	started    time.Time
+	slept      memo.Table[string, bool]       // by recipient: its background hook waits, or did as the last node ended
+	unanswered memo.Table[string, unanswered] // by recipient
 
 	broadcastsMu sync.Mutex
 	broadcasts   memo.Table[string, []broadcast] // by project
@@ -69,7 +70,7 @@ type Service struct {
 	mu          sync.Mutex
 	turns       map[string]*turn         // by recipient, while a delivery runs or waits
 	sleepers    map[string]*sleeper      // by recipient, while its background hook waits
-	woken       map[string]time.Time     // by recipient: the last attempt to wake it, until one succeeds
+	woken       map[string]attempt       // by recipient: the last attempt to wake it, until one succeeds
 	senders     map[string]*rate.Limiter // by sender, until its allowance is whole again
 	unconfirmed map[string][]unconfirmed // by recipient, the oldest first
 }
@@ -80,8 +81,9 @@ func New(env *service.Env, sessions Sessions, team Team) *Service {
 		env: env, sessions: sessions, team: team, workers: service.NewWorkers(env.Ctx),
 		broadcasts:  memo.NewTable[string, []broadcast](env.Memo, "broadcasts", model.Recent),
 		slept:       memo.NewTable[string, bool](env.Memo, "slept", model.Recent),
+		unanswered:  memo.NewTable[string, unanswered](env.Memo, "unanswered", model.Recent),
 		unconfirmed: map[string][]unconfirmed{},
-		turns:       map[string]*turn{}, sleepers: map[string]*sleeper{}, woken: map[string]time.Time{}, senders: map[string]*rate.Limiter{},
+		turns:       map[string]*turn{}, sleepers: map[string]*sleeper{}, woken: map[string]attempt{}, senders: map[string]*rate.Limiter{},
 	}
 }
 
@@ -102,7 +104,7 @@ func (s *Service) prune() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.senders, func(_ string, allowance *rate.Limiter) bool { return allowance.Tokens() >= burst })
-	maps.DeleteFunc(s.woken, func(_ string, at time.Time) bool { return time.Since(at) >= wakeRetry })
+	maps.DeleteFunc(s.woken, func(_ string, last attempt) bool { return time.Since(last.at) >= wakeRetry })
 	maps.DeleteFunc(s.unconfirmed, func(_ string, all []unconfirmed) bool {
 		return len(all) == 0 || time.Since(all[len(all)-1].sent) >= confirmWithin
 	})
@@ -190,10 +192,15 @@ func (s *Service) mark(mail []kv.Mail, state model.Delivery) (failures error) {
 	return failures
 }
 
-// Update marks as seen the messages that have appeared in their recipients' own transcripts.
+// Update marks as seen the messages that have appeared in their recipients' own transcripts,
+// and takes back those that only a summariser then got.
 func (s *Service) Update(update index.Update) {
 	for _, entry := range update.Entries {
-		if entry.Kind != model.EntryInjected || entry.Subagent != "" {
+		if entry.Subagent != "" {
+			continue
+		}
+		if entry.Kind != model.EntryInjected {
+			s.settleUnanswered(entry)
 			continue
 		}
 		s.Confirm(entry.Ref, entry.Text)
@@ -202,7 +209,9 @@ func (s *Service) Update(update index.Update) {
 		for _, project := range session.Projects {
 			// A pipe may have let a message's id through, and not its text.
 			arrived := func(m kv.Mail) bool { return isRead(m) || holdsAll(unencoded(entry.Text), signsOf(m.Value)) }
-			s.env.Report(s.mark(model.Filter(s.env.View.Mail(project, named), arrived), model.Seen))
+			shown := model.Filter(s.env.View.Mail(project, named), arrived)
+			s.noteUnanswered(entry.Ref, shown)
+			s.env.Report(s.mark(shown, model.Seen))
 		}
 	}
 }
