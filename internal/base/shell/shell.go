@@ -167,7 +167,7 @@ func (l *Line) read(typed string, now state, outer command) {
 		if l.last = words[0]; words[0] == "exit" && l.Program != "" || !c.writes && isViewer(words[0], words[1:]) {
 			continue
 		}
-		l.Program, l.Dir, l.hidesStatus = cmp.Or(taskOf(words), words[0]), now.Dir, l.hidesStatus || c.hidden
+		l.Program, l.Dir, l.hidesStatus = cmp.Or(taskOf(words), words[0]), now.Dir, l.hidesStatus || c.hidden && words[0] != "exit"
 		var check Check
 		if check, l.endsInCheck = checkOf(c, now); l.endsInCheck {
 			l.Checks = append(l.Checks, check)

@@ -212,6 +212,7 @@ func TestHiddenStatusAgreesWithBash(t *testing.T) {
 		"echo `pytest`", "touch /dev/null $(pytest)", "cat <(pytest)", "export A=$(pytest)", "A=$(pytest) env", "echo ${A:-$(pytest)}",
 		`cat <<<"$(pytest)"`, "cat <<END\n$(pytest)\nEND", "{ cat; } < <(pytest)", "for a in $(pytest); do echo; done",
 		"echo $(echo $(pytest))", "bash -c 'echo $(pytest)'", "pytest; env", "pytest | env", "echo '$(pytest)'; pytest",
+		"true && exit 0; pytest", "if true; then exit; fi\npytest", "cd . || exit; pytest", "cd . || exit 1; pytest",
 	} {
 		for _, program := range []string{"pytest", "terraform"} {
 			line := strings.ReplaceAll(line, "pytest", program)

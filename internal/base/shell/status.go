@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +17,27 @@ type vouched struct {
 func vouchedIn(file *syntax.File) map[*syntax.Stmt]bool {
 	v := vouched{statements: map[*syntax.Stmt]bool{}}
 	v.list(file.Stmts)
+	if exit := firstCleanExit(file); exit != nil { // what follows may never have run
+		maps.DeleteFunc(v.statements, func(statement *syntax.Stmt, _ bool) bool { return statement.Pos().After(exit.Pos()) })
+	}
 	return v.statements
+}
+
+// firstCleanExit returns the first `exit` that may end the shell with 0, or nil.
+func firstCleanExit(file *syntax.File) *syntax.Stmt {
+	afterFailure := map[*syntax.Stmt]bool{}
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.BinaryCmd:
+			afterFailure[node.Y] = node.Op == syntax.OrStmt
+		case *syntax.Stmt:
+			words := literals(node)
+			if len(words) > 0 && words[0] == "exit" && (!exitsWithFailure(node) || len(words) == 1 && !afterFailure[node]) {
+				return node
+			}
+		}
+	}
+	return nil
 }
 
 func (v *vouched) list(statements []*syntax.Stmt) {

@@ -12,7 +12,7 @@ import (
 	"agentsync/kv"
 )
 
-// forecastTimeout is how long a sender waits to hear whether a message wakes. A node of an old version says nothing.
+// forecastTimeout is how long a sender waits to hear whether a message wakes.
 const forecastTimeout = 2 * time.Second
 
 // outlook says when a recipient will see a message, as far as this host can tell.
