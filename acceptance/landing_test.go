@@ -114,6 +114,17 @@ func TestTryGivesTheOrderAndALineForTheFirstScreen(t *testing.T) {
 	}
 }
 
+func TestTryRunsTheSavedCheckWithItsVariables(t *testing.T) {
+	ann := solo(t)
+	ann.Worktree("tax").Write("tax.txt", "20")
+	ann.Vars["RUN_SLOW"], ann.Vars["DB_PASS"] = "1", "plain-words"
+	ann.Try("try", "--run", `test "$RUN_SLOW" != 1 || test -n "$DB_PASS" -a ! -e tax.txt`, "--save")
+	delete(ann.Vars, "RUN_SLOW")
+	testbed.WantText(t, ann.Try("try").Stdout, "fails the check on its own.")
+	delete(ann.Vars, "DB_PASS")
+	testbed.WantText(t, ann.Try("try").Stdout, "it lacks DB_PASS")
+}
+
 func TestASavedCheckRunsByItselfAndTellsBothAgents(t *testing.T) {
 	ann := solo(t)
 	const check = `! { test -e caller.txt && ! grep -q 'Total() int' cart.go && echo 'FAIL caller.txt:1: want an int'; }`

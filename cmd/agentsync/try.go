@@ -90,6 +90,7 @@ func (a *app) try(cmd *cobra.Command, refs []string, options trial.Options) erro
 		}
 	}
 	if !cmd.Flags().Changed("run") {
+		options = options.AsSaved(plan.Saved, os.Environ(), os.LookupEnv)
 		options.Check.Command = plan.Saved.Command
 		if options.Check.Timeout == 0 {
 			options.Check.Timeout = plan.Saved.Timeout

@@ -164,6 +164,9 @@ func (p Page) blocked(trial model.Trial, blocked model.Blocked) {
 		who += " (" + model.ShortRef(blocked.Session) + ")"
 	}
 	with, paths := namesIn(trial, blocked.With), text.Line(text.List(blocked.Paths, 6), 600)
+	if blocked.Unnamed {
+		paths = ""
+	}
 	switch {
 	case blocked.Reason == model.BlockedUnseen:
 		p.Styled(Yellow, "%s could not be seen: %s.", who, text.Line(blocked.Detail, 400))
@@ -176,9 +179,9 @@ func (p Page) blocked(trial model.Trial, blocked model.Blocked) {
 	case blocked.Reason == model.BlockedMerge:
 		p.Styled(Red, "%s does not merge with %s%s.", who, cmp.Or(with, "the rest"), prefixed(", in ", paths))
 	case blocked.Reason == model.BlockedBroken:
-		p.Styled(Red, "%s merges with %s, and the check then fails, at %s.", who, with, paths)
+		p.Styled(Red, "%s merges with %s, and the check then fails%s.", who, with, prefixed(", at ", paths))
 	default:
-		p.Styled(Red, "%s fails the check on its own, at %s.", who, paths)
+		p.Styled(Red, "%s fails the check on its own%s.", who, prefixed(", at ", paths))
 	}
 	if blocked.Detail != "" {
 		p.Printf("%s", text.Quote(blocked.Detail))

@@ -138,6 +138,8 @@ type Blocked struct {
 	With    []string    `json:"with"`
 	Paths   []string    `json:"paths"`
 	Reason  BlockReason `json:"reason"`
+	// Unnamed says that a check's output names no changed file. Paths then has the first, since a conflict needs one.
+	Unnamed bool `json:"unnamed,omitempty"`
 	// Easy says that the sides only add lines at one place. Union has the lines of .gitattributes that keep both.
 	Easy  bool     `json:"easy,omitempty"`
 	Union []string `json:"union,omitempty"`

@@ -50,7 +50,7 @@ func TestBlame(t *testing.T) {
 		for _, first := range p.names[:j] {
 			got := judge(t, plan, first+second, func(has func(string) bool) bool { return has(first) && has(second) })
 			rest := slices.Delete(slices.Clone(p.names), j, j+1)
-			wantTrial(t, got, strings.Join(rest, " "), model.Blocked{Session: second, With: words(first), Paths: words(second), Reason: "broken"})
+			wantTrial(t, got, strings.Join(rest, " "), model.Blocked{Session: second, With: words(first), Paths: words(second), Reason: "broken", Unnamed: true})
 			if got.Check.Runs > 18 || got.Check.Passed || got.Clean() {
 				t.Errorf("%s and %s: %+v", first, second, got.Check)
 			}
@@ -59,8 +59,8 @@ func TestBlame(t *testing.T) {
 
 	mixed := func(has func(string) bool) bool { return has("c") || has("a") && has("d") && has("g") }
 	wantTrial(t, judge(t, plan, "mixed", mixed), "a b d e f h",
-		model.Blocked{Session: "c", With: words(""), Paths: words("c"), Reason: "fails"},
-		model.Blocked{Session: "g", With: words("a d"), Paths: words("g"), Reason: "broken"})
+		model.Blocked{Session: "c", With: words(""), Paths: words("c"), Reason: "fails", Unnamed: true},
+		model.Blocked{Session: "g", With: words("a d"), Paths: words("g"), Reason: "broken", Unnamed: true})
 	sound := func(func(string) bool) bool { return false }
 	if first := judge(t, plan, "mixed", sound); !first.Clean() || !first.Check.CachedAt.IsZero() {
 		t.Errorf("a failure outlasted its cause: %+v, %+v", first.Blocked, first.Check)
@@ -133,7 +133,7 @@ func TestWorkComesAfterTheWorkThatItNeeds(t *testing.T) {
 		"each other":           {fails: func(has func(string) bool) bool { return has("a") != has("c") }, order: "b d a c", together: "a c"},
 		"beside broken work": {
 			fails: func(has func(string) bool) bool { return has("a") && !has("b") || has("d") }, order: "b a c",
-			blocked: []model.Blocked{{Session: "d", With: words(""), Paths: words("d"), Reason: "fails"}},
+			blocked: []model.Blocked{{Session: "d", With: words(""), Paths: words("d"), Reason: "fails", Unnamed: true}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -142,6 +142,18 @@ func TestWorkComesAfterTheWorkThatItNeeds(t *testing.T) {
 				t.Errorf("got %+v", got.Check)
 			}
 		})
+	}
+}
+
+func TestAServiceThatStopsIsNoDependencyBetweenWork(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "start", "1")
+	p.add("a", p.Repo, "a", "1")
+	p.add("b", p.Repo, "b", "1")
+	runs := 0
+	got := judge(t, p.plan(), "stops", func(func(string) bool) bool { runs++; return runs > 1 })
+	if got.Clean() || !got.Check.TargetFails || len(got.Check.Together) > 0 || len(got.Blocked) > 0 {
+		t.Errorf("got %+v, %+v", got.Blocked, got.Check)
 	}
 }
 

@@ -3,13 +3,13 @@ package trial
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
+	"agentsync/internal/base/model"
 	"agentsync/internal/base/safewrite"
 	"agentsync/internal/core/githazard"
 )
@@ -38,12 +38,29 @@ func (s *scratch) movedVariables() map[string]string {
 	return variables
 }
 
-// spelledOut moves some of the check's commands, and fills in the variables that they, its other scripts or its environment set.
+// variableFile matches the included files that set variables for a shell or for make.
+var variableFile = regexp.MustCompile(`\.env[^/]*$|\.(mk|sh)$`)
+
+// includedVariables returns the texts of such files as the check gets them.
+func (s *scratch) includedVariables() string {
+	var texts []string
+	for _, name := range model.Filter(slices.Sorted(maps.Keys(s.setup.settings)), variableFile.MatchString) {
+		texts = append(texts, s.setup.commandMoves.text(commentLine.ReplaceAllString(s.setup.settings[name], "")))
+	}
+	return strings.Join(texts, "\n")
+}
+
+// spelledOut moves some of the check's commands, and fills in the variables that they, its other files or its environment set.
 func (s *scratch) spelledOut(commands string) string {
-	const deepest, longest = 8, 4 << 10
 	commands = s.moveCommands(commands)
+	return fill(commands, s.valuesAfter(s.moveCommands(s.setup.scripts.text)+"\n"+commands))
+}
+
+// valuesAfter returns the check's variables once its included files and some commands have set theirs.
+func (s *scratch) valuesAfter(commands string) map[string]string {
+	const deepest, longest = 8, 4 << 10
 	values := s.movedVariables()
-	for _, set := range definition.FindAllStringSubmatch(s.moveCommands(s.setup.scripts.text)+"\n"+commands, -1) {
+	for _, set := range definition.FindAllStringSubmatch(s.includedVariables()+"\n"+commands, -1) {
 		value := fill(strings.Trim(set[2], " \t\r\"'"), map[string]string{set[1]: values[set[1]]})
 		values[set[1]] = value[:min(len(value), longest)]
 	}
@@ -54,7 +71,7 @@ func (s *scratch) spelledOut(commands string) string {
 			}
 		}
 	}
-	return fill(commands, values)
+	return values
 }
 
 // fill replaces each variable that has a value or a default.
@@ -67,6 +84,7 @@ func fill(text string, values map[string]string) string {
 
 // staysBehind says which command would still work in a real checkout, or is "".
 func (s *scratch) staysBehind() string {
+	const inOnePiece = "; write that path in one piece, or from the checkout's root"
 	var scripts []string
 	for _, script := range s.setup.scripts.shell {
 		scripts = append(scripts, s.moveCommands(script))
@@ -78,13 +96,18 @@ func (s *scratch) staysBehind() string {
 			scripts = append(scripts, line)
 		}
 	}
-	variables := s.movedVariables()
+	variables := s.valuesAfter("")
+	for _, set := range definition.FindAllStringSubmatch(s.includedVariables(), -1) {
+		if value := variables[set[1]]; set[1] != "HOME" && s.setup.moves.text(value) != value {
+			return "an included file puts " + set[1] + " together so that it leads into a real checkout" + inOnePiece
+		}
+	}
 	for _, script := range scripts {
 		for _, call := range githazard.CallsWith(runtime.GOOS, script, maps.Clone(variables), "") {
 			for _, word := range append(slices.Clip(call.Args), call.Dir) {
 				name := word[strings.LastIndex(word, "=")+1:]
 				if moved, isReal := s.setup.moves.path(name); isReal && safewrite.Within(s.dir, moved) {
-					return fmt.Sprintf("it would work on %s, in a real checkout; write that path in one piece, or from the checkout's root", name)
+					return "it would work on " + name + ", in a real checkout" + inOnePiece
 				}
 			}
 		}

@@ -22,8 +22,8 @@ const includeFile = ".worktreeinclude"
 var dependencyNames = regexp.MustCompile(
 	`(^|/)(node_modules|bower_components|vendor|deps|Pods|__pypackages__|\.bundle|\.yarn/(cache|unplugged)|\.pnp\.[\w.]+)$`)
 
-// buildCaches matches the folders in which tools keep build output among the dependencies.
-var buildCaches = regexp.MustCompile(`(^|/)node_modules/\.(cache|tmp|vite|vite-temp|vitest)$`)
+// buildCaches matches the build output that tools keep among the dependencies, and Yarn's archives of local packages.
+var buildCaches = regexp.MustCompile(`(^|/)(node_modules/\.(cache|tmp|vite|vite-temp|vitest)|\.yarn/cache/[^/]+-file-\w+-\w+\.zip)$`)
 
 // manifests matches the files that say which dependencies a project has.
 var manifests = regexp.MustCompile(`(^|/)(package\.json|npm-shrinkwrap\.json|[^/]*[.-]lockb?(\.\w+)?|pyproject\.toml|setup\.(py|cfg)|` +

@@ -40,6 +40,11 @@ func (m mirror) add(name, source string, isDependency bool, skipped map[string]b
 	if _, taken := m[name]; taken {
 		return nil
 	}
+	return m.fill(name, source, isDependency, skipped)
+}
+
+// fill takes what the mirror lacks of a folder. It does not mix two copies of one package.
+func (m mirror) fill(name, source string, isDependency bool, skipped map[string]bool) error {
 	source = safewrite.Resolve(source)
 	return filepath.WalkDir(source, func(file string, entry fs.DirEntry, err error) error {
 		inner := path.Join(name, filepath.ToSlash(file[len(source):]))
@@ -47,11 +52,13 @@ func (m mirror) add(name, source string, isDependency bool, skipped map[string]b
 		if err == nil {
 			info, err = entry.Info()
 		}
+		known, isKnown := m[inner]
+		isComplete := isKnown && (!known.info.IsDir() || m[inner+"/package.json"].path != "")
 		switch {
 		case isOutOfReach(err):
 		case err != nil:
 			return err
-		case skipped[file] || buildCaches.MatchString(inner):
+		case skipped[file] || buildCaches.MatchString(inner) || isComplete:
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
@@ -141,8 +148,10 @@ func (o original) copyFile(root *os.Root, name string, moves relocation) error {
 			return err
 		}
 		// This copy gets a time of its own, so that Python does not take the original's compiled form for it.
-		if moved := moves.text(string(content)); moved != string(content) && !linediff.IsBinary(content) {
-			return root.WriteFile(name, []byte(quoteInterpreter(string(content), moved)), o.info.Mode().Perm())
+		if !linediff.IsBinary(content) {
+			if moved := moves.text(string(content)); moved != string(content) {
+				return root.WriteFile(name, []byte(quoteInterpreter(string(content), moved)), o.info.Mode().Perm())
+			}
 		}
 	}
 	from, err := os.Open(o.path)

@@ -64,8 +64,10 @@ func (s *scratch) refresh(ctx context.Context, commit string) (fresh freshChecko
 	if err := prune(s.besideDir(), namesOf(nil, s.setup.beside), func(string, fs.DirEntry) bool { return false }); err != nil {
 		return fresh, err
 	}
-	err = errors.Join(s.setup.inside.copyTo(s.dir, s.setup.moves, checkout.Files), s.setup.beside.copyTo(s.besideDir(), s.setup.moves, nil))
-	if err != nil {
+	moves := s.setup.moves.respelled(folderVariables(s.options.Env))
+	if err := errors.Join(s.setup.inside.copyTo(s.dir, moves, checkout.Files), s.setup.beside.copyTo(s.besideDir(), moves, nil)); err != nil {
+		return fresh, err
+	} else if err := renewLocalPackages(s.dir, checkout.Files); err != nil {
 		return fresh, err
 	}
 	if fresh.env, err = s.setup.moves.environment(s.options.Env, s.steeringDir()); err != nil {

@@ -26,9 +26,12 @@ func (r relocation) with(old, replacement string) relocation {
 	return r
 }
 
+// ofThisProcess matches the links that lead elsewhere for a check than they do here.
+var ofThisProcess = regexp.MustCompile(`^/(dev/(std|fd)|proc/self)`)
+
 // path moves an absolute path, also one that leads there through links.
 func (r relocation) path(name string) (string, bool) {
-	if !filepath.IsAbs(name) {
+	if !filepath.IsAbs(name) || ofThisProcess.MatchString(name) {
 		return name, false
 	}
 	for _, spelled := range []string{filepath.Clean(name), safewrite.Resolve(name)} {
@@ -116,17 +119,36 @@ func (r relocation) replace(s string, spell func(before, folder string) string) 
 	var moved strings.Builder
 	copied := 0
 	for at := 0; at < len(s); at++ {
-		i := slices.IndexFunc(r, func(pair [2]string) bool {
-			rest, found := strings.CutPrefix(s[at:], pair[0])
-			return found && (rest == "" || strings.ContainsAny(rest[:1], "/\\ \t\r\n:;,\"')]}&|`"))
-		})
-		if i >= 0 && beforePath.MatchString(s[max(at-5, 0):at]) {
-			moved.WriteString(s[copied:at] + spell(s[:at], r[i][1]))
-			copied = at + len(r[i][0])
+		if old, replacement := r.pairAt(s, at); old != "" {
+			moved.WriteString(s[copied:at] + spell(s[:at], replacement))
+			copied = at + len(old)
 			at = copied - 1
 		}
 	}
 	return moved.String() + s[copied:]
+}
+
+// plainPath matches the start of an absolute path, as far as it needs no quotes and has no variable or wildcard.
+var plainPath = regexp.MustCompile(`^(/[\pL\pN_.@+-]+)+`)
+
+// pairAt returns the old path that starts at some place in a text, as it is written there, and the new one.
+func (r relocation) pairAt(s string, at int) (old, replacement string) {
+	i := slices.IndexFunc(r, func(pair [2]string) bool {
+		rest, found := strings.CutPrefix(s[at:], pair[0])
+		return found && (rest == "" || strings.ContainsAny(rest[:1], "/\\ \t\r\n:;,\"')]}&|`"))
+	})
+	if i < 0 && s[at] != '/' || !beforePath.MatchString(s[max(at-5, 0):at]) {
+		return "", ""
+	} else if i >= 0 {
+		return r[i][0], r[i][1]
+	}
+	written := plainPath.FindString(s[at:])
+	if written == "" || safewrite.Resolve(written) == written {
+		return "", ""
+	} else if moved, inside := r.path(written); inside {
+		return written, moved
+	}
+	return "", ""
 }
 
 // dropped are the variables that would point git at another repository, as they do
@@ -142,6 +164,7 @@ func (r relocation) environment(env []string, tools string) ([]string, error) {
 	}
 	var moved []string
 	var pythonPath, home, userBase string
+	respelled := r.respelled(folderVariables(env))
 	for _, pair := range env {
 		name, value, _ := strings.Cut(pair, "=")
 		if slices.Contains(dropped, name) {
@@ -156,7 +179,7 @@ func (r relocation) environment(env []string, tools string) ([]string, error) {
 			value = path
 		}
 		if name != "HOME" {
-			value = r.text(value)
+			value = respelled.text(value)
 		}
 		switch moved = append(moved, name+"="+value); name {
 		case "PYTHONPATH":

@@ -74,7 +74,7 @@ func blockedByCheck(w *work, failed clash) model.Blocked {
 		Paths: namedFiles(failed.failure.Output, changed), Detail: failingLines(failed.failure.Output, changed),
 	}
 	if len(blocked.Paths) == 0 {
-		blocked.Paths = changed[:1]
+		blocked.Paths, blocked.Unnamed = changed[:1], true
 	}
 	if len(failed.members) == 1 {
 		blocked.Reason = model.BlockedFails

@@ -9,7 +9,6 @@ import (
 
 	"agentsync/internal/base/model"
 	"agentsync/internal/core/privacy"
-	"agentsync/internal/core/snapshot"
 )
 
 var (
@@ -19,15 +18,11 @@ var (
 
 // findSecrets lists the values that a check may print without their names: those
 // of its variables and of the included files that look secret. The longest comes first.
-func findSecrets(options Options, copied mirror, dependencies []string) []string {
-	const shortest, largestFile = 6, 64 << 10
+func findSecrets(options Options, included map[string]string) []string {
+	const shortest = 6
 	pairs := slices.Clone(options.Env)
-	for name, file := range copied {
-		if !file.info.Mode().IsRegular() || file.info.Size() > largestFile || snapshot.Under(name, dependencies...) {
-			continue
-		}
-		content, _ := os.ReadFile(file.path) // then the check does not get it either
-		for _, match := range setting.FindAllStringSubmatch(string(content), -1) {
+	for _, content := range included {
+		for _, match := range setting.FindAllStringSubmatch(content, -1) {
 			pairs = append(pairs, match[1]+"="+match[2])
 		}
 	}

@@ -54,8 +54,13 @@ func (t *trial) sequence(ctx context.Context) error {
 			rest = checked(t.order)
 		}
 	}
-	if t.checker.result.Together = nil; len(rest) > 1 {
+	if t.checker.result.Together = nil; len(rest) < 2 {
+		return nil
+	}
+	// The parts may have failed because something outside the tree has gone down since the whole passed.
+	whole, err := t.checker.recheck(ctx, checked(t.order))
+	if whole.Passed {
 		t.checker.result.Together = refsOf(rest)
 	}
-	return nil
+	return err
 }

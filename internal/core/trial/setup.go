@@ -13,6 +13,7 @@ import (
 	"agentsync/internal/base/repo"
 	"agentsync/internal/base/safewrite"
 	"agentsync/internal/base/text"
+	"agentsync/internal/core/snapshot"
 )
 
 // setup is what a check gets besides the tree, and is the same for all runs of a trial.
@@ -22,7 +23,8 @@ type setup struct {
 	scripts      scripts
 	// inside is copied into the scratch checkout, and beside into a folder next to it.
 	inside, beside mirror
-	dependencies   []string // the folders among inside
+	dependencies   []string          // the folders among inside
+	settings       map[string]string // the small texts among the rest of inside, by name
 	interpreters   []interpreter
 	editable       []string // the real environments, outside the checkouts, that have a package from one
 	refs           string   // lines of an id and a name
@@ -60,7 +62,8 @@ func (s *scratch) newSetup(ctx context.Context) (*setup, error) {
 		}
 	}
 	u.commandMoves = u.commandMoves.respelled(folderVariables(s.options.Env))
-	u.secrets = findSecrets(s.options, u.inside, u.dependencies)
+	u.settings = u.readSettings()
+	u.secrets = findSecrets(s.options, u.settings)
 	refs, err := s.place.Git(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags/", "refs/remotes/")
 	if u.refs = refs; s.plan.TargetBranch != "" {
 		u.refs += fmt.Sprintln(s.plan.TargetCommit, "refs/heads/"+s.plan.TargetBranch)
@@ -74,6 +77,18 @@ func (s *scratch) newSetup(ctx context.Context) (*setup, error) {
 	return u, err
 }
 
+func (u *setup) readSettings() map[string]string {
+	const largest = 64 << 10
+	settings := map[string]string{}
+	for name, file := range u.inside {
+		if file.info.Mode().IsRegular() && file.info.Size() <= largest && !snapshot.Under(name, u.dependencies...) {
+			content, _ := os.ReadFile(file.path) // then the check does not get it either
+			settings[name] = string(content)
+		}
+	}
+	return settings
+}
+
 func (u *setup) addCheckout(ctx context.Context, place repo.Place) error {
 	dependencies, included, err := findUntracked(ctx, place)
 	if err != nil {
@@ -81,6 +96,8 @@ func (u *setup) addCheckout(ctx context.Context, place repo.Place) error {
 	}
 	for _, name := range dependencies {
 		if err := u.addDependency(u.inside, name, place.Abs(name)); err != nil {
+			return err
+		} else if err := u.addBorrowedModules(place, name); err != nil {
 			return err
 		}
 		u.dependencies = model.Union(u.dependencies, name)

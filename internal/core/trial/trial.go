@@ -36,6 +36,33 @@ type Options struct {
 	Branch string
 }
 
+// AsSaved gives the check the variables of the terminal that saved it, in place of those in base.
+// Withheld finds the values that were not stored.
+func (o Options) AsSaved(saved model.CheckSettings, base []string, withheld func(name string) (string, bool)) Options {
+	const shortestSecret = 6
+	o.Env = slices.Clone(saved.Env)
+	if saved.SearchPath != "" {
+		o.Env = append(o.Env, "PATH="+saved.SearchPath)
+	}
+	for _, name := range saved.Withheld {
+		value, found := withheld(name)
+		if !found {
+			o.Unset = append(o.Unset, name)
+			continue
+		}
+		if o.Env = append(o.Env, name+"="+value); len(value) >= shortestSecret {
+			o.Secrets = append(o.Secrets, value)
+		}
+	}
+	for _, pair := range base {
+		name, _, _ := strings.Cut(pair, "=")
+		if !slices.ContainsFunc(o.Env, func(own string) bool { return strings.HasPrefix(own, name+"=") }) {
+			o.Env = append(o.Env, pair)
+		}
+	}
+	return o
+}
+
 // Run carries out a plan.
 func Run(ctx context.Context, plan model.TrialPlan, options Options) (result model.Trial, err error) {
 	store, err := snapshot.Open(ctx, plan.Store)
@@ -125,7 +152,7 @@ func (t *trial) needsUnset(ctx context.Context, options Options) (string, error)
 	if len(needed) == 0 {
 		return "", err
 	}
-	return fmt.Sprintf("it cannot run as in the terminal that saved it, since the node keeps %s only until it stops; "+
+	return fmt.Sprintf("it lacks %s of the terminal that saved it, since what may be secret is not stored; "+
 		"run `agentsync try` there", text.List(needed, 5)), err
 }
 

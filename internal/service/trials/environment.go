@@ -77,25 +77,14 @@ func hasEnvironment(check model.CheckSettings) bool { return len(check.Env)+len(
 
 // options returns what runs a project's saved check as the terminal that saved it did, as far as that is known.
 func (s *savedChecks) options(project string, check model.CheckSettings) trial.Options {
-	const shortestSecret = 6
-	options := trial.Options{Check: check, Env: slices.Clone(check.Env)}
+	var base []string
 	if !hasEnvironment(check) {
-		options.Env = os.Environ()
-	}
-	if check.SearchPath != "" {
-		options.Env = append(options.Env, "PATH="+check.SearchPath)
+		base = os.Environ()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, name := range check.Withheld {
+	return trial.Options{Check: check}.AsSaved(check, base, func(name string) (string, bool) {
 		value, held := s.withheld[project][name]
-		if !held {
-			options.Unset = append(options.Unset, name)
-			continue
-		}
-		if options.Env = append(options.Env, name+"="+value); len(value) >= shortestSecret {
-			options.Secrets = append(options.Secrets, value)
-		}
-	}
-	return options
+		return value, held
+	})
 }
