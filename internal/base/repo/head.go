@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentsync/internal/base/git"
 	"agentsync/internal/base/model"
 )
 
@@ -30,6 +31,21 @@ func (p Place) headBranch() string {
 		return ""
 	}
 	return branch
+}
+
+// HeldBranch is Branch, or else the branch to which a rebase or a bisection will return.
+func (p Place) HeldBranch(ctx context.Context) (string, error) {
+	if branch, err := p.Branch(ctx); err != nil || branch != "" || !p.InGit() {
+		return branch, err
+	}
+	for _, file := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"} {
+		content, _ := os.ReadFile(filepath.Join(p.GitDir, file))
+		name := strings.TrimSpace(string(content))
+		if detached := name == "detached HEAD" || len(name) >= 40 && git.IsID(name); name != "" && !detached {
+			return strings.TrimPrefix(name, localRefs), nil
+		}
+	}
+	return "", nil
 }
 
 // Operation names the git command that is under way, such as merge or rebase, or is

@@ -16,6 +16,8 @@ func (t *Tracker) notice() string {
 	case t.place.Unreachable != "":
 		return fmt.Sprintf("%s is a work tree whose git directory, %s, is not here: "+
 			"conflicts in it rest on transcripts alone", root, t.place.Unreachable)
+	case t.operation != "" && !t.primed:
+		return fmt.Sprintf("%s is in the middle of `git %s`: until that ends, its changes cannot be read", root, t.operation)
 	case t.operation != "":
 		return fmt.Sprintf("%s is in the middle of `git %s`: until that ends, its changes count as they were before",
 			root, t.operation)

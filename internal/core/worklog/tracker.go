@@ -122,8 +122,10 @@ func (t *Tracker) Refresh(
 		t.operation, err = t.place.Operation(ctx)
 	}
 	var report Report
+	var held string // the branch, which the last description may not know
 	if err == nil && t.operation != "" { // while git is between commits the last description stands
 		t.stoppedAfter.Store(new(t.described))
+		held, err = t.place.HeldBranch(ctx)
 	} else if err == nil {
 		t.described = time.Now()
 		t.stoppedAfter.Store(nil)
@@ -140,6 +142,7 @@ func (t *Tracker) Refresh(
 	}
 	t.checkout.Reads = t.readsOf(live)
 	report.Checkout = t.checkout
+	report.Checkout.Branch = cmp.Or(held, t.checkout.Branch)
 	report.Notice = t.notice()
 	return publish(report)
 }

@@ -120,10 +120,10 @@ func (s *Service) Find(c *service.Call, typed string) (Source, error) {
 	if len(matches) == 0 {
 		matches = model.Filter(sources, func(src Source) bool { return src.Owner == typed })
 	}
-	// Of several, the caller does not mean its own, nor one that has changed nothing.
+	// Of several, the caller does not mean its own, nor one that is known to have changed nothing.
 	for _, isLikely := range []func(Source) bool{
 		func(src Source) bool { return src.Place.Root != c.Place.Root },
-		func(src Source) bool { return src.Version != "" },
+		func(src Source) bool { return src.Version != "" || src.Branch != "" && src.Head == "" },
 	} {
 		if likely := model.Filter(matches, isLikely); len(likely) > 0 {
 			matches = likely
@@ -137,6 +137,9 @@ func (s *Service) Find(c *service.Call, typed string) (Source, error) {
 		return Source{}, fmt.Errorf("%q is ambiguous; it matches:\n%s", typed, listSources(matches))
 	case byID:
 		return Source{}, fmt.Errorf("%s has no checkout %s", c.Project.Name, id)
+	}
+	if err := s.checkNotHeld(c, typed); err != nil {
+		return Source{}, err
 	}
 	if src, err := s.findBranch(c, branch); err != nil || src.tip != "" {
 		return src, err
@@ -172,6 +175,17 @@ func (src Source) hasPartOf(ref string) bool {
 		}
 	}
 	return false
+}
+
+// checkNotHeld refuses a branch whose checkout the facts lack, as after a failure of git: its commits are not all of its work.
+func (s *Service) checkNotHeld(c *service.Call, branch string) error {
+	for _, checkout := range s.deps.Checkouts.Of(c.Project.ID) {
+		if held, _ := checkout.Place.HeldBranch(c.Ctx); held == branch { // one broken checkout must not hide every branch
+			return fmt.Errorf("%s is checked out in %s, which could not be read; %s%[1]s gives its commits alone",
+				branch, checkout.Place.Root, model.BranchPrefix)
+		}
+	}
+	return nil
 }
 
 // findBranch returns the zero Source if there is no such branch.

@@ -275,3 +275,46 @@ func TestAFailureOfAnyCallOfGitIsNeverAnAnswer(t *testing.T) {
 	}
 	_ = h.TakeReported() // what failed in the background
 }
+
+func TestABranchInTheMiddleOfAGitCommandIsItsCheckout(t *testing.T) {
+	for name, stop := range map[string]string{
+		"rebase":                 "git rebase --autostash main",
+		"rebase with patches":    "git rebase --apply --autostash main",
+		"rebase from elsewhere":  "git switch -c other && git rebase --autostash main tax",
+		"merge":                  "git merge --autostash main",
+		"bisection":              "git bisect start && git switch --detach",
+		"cherry-pick of another": "git cherry-pick main",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := st.New(t, "ann")
+			s, _ := serve(t, h)
+			dir := h.Worktree("tax")
+			shell(t, h, h.Dir, "echo main > both && git add both && git commit -m Main")
+			shell(t, h, dir, "echo tax > both && git add both && git commit -m Tax && echo more >> cart.go")
+			shell(t, h, dir, stop+" || true")
+			_, err := s.Diff(h.Call(), api.WorkArgs{Ref: "tax"})
+			st.WantError(t, err, "under way in its checkout")
+			_, err = s.Take(h.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}})
+			st.WantError(t, err, "under way in its checkout")
+		})
+	}
+}
+
+func TestABranchWhoseCheckoutCannotBeReadIsNotJustItsCommits(t *testing.T) {
+	t.Parallel()
+	h := st.New(t, "ann")
+	s, _ := serve(t, h)
+	shell(t, h, h.Worktree("tax"), `echo 1 > one && echo damaged > "$(git rev-parse --git-path index)"`)
+	_, err := s.Diff(h.Call(), api.WorkArgs{Ref: "tax"})
+	st.WantError(t, err, "read")
+	st.Must(s.Diff(h.Call(), api.WorkArgs{Ref: "branch:tax"}))
+	_ = h.TakeReported()
+}
+
+// shell runs a line of which no session tells the node.
+func shell(t *testing.T, h *st.Host, dir, line string) {
+	t.Helper()
+	_, err := h.Machine.Run(t.Context(), dir, "sh", "-c", line)
+	st.Check(t, err)
+}
