@@ -90,7 +90,7 @@ var (
 	// KindSnapshot leaves only where Share.Code is set, at any level.
 	KindSnapshot = register[SharedSnapshot]("snapshot", KindSpec{
 		Lane: LaneState, Level: LevelEdits, Key: fields("Checkout Part"),
-		Verbatim: fields("Checkout Part Version Bundle.Commit Bundle.Head Bundle.Base Bundle.Pack"),
+		Verbatim: fields("Checkout Part Version Bundle.Commit Bundle.Head Bundle.Base Bundle.Lineage Bundle.Pack"),
 	})
 	KindWait = register[Wait]("wait", KindSpec{
 		Lane: LaneState, Level: LevelEdits, Key: fields("ID"), Verbatim: fields("ID Session Kind Subject Commit"),

@@ -53,6 +53,8 @@ type Bundle struct {
 	Branch  string    `json:"branch,omitempty"` // the one that the checkout was on
 	Target  string    `json:"target,omitempty"` // the branch that the work is meant for
 	LeftOut []LeftOut `json:"left_out,omitempty"`
+	// Lineage is a hash that is equal for two snapshots of one line of work in a checkout. It is empty if that is not known.
+	Lineage string `json:"lineage,omitempty"`
 	// Pack is a thin git pack of all that Commit has and Base lacks.
 	Pack []byte `json:"pack,omitempty"`
 }

@@ -67,7 +67,7 @@ func (f takenFile) has(fates ...fate) bool {
 
 // stillHeld returns a commit on an earlier take's base with those of its changes that the work tree has kept or built on.
 func (r Request) stillHeld(ctx context.Context, earlier Earlier) (commit string, builtOn []string, err error) {
-	files, err := r.followUp(ctx, earlier)
+	files, err := r.followUp(ctx, earlier, r.Ours.Commit)
 	if err != nil {
 		return "", nil, err
 	}
@@ -95,7 +95,7 @@ func (r Request) stillHeld(ctx context.Context, earlier Earlier) (commit string,
 // onlyNew returns a commit with the changes from base to theirs, but for those that the
 // work tree has already. No take brings these, so no later one may withdraw them.
 func (r Request) onlyNew(ctx context.Context, base, theirs string) (string, error) {
-	files, err := r.followUp(ctx, Earlier{Base: base, Commit: theirs})
+	files, err := r.followUp(ctx, Earlier{Base: base, Commit: theirs}, r.Ours.Commit)
 	if err != nil {
 		return "", err
 	}
@@ -108,6 +108,28 @@ func (r Request) onlyNew(ctx context.Context, base, theirs string) (string, erro
 		}
 	}
 	return r.Store.Amend(ctx, theirs, theirs, entries)
+}
+
+// takenBack names those of a merge's changes that undo an earlier take of the file, wholly or in part.
+func (r Request) takenBack(ctx context.Context, m merge, changes []snapshot.Change) (wholly, partly []string, err error) {
+	if m.taken.Base == m.taken.Commit {
+		return nil, nil, nil
+	}
+	files, err := r.followUp(ctx, m.taken, m.theirs)
+	changed := map[string]bool{}
+	for _, change := range changes {
+		changed[change.Path] = true
+	}
+	for _, file := range files {
+		switch {
+		case !changed[file.Path]:
+		case !file.has(held, adapted, replaced):
+			wholly = append(wholly, file.Path)
+		case file.has(discarded, adapted, replaced):
+			partly = append(partly, file.Path)
+		}
+	}
+	return wholly, partly, err
 }
 
 // with returns the file as it is with only some of its changes.
@@ -128,13 +150,13 @@ func (f takenFile) with(store *snapshot.Store, counts func(fate) bool) (snapshot
 	return snapshot.Entry{Mode: f.After.Mode, ID: id}, err
 }
 
-// followUp finds each file of an earlier take in the work tree, also under a new name.
-func (r Request) followUp(ctx context.Context, earlier Earlier) (files []takenFile, err error) {
+// followUp finds each file of an earlier take in a snapshot, also under a new name.
+func (r Request) followUp(ctx context.Context, earlier Earlier, now string) (files []takenFile, err error) {
 	changes, err := r.Store.Changes(ctx, earlier.Base, earlier.Commit)
 	if err != nil {
 		return nil, err
 	}
-	since, err := r.Store.Stat(ctx, earlier.Commit, r.Ours.Commit)
+	since, err := r.Store.Stat(ctx, earlier.Commit, now)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +174,7 @@ func (r Request) followUp(ctx context.Context, earlier Earlier) (files []takenFi
 	for _, change := range changes {
 		paths = append(paths, names[change.Path])
 	}
-	ours, err := r.Store.Entries(ctx, r.Ours.Commit, paths)
+	ours, err := r.Store.Entries(ctx, now, paths)
 	if err != nil {
 		return nil, err
 	}

@@ -43,12 +43,16 @@ type Result struct {
 	Brought Earlier           // for the next take of the same work
 	// BuiltOn lists the files in which the taker's edits of lines that were taken earlier stay.
 	BuiltOn []string
+	// Withdrawn lists the files in which the author has undone all that was taken earlier. Revised has those with less undone.
+	Withdrawn, Revised []string
 }
 
 // merge is the outcome of merging the work into our snapshot.
 type merge struct {
 	snapshot.Merged
 	merger *snapshot.Merger
+	taken  Earlier // what the work tree still holds of earlier takes
+	theirs string  // the work that was wanted
 	labels *strings.Replacer
 	marked map[string]bool // the files that may hold conflict markers
 }
@@ -87,6 +91,9 @@ func Take(ctx context.Context, r Request) (Result, error) {
 	}
 	files, err := r.Store.Stat(ctx, r.Ours.Commit, m.Commit)
 	if err != nil {
+		return Result{}, err
+	}
+	if result.Withdrawn, result.Revised, err = r.takenBack(ctx, m, changes); err != nil {
 		return Result{}, err
 	}
 	if result.ID, result.Changes, err = r.write(ctx, m, changes); err != nil {
@@ -143,7 +150,7 @@ func (r Request) merge(ctx context.Context, result *Result) (merge, error) {
 		bases = []string{base}
 	}
 	merged, sides, err := merger.MergeFrom(ctx, bases, r.Ours.Commit, theirs)
-	m := merge{Merged: merged, merger: merger, marked: map[string]bool{}}
+	m := merge{Merged: merged, merger: merger, taken: Earlier{Base: common, Commit: base}, theirs: theirs, marked: map[string]bool{}}
 	m.labels = strings.NewReplacer(sides.Ours, "yours", sides.Theirs, r.Label)
 	for _, conflict := range merged.Conflicts {
 		m.marked[conflict.Path] = conflict.Ours.IsFile() && conflict.Theirs.IsFile()

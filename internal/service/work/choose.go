@@ -34,6 +34,7 @@ type chosen struct {
 	Reading
 	bases []string
 	paths []string
+	tip   string // Head, if that is all of the work
 	// narrowed says that Commit lacks the part of other sessions in the same checkout.
 	narrowed bool
 }
@@ -48,13 +49,16 @@ func (s *Service) choose(c *service.Call, store *snapshot.Store, src Source, typ
 		}
 		w.paths = append(w.paths, path)
 	}
-	if w.Reading, err = s.Read(c.Ctx, store, src, c.Place); err != nil {
+	if w.Reading, err = s.readWithLineage(c.Ctx, store, src, c.Place); err != nil {
 		return chosen{}, fmt.Errorf("the work of %s cannot be read: %w", src.Session, err)
 	}
 	// The facts by which a branch was found may be a moment older than the work, or the other way round.
 	if src.byBranch && w.Branch != src.Branch && (w.Branch != "" || w.Dated == "") {
 		return chosen{}, fmt.Errorf("the work of %s cannot be read: what %s has of that checkout is of %s",
 			src.Branch, src.Host, cmp.Or(text.Line(w.Branch, 100), "no branch"))
+	}
+	if w.Commit == w.Head {
+		w.tip = w.Head
 	}
 	landed, err := s.landedHere(c, src)
 	if err == nil {
@@ -63,6 +67,7 @@ func (s *Service) choose(c *service.Call, store *snapshot.Store, src Source, typ
 	if err != nil {
 		return chosen{}, fmt.Errorf("the work of %s cannot be told apart: %w", src.Session, err)
 	}
+	w.Landed = cmp.Or(w.Landed, landed)
 	w.LeftOut = model.Filter(w.LeftOut, func(left model.LeftOut) bool {
 		isBelow := func(path string) bool { return snapshot.Under(path, left.Path) }
 		return len(w.paths) == 0 || left.Unnamed || snapshot.Under(left.Path, w.paths...) || slices.ContainsFunc(w.paths, isBelow)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +31,9 @@ type pastTake struct {
 	Branch  string    `json:"branch,omitempty"`
 	Session string    `json:"session,omitempty"` // set if the ref named one
 	Time    time.Time `json:"time,omitzero"`     // when the work was as it was taken
+	// Lineage is that of the work, and Tip its last commit if none of it was uncommitted.
+	Lineage string `json:"lineage,omitempty"`
+	Tip     string `json:"tip,omitempty"`
 	// Root and Identity are those of the checkout that took it.
 	Root     string `json:"root,omitempty"`
 	Identity string `json:"identity,omitempty"`
@@ -41,23 +43,6 @@ type pastTake struct {
 
 // takes are a checkout's latest takes, oldest first.
 type takes []pastTake
-
-// of returns the latest take of a source's branch by each ref. A checkout that has
-// moved to another branch has other work, and one session's part says nothing of another's.
-func (t takes) of(src Source, narrowed bool) (latest takes) {
-	for _, past := range slices.Backward(t) {
-		sameCheckout := past.From == src.Checkout
-		sameWork := past.Branch == src.Branch && (sameCheckout || src.Branch != "" && (past.From == "" || src.Checkout == ""))
-		if past.ID == "" { // the first format did not record the branch
-			sameWork = sameCheckout && past.From != ""
-		}
-		isNewest := !slices.ContainsFunc(latest, func(later pastTake) bool { return later.Session == past.Session || later.Session == "" })
-		if sameWork && isNewest && (!narrowed || past.Session == src.only) {
-			latest = append(latest, past)
-		}
-	}
-	return latest
-}
 
 func (t takes) credits() (all []worklog.Taken) {
 	for _, past := range t {

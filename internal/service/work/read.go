@@ -30,6 +30,8 @@ type Reading struct {
 	// Time is when the work was like this. Dated says so, and why, if that was not just now.
 	Time  time.Time
 	Dated string
+
+	lineage string // see repo.Place.Lineage; empty if it is not known
 }
 
 // Read snapshots a checkout of this host, or gets another host's work for the
@@ -121,7 +123,7 @@ func (s *Service) unpack(ctx context.Context, store *snapshot.Store, sent model.
 		reading.Snapshot, err = store.Unpack(ctx, sent.Bundle)
 		return err
 	})
-	reading.Branch = sent.Branch
+	reading.Branch, reading.lineage = sent.Branch, sent.Lineage
 	return reading, err
 }
 

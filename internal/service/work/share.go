@@ -36,7 +36,7 @@ type publication struct {
 
 // pack readies a checkout of this host for others.
 func (s *Service) pack(ctx context.Context, store *snapshot.Store, src Source) (model.Bundle, error) {
-	reading, err := s.Read(ctx, store, src, src.Place)
+	reading, err := s.readWithLineage(ctx, store, src, src.Place)
 	if err != nil {
 		return model.Bundle{}, err
 	}
@@ -55,7 +55,7 @@ func (s *Service) pack(ctx context.Context, store *snapshot.Store, src Source) (
 		bundle, err = store.Pack(ctx, src.Place, reading.Snapshot, base, snapshot.Screening{Redact: gate.Redact, Excludes: excludes})
 		return err
 	})
-	bundle.Branch, bundle.Target = reading.Branch, reading.Target
+	bundle.Branch, bundle.Target, bundle.Lineage = reading.Branch, reading.Target, reading.lineage
 	if len(bundle.LeftOut) > mostLeftOut {
 		rest := bundle.LeftOut[mostLeftOut:]
 		bundle.LeftOut = append(bundle.LeftOut[:mostLeftOut], model.LeftOut{

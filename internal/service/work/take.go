@@ -41,7 +41,7 @@ func (s *Service) take(c *service.Call, store *snapshot.Store, src Source, args 
 		return model.Taken{}, chosen{}, err
 	}
 	history := s.readTakes(c.Project.ID, c.Place)
-	earlier, err := s.earlierTakes(c, store, history.of(src, theirs.narrowed), theirs)
+	earlier, err := s.earlierTakes(c, store, history, src, theirs)
 	if err != nil {
 		return model.Taken{}, chosen{}, err
 	}
@@ -63,13 +63,11 @@ func (s *Service) take(c *service.Call, store *snapshot.Store, src Source, args 
 		return model.Taken{}, chosen{}, fmt.Errorf("nothing was changed: %w", err)
 	}
 	result.LeftOut, result.Dated = theirs.LeftOut, theirs.Dated
-	if len(result.BuiltOn) > 0 {
-		c.Notice("your changes to lines that you took earlier stay, in %s", text.Line(text.List(result.BuiltOn, 5), 600))
-	}
+	noteChangesToEarlier(c, result)
 	if result.Applied {
 		s.env.Report(s.writeTakes(c, append(history, pastTake{
 			ID: result.ID, From: src.Checkout, Branch: src.Branch, Session: src.only, Time: theirs.Time,
-			Earlier: result.Brought, Credits: creditsFor(store, src, result.Changes),
+			Lineage: theirs.lineage, Tip: theirs.tip, Earlier: result.Brought, Credits: creditsFor(store, src, result.Changes),
 		})))
 	}
 	return result.Taken, theirs, nil
@@ -90,26 +88,6 @@ func (s *Service) captureOurs(c *service.Call, store *snapshot.Store, dryRun boo
 	}
 	s.noteUndone(c, *undone)
 	return store.Capture(c.Ctx, c.Place)
-}
-
-// earlierTakes returns those of some takes that can still be read.
-func (s *Service) earlierTakes(c *service.Call, store *snapshot.Store, past takes, theirs chosen) (earlier []take.Earlier, err error) {
-	for _, done := range past {
-		if theirs.Time.Before(done.Time) && theirs.Dated != "" {
-			return nil, fmt.Errorf("nothing was changed: %s, and you have taken newer work than that", theirs.Dated)
-		}
-		if done.Base == "" { // the first format did not record it
-			done.Base = theirs.bases[0]
-		}
-		if kept, err := store.Has(done.Commit); err != nil {
-			return nil, err
-		} else if kept {
-			earlier = append(earlier, done.Earlier)
-		} else {
-			c.Notice("what you took of this work earlier is no longer on record, so lines that its author has since removed stay")
-		}
-	}
-	return earlier, nil
 }
 
 // wanted picks the files to take, or is nil for all. Work that is only out of sight has not been withdrawn.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentsync/internal/base/model"
+	"agentsync/internal/base/repo"
 	"agentsync/internal/core/api"
 	"agentsync/internal/core/snapshot"
 	"agentsync/internal/service/peer"
@@ -317,4 +318,66 @@ func shell(t *testing.T, h *st.Host, dir, line string) {
 	t.Helper()
 	_, err := h.Machine.Run(t.Context(), dir, "sh", "-c", line)
 	st.Check(t, err)
+}
+
+func TestATakeWithdrawsOnlyFromTheSameLineOfWork(t *testing.T) {
+	const (
+		kept, withdrawn = true, false
+		later           = "export GIT_COMMITTER_DATE='2035-01-01 00:00:00 +0000'; "
+		drop            = "rm -f one && "
+		leave           = "git switch --detach main && "
+	)
+	// Each line runs in the author's work tree, which has committed "first" and not "one".
+	for name, c := range map[string]struct {
+		before, meanwhile string
+		want              bool
+	}{
+		"amended":              {"", drop + "git commit --amend -m Other", withdrawn},
+		"rebased":              {"", drop + "git -C ../shop commit --allow-empty -m On && git rebase main", withdrawn},
+		"away and back":        {"", later + drop + leave + "git switch tax", withdrawn},
+		"stashed":              {"", "git stash -u", kept},
+		"stashed and back":     {"", "git stash -u && git stash pop && rm one", withdrawn},
+		"detached":             {"git switch --detach", drop + "git commit --amend -m Other", withdrawn},
+		"detached elsewhere":   {"git switch --detach", drop + "git switch --detach main", kept},
+		"work tree removed":    {"", "git worktree remove --force .", kept},
+		"work tree made anew":  {"", "cd ../shop && git worktree remove --force ../tax && git worktree add ../tax tax", kept},
+		"both made anew":       {"", "cd ../shop && git worktree remove --force ../tax && git branch -D tax && git worktree add -b tax ../tax", kept},
+		"branch made anew":     {"", drop + leave + "git branch -D tax && git switch -c tax", kept},
+		"branch made over":     {"", drop + "git switch -C tax main", kept},
+		"no reflog":            {"git config core.logAllRefUpdates false && rm -r ../shop/.git/logs ../shop/.git/worktrees/tax/logs", "rm one", kept},
+		"removed by a commit":  {"git add one && git commit -m One", "git rm one && git commit -m No && git worktree remove .", withdrawn},
+		"parked, then amended": {"git add one && git commit -m One && git switch --detach main", later + "git switch tax && git rm one && git commit --amend --allow-empty -m No && git switch --detach main", withdrawn},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := st.New(t, "ann")
+			s, _ := serve(t, h)
+			dir, args := h.Worktree("tax"), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}
+			shell(t, h, dir, "echo 0 > first && git add first && git commit -m First && echo 1 > one\n"+c.before)
+			if h.Checkouts.InspectHere(h.Call(), true); strings.HasPrefix(name, "detached") {
+				args.Ref = model.CheckoutPrefix + h.CheckoutID(dir)
+			}
+			st.Must(s.Take(h.Call(), args))
+			shell(t, h, dir, c.meanwhile)
+			call := h.Call()
+			st.Must(s.Take(call, args))
+			st.Want(t, repo.Exists(filepath.Join(h.Dir, "one")), c.want)
+			note := map[bool]string{kept: "counts as a first take", withdrawn: "has withdrawn the changes that you took earlier to one"}
+			st.WantText(t, strings.Join(call.Notices, "\n"), note[c.want])
+		})
+	}
+}
+
+func TestAnotherHostTellsWhetherItsWorkIsTheSame(t *testing.T) {
+	both := newTeam(t, model.LevelEdits, true)
+	ann, bob := both.ann, both.bob
+	takeAfter := func(line string) string {
+		shell(t, bob, bob.Dir, line)
+		bob.Checkouts.InspectHere(bob.Call(), true)
+		st.Must(both.anns.Take(ann.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
+		return ann.Git(ann.Dir, "ls-files", "--others")
+	}
+	st.Want(t, takeAfter("git switch -c tax && echo 1 > one && echo 2 > two"), "one\ntwo")
+	st.Want(t, takeAfter("rm one"), "two")
+	st.Want(t, takeAfter("rm two && git switch main && git branch -D tax && git switch -c tax && echo 3 > three"), "three\ntwo")
 }
