@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -175,6 +176,34 @@ func TestAKilledTrialLeavesNoTraceAndNoChild(t *testing.T) {
 		gittest.WantState(t, after, before[i])
 	}
 	ann.Run("try", "--run", "test -e tax.go")
+}
+
+func TestATakeThatIsCutShortSaysWhatBecameOfTheWorkTree(t *testing.T) {
+	ann, wrapper := solo(t), gittest.NewWrapper(t)
+	ann.Worktree("tax").Write("tax.go", "package shop\n")
+	ann.Vars["PATH"] = wrapper.Path
+	ann.Try("node", "stop")
+	cutShort := func(cut func(take *os.Process)) (said string, status int) {
+		// It waits until it is ended, or the node is gone.
+		wrapper.Before("merge-tree", "while kill -0 $PPID; do sleep 0.1; done; exit 1")
+		var stderr strings.Builder
+		cmd := ann.Command(t.Context(), ann.Dir, "agentsync", "take", "tax")
+		cmd.Stderr = &stderr
+		if err := cmd.Start(); err != nil {
+			t.Fatal(err)
+		}
+		testbed.Eventually(t, "the merge to start", func() bool { return slices.Contains(wrapper.Calls(), "merge-tree") })
+		cut(cmd.Process)
+		_ = cmd.Wait()
+		return stderr.String(), cmd.ProcessState.ExitCode()
+	}
+	said, status := cutShort(func(take *os.Process) { _ = take.Signal(os.Interrupt) })
+	if testbed.WantText(t, said, "nothing was changed: it was interrupted"); status != 130 {
+		t.Errorf("an interrupted take exited with %d", status)
+	}
+	node := gittest.Must(os.FindProcess(testbed.JSON[struct{ PID int }](ann, "node", "status").PID))
+	said, _ = cutShort(func(*os.Process) { _ = node.Kill() })
+	testbed.WantText(t, said, "may be half-written", "take --undo")
 }
 
 func TestTryInUnusualRepositories(t *testing.T) {

@@ -27,7 +27,7 @@ func getDiff(c *toolCall, args workArgs) (*mcp.CallToolResult, error) {
 }
 
 func takeChanges(c *toolCall, args workArgs) (*mcp.CallToolResult, error) {
-	taken, err := client.Call(c.ctx, c.client, api.Take, api.TakeArgs{WorkArgs: api.WorkArgs{Ref: args.Ref, Paths: args.Paths}})
+	taken, err := client.Write(c.ctx, c.client, api.Take, api.TakeArgs{WorkArgs: api.WorkArgs{Ref: args.Ref, Paths: args.Paths}})
 	return textResult(func(page render.Page) { page.Taken(taken) }), err
 }
 

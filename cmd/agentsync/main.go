@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"agentsync/internal/app/client"
 	_ "agentsync/internal/app/hookclient" // serves `agentsync hook` before main runs
 	"agentsync/internal/base/text"
 	"agentsync/internal/core/api"
@@ -30,10 +31,14 @@ func run(ctx context.Context, a *app, args []string) int {
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	_, misused := errors.AsType[api.UsageError](err)
+	_, hasOutcome := errors.AsType[client.InterruptedError](err)
 	switch {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
+		if hasOutcome {
+			fmt.Fprintln(a.stderr, "agentsync:", text.Plain(err.Error()))
+		}
 		return 130
 	case errors.Is(err, errReported):
 		return 1

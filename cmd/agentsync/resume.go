@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -43,8 +44,12 @@ changes and claims. With --json, nothing is started.`,
 }
 
 func (a *app) resume(cmd *cobra.Command, args api.ResumeArgs) error {
-	resumed, err := client.Call(cmd.Context(), a.client, api.Resume, args)
-	if err != nil {
+	call := client.Call[api.ResumeArgs, api.Resumption]
+	if args.Apply {
+		call = client.Write
+	}
+	resumed, err := call(cmd.Context(), a.client, api.Resume, args)
+	if err = cmp.Or(err, cmd.Context().Err()); err != nil { // after an interrupt no agent is started
 		return err
 	}
 	if a.json {

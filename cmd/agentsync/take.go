@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentsync/internal/app/client"
+	"agentsync/internal/base/model"
 	"agentsync/internal/core/api"
 )
 
@@ -24,12 +25,20 @@ HEAD and the index stay. On a conflict it shows both sides, and exits with 1.`,
 			case undo && len(words) > 0:
 				return api.UsageError("--undo takes no ref or path: it undoes the last take in this checkout")
 			case undo:
-				return report(a, cmd, api.UndoTake, api.None{}, a.page.Undone)
+				undone, err := client.Write(cmd.Context(), a.client, api.UndoTake, api.None{})
+				if err != nil {
+					return err
+				}
+				return show(a, undone, a.page.Undone)
 			case len(words) == 0:
 				return api.UsageError("name the work to take: a session, a branch or an owner")
 			}
 			args.Ref, args.Paths = words[0], words[1:]
-			taken, err := client.Call(cmd.Context(), a.client, api.Take, args)
+			call := client.Write[api.TakeArgs, model.Taken]
+			if args.DryRun {
+				call = client.Call
+			}
+			taken, err := call(cmd.Context(), a.client, api.Take, args)
 			if err == nil {
 				err = show(a, taken, a.page.Taken)
 			}

@@ -42,6 +42,8 @@ type Client struct {
 	// Progress gets "" when the wait is over.
 	Notice   func(string)
 	Progress func(string)
+
+	seesThrough bool // see Write
 }
 
 // New returns a client for this process.
@@ -106,6 +108,9 @@ func (c Client) exchange(ctx context.Context, op string, args any) (rpc.Conn, rp
 		if !response.Restart {
 			return nil, response, err
 		}
+		if ctx.Err() != nil {
+			return nil, response, ctx.Err()
+		}
 		if time.Now().After(deadline) {
 			return nil, response, lostNode{err}
 		}
@@ -123,7 +128,9 @@ func (c Client) dial(deadline time.Time) (rpc.Conn, error) {
 }
 
 func (c Client) await(ctx context.Context, conn rpc.Conn, request rpc.Request) (response rpc.Response, err error) {
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	if !c.seesThrough {
+		defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	}
 	_ = conn.SetDeadline(time.Now().Add(silence))
 	if err := json.NewEncoder(conn).Encode(request); err != nil {
 		return rpc.Response{Restart: ctx.Err() == nil}, fmt.Errorf("write to the node: %w", err)
@@ -131,7 +138,7 @@ func (c Client) await(ctx context.Context, conn rpc.Conn, request rpc.Request) (
 	responses, waited := json.NewDecoder(conn), false
 	for accepted := false; ; accepted = true {
 		response = rpc.Response{}
-		if err := responses.Decode(&response); ctx.Err() != nil {
+		if err := responses.Decode(&response); ctx.Err() != nil && !c.seesThrough {
 			return response, ctx.Err()
 		} else if err != nil {
 			// A node that leaves before taking a request has done nothing with it.
@@ -140,6 +147,9 @@ func (c Client) await(ctx context.Context, conn rpc.Conn, request rpc.Request) (
 		}
 		if !response.Working {
 			break
+		}
+		if c.seesThrough && !accepted { // any sooner, the node might read it along with the request
+			defer context.AfterFunc(ctx, func() { _, _ = io.WriteString(conn, rpc.Cancel) })()
 		}
 		_ = conn.SetDeadline(time.Now().Add(silence))
 		if response.Parked {

@@ -31,6 +31,12 @@ type record struct {
 
 func (j Journal) unfinished() string { return string(j) + ".unfinished" }
 
+// IsUnfinished reports whether a take or an undo is under way or was cut short. Anyone may ask at any time.
+func (j Journal) IsUnfinished() bool {
+	_, err := os.Stat(j.unfinished())
+	return err == nil
+}
+
 // backup is the file that holds all that a take has replaced.
 func (j Journal) backup(id string) string { return string(j) + ".backup-" + id }
 

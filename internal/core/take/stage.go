@@ -55,7 +55,7 @@ func (t workTree) makeStage() error {
 
 // run carries steps out, and fails if it has displaced anything but what they expect.
 // It removes before it writes, since a file may give way to a folder of its name.
-func (t workTree) run(steps []step, beforeEach func(step)) error {
+func (t workTree) run(steps []step, beforeEach func(step) error) error {
 	for _, writing := range []bool{false, true} {
 		for _, s := range steps {
 			if s.After.Exists != writing {
@@ -64,7 +64,9 @@ func (t workTree) run(steps []step, beforeEach func(step)) error {
 			if !t.looksAsRead(s.name(), s.Before) {
 				return editedError(s.name())
 			}
-			beforeEach(s)
+			if err := beforeEach(s); err != nil {
+				return err
+			}
 			if err := t.replace(s); errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrNotExist) {
 				return editedError(s.name())
 			} else if err != nil {

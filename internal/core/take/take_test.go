@@ -1,6 +1,7 @@
 package take
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -37,8 +38,9 @@ func newPair(t *testing.T, files ...string) *pair {
 	return p
 }
 
-func (p *pair) take(r Request) (model.Taken, error) {
-	ctx := p.t.Context()
+func (p *pair) take(r Request) (model.Taken, error) { return p.takeUntil(p.t.Context(), r) }
+
+func (p *pair) takeUntil(ctx context.Context, r Request) (model.Taken, error) {
 	theirs := gittest.Must(p.store.Capture(ctx, p.theirs.Place()))
 	r.Store, r.Place, r.Journal, r.Label, r.Earlier = p.store, p.mine.Place(), p.journal, "tax", p.earlier
 	r.Ours = gittest.Must(p.store.Capture(ctx, r.Place))
@@ -122,6 +124,23 @@ func TestATakeThatWasKilledAtAnyStepCanBeUndone(t *testing.T) {
 		}
 		gittest.WantState(t, p.state(), before)
 	}
+}
+
+func TestAnInterruptedTakeRollsBack(t *testing.T) {
+	p := newPair(t, "x", "1", "y", "1", "z", "1")
+	p.theirs.Write("x", "2", "y", "2", "z", "2")
+	before := p.state()
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	_, err := p.takeUntil(ctx, Request{beforeEach: func(s step) {
+		if s.name() == "y" {
+			interrupt()
+		}
+	}})
+	if !errors.Is(err, context.Canceled) || p.journal.IsUnfinished() {
+		t.Errorf("got %v", err)
+	}
+	gittest.WantState(t, p.state(), before)
 }
 
 func TestAKilledTakeLeavesAWayOn(t *testing.T) {

@@ -96,7 +96,10 @@ func (j Journal) rollBack(root string, r record) (Undone, error) {
 	}
 	defer opened.Close()
 	tree, undone := workTree{opened, r.Commit}, Undone{ID: r.ID, Restored: []model.ChangedFile{}}
-	restored := func(s step) { undone.Restored = append(undone.Restored, s.describe()) }
+	restored := func(s step) error {
+		undone.Restored = append(undone.Restored, s.describe())
+		return nil
+	}
 	tree.restoreFolders(r.Modes) // before a file is back in one that others could read
 	for attempt := 1; ; attempt++ {
 		var back []step

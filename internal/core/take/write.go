@@ -40,10 +40,13 @@ func (r Request) write(ctx context.Context, m merge, changes []snapshot.Change) 
 	if err != nil || len(needed) == 0 {
 		return "", nil, errors.Join(err, tree.RemoveAll(stage), os.RemoveAll(r.Journal.backup(id)))
 	}
-	if r.beforeEach == nil {
-		r.beforeEach = func(step) {}
+	mayGoOn := func(s step) error {
+		if r.beforeEach != nil {
+			r.beforeEach(s)
+		}
+		return ctx.Err()
 	}
-	if err := tree.run(planned.Files, r.beforeEach); err != nil {
+	if err := tree.run(planned.Files, mayGoOn); err != nil {
 		return "", nil, r.abandon(planned, err)
 	}
 	if err := r.Journal.finish(planned); err != nil {

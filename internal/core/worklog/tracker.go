@@ -122,7 +122,7 @@ func (t *Tracker) Refresh(
 		t.operation, err = t.place.Operation(ctx)
 	}
 	var report Report
-	var held string // the branch, which the last description may not know
+	var held string                      // the branch, which the last description may not know
 	if err == nil && t.operation != "" { // while git is between commits the last description stands
 		t.stoppedAfter.Store(new(t.described))
 		held, err = t.place.HeldBranch(ctx)

@@ -20,6 +20,8 @@ import (
 // askTimeout is how long a host is asked for its present work when an older snapshot is at hand.
 const askTimeout = 10 * time.Second
 
+var errHalfWritten = errors.New("a take into its checkout is unfinished; if that was cut short, run `agentsync take --undo` there")
+
 // Reading is a source's work as it could be had.
 type Reading struct {
 	snapshot.Snapshot
@@ -43,6 +45,10 @@ func (s *Service) Read(ctx context.Context, store *snapshot.Store, src Source, h
 	case src.Remote:
 		return s.readRemote(ctx, store, src, here)
 	}
+	journal := s.journal(src.Project, src.Place)
+	if journal.IsUnfinished() {
+		return Reading{}, errHalfWritten
+	}
 	target, err := s.Target(ctx, src.Place)
 	if err != nil && !errors.Is(err, repo.ErrNoTarget) {
 		return Reading{}, err
@@ -52,6 +58,9 @@ func (s *Service) Read(ctx context.Context, store *snapshot.Store, src Source, h
 		reading.Snapshot, err = store.CaptureWork(ctx, src.Place, target.Commit)
 		return err
 	})
+	if journal.IsUnfinished() { // one began meanwhile
+		return Reading{}, errHalfWritten
+	}
 	return reading, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"agentsync/internal/base/model"
+	"agentsync/internal/base/repo"
 	"agentsync/internal/base/text"
 	"agentsync/internal/core/api"
 	"agentsync/internal/core/snapshot"
@@ -51,7 +52,7 @@ func (s *Service) take(c *service.Call, store *snapshot.Store, src Source, args 
 			return err
 		}
 		result, err = take.Take(c.Ctx, take.Request{
-			Store: store, Place: c.Place, Branch: ours.Branch, Journal: s.journal(c), Ours: ours,
+			Store: store, Place: c.Place, Branch: ours.Branch, Journal: s.journal(c.Project.ID, c.Place), Ours: ours,
 			Bases: theirs.bases, Theirs: theirs.Commit, Wanted: theirs.wanted(len(earlier) > 0), Earlier: earlier,
 			Label: text.Line(src.Name(), 100), Markers: args.Markers, DryRun: args.DryRun,
 		})
@@ -79,7 +80,7 @@ func (s *Service) captureOurs(c *service.Call, store *snapshot.Store, dryRun boo
 	if err != nil || dryRun {
 		return ours, err
 	}
-	undone, err := s.journal(c).Recover(c.Place.Root, ours.Head)
+	undone, err := s.journal(c.Project.ID, c.Place).Recover(c.Place.Root, ours.Head)
 	if undone == nil || err != nil {
 		return ours, err
 	}
@@ -105,8 +106,8 @@ func (w chosen) wanted(takenBefore bool) func(model.ChangedFile) bool {
 	}
 }
 
-func (s *Service) journal(c *service.Call) take.Journal {
-	return take.Journal(s.path(c.Project.ID, takePrefix+text.Hash(c.Place.Root)+".json"))
+func (s *Service) journal(project string, place repo.Place) take.Journal {
+	return take.Journal(s.path(project, takePrefix+text.Hash(place.Root)+".json"))
 }
 
 // Undo restores what the last take changed in the caller's work tree.
@@ -114,7 +115,7 @@ func (s *Service) Undo(c *service.Call, _ api.None) (model.Taken, error) {
 	s.takeMu.Lock()
 	defer s.takeMu.Unlock()
 	s.env.Report(s.followMove(c))
-	undone, err := s.journal(c).Undo(c.Place.Root)
+	undone, err := s.journal(c.Project.ID, c.Place).Undo(c.Place.Root)
 	if err != nil {
 		return model.Taken{}, err
 	}

@@ -381,3 +381,18 @@ func TestAnotherHostTellsWhetherItsWorkIsTheSame(t *testing.T) {
 	st.Want(t, takeAfter("rm one"), "two")
 	st.Want(t, takeAfter("rm two && git switch main && git branch -D tax && git switch -c tax && echo 3 > three"), "three\ntwo")
 }
+
+func TestACheckoutWithAnUnfinishedTakeCannotBeRead(t *testing.T) {
+	t.Parallel()
+	h := st.New(t, "ann")
+	s, _ := serve(t, h)
+	shell(t, h, h.Worktree("tax"), "echo 1 > one")
+	taker := h.CallFrom(h.Worktree("taker"), "")
+	st.Must(s.Take(taker, api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
+	journal := string(s.journal(h.Project, taker.Place))
+	st.Check(t, os.Rename(journal, journal+".unfinished")) // as a kill leaves it
+	_, err := s.Diff(h.Call(), api.WorkArgs{Ref: "taker"})
+	st.WantError(t, err, "a take into its checkout is unfinished")
+	st.Must(s.Undo(taker, api.None{}))
+	st.Must(s.Diff(h.Call(), api.WorkArgs{Ref: "taker"}))
+}
