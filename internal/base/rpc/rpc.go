@@ -18,7 +18,7 @@ const (
 // Ack is what a client sends once it has passed on a response that asked for it.
 const Ack = "ack\n"
 
-// Cancel, in place of an Ack, ends a request as hanging up does, but the response still comes. It is as long as Ack.
+// Cancel ends a request as hanging up does, but the response still comes. It is read in place of an Ack, and is as long.
 const Cancel = "end\n"
 
 // JSON is json.RawMessage without its package.

@@ -122,10 +122,10 @@ func (t *Tracker) Refresh(
 		t.operation, err = t.place.Operation(ctx)
 	}
 	var report Report
-	var held string                      // the branch, which the last description may not know
+	var held string
 	if err == nil && t.operation != "" { // while git is between commits the last description stands
 		t.stoppedAfter.Store(new(t.described))
-		held, err = t.place.HeldBranch(ctx)
+		held, err = t.place.HeldBranch(ctx) // that description may lack it
 	} else if err == nil {
 		t.described = time.Now()
 		t.stoppedAfter.Store(nil)

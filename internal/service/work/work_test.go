@@ -303,13 +303,17 @@ func TestABranchInTheMiddleOfAGitCommandIsItsCheckout(t *testing.T) {
 }
 
 func TestABranchWhoseCheckoutCannotBeReadIsNotJustItsCommits(t *testing.T) {
-	t.Parallel()
+	git := gittest.Wrap(t)
 	h := st.New(t, "ann")
 	s, _ := serve(t, h)
-	shell(t, h, h.Worktree("tax"), `echo 1 > one && echo damaged > "$(git rev-parse --git-path index)"`)
-	_, err := s.Diff(h.Call(), api.WorkArgs{Ref: "tax"})
-	st.WantError(t, err, "read")
-	st.Must(s.Diff(h.Call(), api.WorkArgs{Ref: "branch:tax"}))
+	h.Worktree("tax")
+	c := h.Call()
+	git.Fail("log")
+	h.Checkouts.InspectHere(c, false)
+	_, err := s.Find(c, "tax")
+	st.WantError(t, err, "tax is checked out in")
+	st.Must(s.Find(c, "branch:tax"))
+	git.Mend()
 	_ = h.TakeReported()
 }
 
