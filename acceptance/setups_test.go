@@ -145,6 +145,28 @@ func TestDoctorRunsTheWiring(t *testing.T) {
 	testbed.WantText(t, ann.Try("doctor").Stdout, "`hook codex SessionStart` does not reach the node", "unset AGENTSYNC_NO_HOOKS")
 }
 
+func TestDoctorKnowsEachAgentsSwitchForAllHooks(t *testing.T) {
+	ann := solo(t)
+	ann.Write(filepath.Join(ann.Home, ".codex/config.toml"), "[features]\nhooks = false\n")
+	ann.Write(filepath.Join(ann.Home, ".gemini/settings.json"), `{"hooksConfig": {"enabled": false} /* for now */}`)
+	ann.Write(filepath.Join(ann.Home, ".qwen/settings.json"), `{"disableAllHooks": true}`)
+	ann.Run("install", "--agent", "codex,gemini,qwen")
+	testbed.WantText(t, ann.Try("doctor").Stdout, "remove features.hooks", "remove hooksConfig.enabled", "remove disableAllHooks")
+}
+
+func TestInstallLeavesAReadOnlyFile(t *testing.T) {
+	ann := solo(t)
+	settings := filepath.Join(ann.Home, ".gemini/settings.json")
+	ann.Write(settings, "{}\n")
+	if err := os.Chmod(settings, 0o444); err != nil {
+		t.Fatal(err)
+	}
+	result := ann.Try("install", "--agent", "gemini")
+	if testbed.WantText(t, result.Stdout+result.Stderr, "cannot be written"); ann.Read(settings) != "{}\n" {
+		t.Errorf("it now holds %s", ann.Read(settings))
+	}
+}
+
 func TestDoctorKnowsOfARepositorysOwnWiring(t *testing.T) {
 	ann := solo(t)
 	ann.Session("claude", "One.")

@@ -1,14 +1,11 @@
 package claude
 
 import (
-	"bytes"
 	"path/filepath"
-
-	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/document"
 )
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
@@ -18,7 +15,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Program:  name,
 		Alerts:   "after each tool call, at a prompt and as a turn ends",
 		Wakes:    true,
-		HooksOff: a.hooksOff(),
+		HooksOff: document.Setting(a.userSettings(), "disableAllHooks", true),
 		Settings: append([]adapters.Setting{{
 			Purpose: adapters.PurposeServer, File: servers, Form: adapters.FormMember, Key: []string{"mcpServers", adapters.ServerName},
 			Value: map[string]any{"type": "stdio", "command": target.Binary, "args": []string{"mcp"}, "env": target.Vars},
@@ -56,25 +53,13 @@ func (a adapter) settingsFiles(project string) (servers, settings, rules string)
 	if a.env.Location != "" || a.env.Vars["CLAUDE_CONFIG_DIR"] != "" {
 		servers = filepath.Join(a.dir, ".claude.json")
 	}
-	return servers, filepath.Join(a.dir, "settings.json"), filepath.Join(a.dir, "CLAUDE.md")
+	return servers, a.userSettings(), filepath.Join(a.dir, "CLAUDE.md")
 }
 
-func (a adapter) userSettings() gjson.Result {
-	_, file, _ := a.settingsFiles("")
-	content, _ := readonly.ReadFile(file) // a missing file sets nothing
-	return gjson.ParseBytes(bytes.TrimPrefix(content, []byte("\uFEFF")))
-}
-
-func (a adapter) hooksOff() string {
-	const key = "disableAllHooks"
-	if a.userSettings().Get(key).Bool() {
-		return key
-	}
-	return ""
-}
+func (a adapter) userSettings() string { return filepath.Join(a.dir, "settings.json") }
 
 func (a adapter) Plugin() adapters.Plugin {
-	enabled := a.userSettings().Get("enabledPlugins").Map()[adapters.PluginID].Bool()
+	enabled := document.Settings(a.userSettings()).Get("enabledPlugins").Map()[adapters.PluginID].Bool()
 	const folder = ".claude-plugin"
 	return adapters.Plugin{Folder: folder, Marketplace: folder + "/marketplace.json", Root: "${CLAUDE_PLUGIN_ROOT}", Enabled: enabled}
 }

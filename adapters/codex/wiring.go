@@ -21,6 +21,9 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		},
 	}
 	wiring.Unapproved = adapters.CheckingTool
+	if on, isSet := readConfig(a.dir).Features["hooks"].(bool); isSet && !on {
+		wiring.HooksOff = "features.hooks"
+	}
 	dir, rulesDir := a.dir, a.dir
 	if target.Project != "" {
 		dir, rulesDir = filepath.Join(target.Project, ".codex"), target.Project
@@ -87,8 +90,9 @@ func rulesFile(dir string, target adapters.Target) string {
 
 // config is what the wiring needs of a config.toml.
 type config struct {
-	Plugins map[string]struct{ Enabled bool }
-	Servers map[string]struct {
+	Features map[string]any
+	Plugins  map[string]struct{ Enabled bool }
+	Servers  map[string]struct {
 		ApprovalMode string `toml:"default_tools_approval_mode"`
 	} `toml:"mcp_servers"`
 }

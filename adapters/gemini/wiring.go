@@ -7,6 +7,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/document"
 	"agentsync/adapters/internal/mcpjson"
 )
 
@@ -29,6 +30,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		},
 		Remaining:  []string{"Restart any Gemini CLI that is running. It starts hooks and servers only in folders that you have trusted."},
 		Unapproved: adapters.AllTools,
+		HooksOff:   document.Setting(filepath.Join(a.dir, "settings.json"), "hooksConfig.enabled", false),
 	}
 	if target.Approve && target.Project == "" { // Gemini CLI ignores a project's policies
 		wiring.Settings = append(wiring.Settings, adapters.Setting{

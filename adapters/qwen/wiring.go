@@ -5,6 +5,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
+	"agentsync/adapters/internal/document"
 	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/mcpjson"
 )
@@ -31,6 +32,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		},
 		Remaining:  []string{"Restart any Qwen Code that is running."},
 		Unapproved: adapters.AllTools,
+		HooksOff:   document.Setting(filepath.Join(a.dir, "settings.json"), "disableAllHooks", true),
 	}
 	if target.Approve {
 		wiring.Settings = append(wiring.Settings, claudehook.AskBeforeWriting(settings))

@@ -17,3 +17,11 @@ func Settings(path string) gjson.Result {
 	}
 	return gjson.ParseBytes(content)
 }
+
+// Setting returns the key of a switch if a file of settings gives it some value, and otherwise "".
+func Setting(path, key string, value bool) string {
+	if found := Settings(path).Get(key); found.IsBool() && found.Bool() == value {
+		return key
+	}
+	return ""
+}

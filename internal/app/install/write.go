@@ -88,8 +88,11 @@ func (in Installer) write(f *file, was content, next plan, options Options) erro
 	if now, err := readContent(f.resolved); err != nil || now != was {
 		return errChangedMeanwhile
 	}
-	if next.exists {
-		return in.Guard.WriteFile(f.resolved, []byte(next.text), f.permissions(options))
+	mode := f.permissions(options)
+	if mode&0o200 == 0 { // a rename would replace it all the same
+		return fs.ErrPermission
+	} else if next.exists {
+		return in.Guard.WriteFile(f.resolved, []byte(next.text), mode)
 	}
 	if err := in.Guard.Remove(f.resolved); err != nil {
 		return err

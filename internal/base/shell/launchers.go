@@ -104,12 +104,41 @@ func programName(word string) string {
 	return name
 }
 
-// inlineScript returns the line that a command such as `bash -lc LINE` hands to a shell.
-func inlineScript(words []string) (string, bool) {
-	if len(words) != 3 || !slices.Contains([]string{"sh", "bash", "zsh"}, path.Base(words[0])) {
+var shells = strings.Fields("sh bash zsh dash ash ksh fish")
+
+// InlineScript returns the script that some words hand to a shell, as `bash -euo pipefail -c SCRIPT` and `eval SCRIPT` do.
+func InlineScript(words []string) (script string, found bool) {
+	if len(words) > 1 && words[0] == "eval" {
+		return strings.Join(words[1:], " "), true
+	} else if len(words) == 0 || !slices.Contains(shells, programName(words[0])) {
 		return "", false
 	}
-	return words[2], words[1] == "-c" || words[1] == "-lc"
+	for i := 1; i < len(words); i++ {
+		switch word := words[i]; {
+		case strings.HasPrefix(word, "--"):
+		case strings.HasPrefix(word, "-") || strings.HasPrefix(word, "+"):
+			if found = found || strings.Contains(word, "c"); strings.ContainsAny(word, "oO") {
+				i++
+			}
+		default:
+			return word, found
+		}
+	}
+	return "", false
+}
+
+// carriesHiddenStatus reports whether a program such as docker or ssh is given a script that hides a status.
+func carriesHiddenStatus(words []string) bool {
+	for i := 1; i < len(words); i++ {
+		script, found := InlineScript(words[i:])
+		if words[0] == "ssh" && i == len(words)-1 {
+			script, found = words[i], true
+		}
+		if found && Parse(script).HidesStatus() {
+			return true
+		}
+	}
+	return false
 }
 
 // interpreters take a script's name, as runners take a task's.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"agentsync/internal/base/model"
 )
 
 // command is a simple command within a line.
@@ -156,7 +158,10 @@ func (l *Line) read(typed string, now state, outer command) {
 		now = now.after(words)
 		l.Stashed = now.Stashed
 		c.hidden, c.shown, c.vars = c.hidden || outer.hidden, max(c.shown, outer.shown), slices.Concat(outer.vars, c.vars)
-		if inner, isScript := inlineScript(words); isScript {
+		launched, _ := unwrap(words)
+		if inner, isScript := InlineScript(launched); isScript {
+			isSetting := func(word string) bool { return strings.Contains(word, "=") || word == "-C" }
+			c.vars = append(c.vars, model.Filter(words[:max(len(words)-len(launched), 0)], isSetting)...)
 			l.read(inner, now, c)
 			now.Stashed = l.Stashed
 			continue
@@ -167,6 +172,7 @@ func (l *Line) read(typed string, now state, outer command) {
 		if l.last = words[0]; words[0] == "exit" && l.Program != "" || !c.writes && isViewer(words[0], words[1:]) {
 			continue
 		}
+		c.hidden = c.hidden || carriesHiddenStatus(words)
 		l.Program, l.Dir, l.hidesStatus = cmp.Or(taskOf(words), words[0]), now.Dir, l.hidesStatus || c.hidden && words[0] != "exit"
 		var check Check
 		if check, l.endsInCheck = checkOf(c, now); l.endsInCheck {

@@ -213,6 +213,8 @@ func TestHiddenStatusAgreesWithBash(t *testing.T) {
 		`cat <<<"$(pytest)"`, "cat <<END\n$(pytest)\nEND", "{ cat; } < <(pytest)", "for a in $(pytest); do echo; done",
 		"echo $(echo $(pytest))", "bash -c 'echo $(pytest)'", "pytest; env", "pytest | env", "echo '$(pytest)'; pytest",
 		"true && exit 0; pytest", "if true; then exit; fi\npytest", "cd . || exit; pytest", "cd . || exit 1; pytest",
+		"timeout 60 bash -c 'pytest | tail'", "timeout 60 bash -c pytest", "env CI=1 bash -c 'pytest || true'", "eval 'pytest || true'", "eval pytest",
+		"bash -euo pipefail -c 'pytest || true'", "nice bash -xc 'pytest; echo $?' name", "xargs bash -c 'pytest || true' </dev/null",
 	} {
 		for _, program := range []string{"pytest", "terraform"} {
 			line := strings.ReplaceAll(line, "pytest", program)

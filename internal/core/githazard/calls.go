@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"agentsync/internal/base/repo"
+	sh "agentsync/internal/base/shell"
 )
 
 // Call is one run of a program. An argument that cannot be known without running something is "".
@@ -20,6 +21,7 @@ type Call struct {
 	Program string // in lower case, without its folder
 	Args    []string
 	Dir     string
+	Output  string // the file that its output replaces, if any
 }
 
 // Calls returns the runs of one program, or of all if that is "", in a command line that starts in dir.
@@ -98,6 +100,8 @@ func (s *shell) visit(node syntax.Node) bool {
 		return inChild(node.Stmts...)
 	case *syntax.ProcSubst:
 		return inChild(node.Stmts...)
+	case *syntax.Stmt:
+		return s.redirected(node)
 	case *syntax.ForClause:
 		return s.loop(node)
 	case *syntax.Assign:
@@ -114,6 +118,25 @@ func (s *shell) visit(node syntax.Node) bool {
 		s.run(words)
 	}
 	return true
+}
+
+// redirected visits a statement whose output replaces a file, and reports whether that is still to be done.
+func (s *shell) redirected(statement *syntax.Stmt) bool {
+	i := slices.IndexFunc(statement.Redirs, func(r *syntax.Redirect) bool {
+		return (r.Op == syntax.RdrOut || r.Op == syntax.ClbOut) && (r.N == nil || r.N.Value == "1")
+	})
+	if i < 0 || statement.Cmd == nil {
+		return true
+	}
+	file, dir, before := s.expand(statement.Redirs[i].Word, false)[0], s.vars["PWD"], len(*s.calls)
+	syntax.Walk(statement.Cmd, s.visit)
+	for j := before; j < len(*s.calls) && file != ""; j++ {
+		(*s.calls)[j].Output = join(dir, file)
+	}
+	for _, redirect := range statement.Redirs {
+		syntax.Walk(redirect, s.visit)
+	}
+	return false
 }
 
 // loop visits the body of a for loop once for each of its words, and reports whether that is still to be done.
@@ -175,6 +198,8 @@ func (s *shell) run(words []string) {
 		return
 	}
 	words, dir := withoutRunners(words, s.vars["PWD"])
+	script, isScript := sh.InlineScript(words)
+	s.runFound(words)
 	switch program := strings.TrimSuffix(strings.ToLower(filepath.Base(words[0])), ".exe"); {
 	case program == "popd" || program == "pop-location":
 		if last := len(s.pushed) - 1; last >= 0 {
@@ -193,16 +218,31 @@ func (s *shell) run(words []string) {
 		if i := slices.IndexFunc(words, introducesScript); i > 0 {
 			s.child().read(strings.Join(words[i+1:], " "), true)
 		}
-	case strings.HasSuffix(program, "sh") && len(words) > 2 && strings.HasSuffix(words[1], "c"):
+	case isScript && program == "eval":
+		s.read(script, false)
+	case isScript:
 		child := s.child()
 		child.enter(dir)
-		child.read(words[2], false)
+		child.read(script, false)
 	case program == "trap" && len(words) > 2:
 		s.child().read(words[1], false)
-	case program == "eval":
-		s.read(strings.Join(words[1:], " "), false)
 	case program == s.wanted || s.wanted == "":
 		*s.calls = append(*s.calls, Call{Program: program, Args: words[1:], Dir: dir})
+	}
+}
+
+// runFound runs the command of `find -exec`, on files that are not known.
+func (s *shell) runFound(words []string) {
+	if i := slices.Index(words, "-exec"); i > 0 && words[0] == "find" {
+		command := slices.Clone(words[i+1:])
+		for j, word := range command {
+			if word == "{}" {
+				command[j] = ""
+			} else if word == ";" || word == "+" {
+				s.child().run(command[:j])
+				return
+			}
+		}
 	}
 }
 

@@ -29,11 +29,11 @@ type Hazard struct {
 	bySetting bool // it stashes only if the settings say so
 }
 
-// Hazards returns those of a command line that starts in dir, on a system.
-func Hazards(goos, line, dir string) (hazards []Hazard) {
+// Hazards returns those of a command line that starts in dir, on a system. Aliases may be nil.
+func Hazards(goos, line, dir string, aliases Aliases) (hazards []Hazard) {
 	unstaged := false
-	for _, call := range Calls(goos, line, dir, "git") {
-		hazard, found := parseGit(call.Args, call.Dir)
+	for _, call := range aliases.expand(goos, Calls(goos, line, dir, "git"), mostAliases) {
+		hazard, found := parseGit(call)
 		if found {
 			hazard.Staged = hazard.Staged && !unstaged // the index will not be as it is now
 			hazards = append(hazards, hazard)
@@ -82,8 +82,9 @@ func (a arguments) has(flags ...string) bool {
 
 func (a arguments) paths() []string { return slices.Concat(a.words, a.afterDashes) }
 
-func parseGit(args []string, dir string) (Hazard, bool) {
-	for ; len(args) > 1 && strings.HasPrefix(args[0], "-"); args = args[1:] {
+// subcommandOf drops git's own options from a call, and returns where it then runs.
+func subcommandOf(call Call) (args []string, dir string) {
+	for args, dir = call.Args, call.Dir; len(args) > 1 && strings.HasPrefix(args[0], "-"); args = args[1:] {
 		if args[0] == "-C" || args[0] == "--work-tree" {
 			dir = join(dir, args[1])
 		} else if tree, isTree := strings.CutPrefix(args[0], "--work-tree="); isTree {
@@ -93,10 +94,18 @@ func parseGit(args []string, dir string) (Hazard, bool) {
 			args = args[1:]
 		}
 	}
+	return args, dir
+}
+
+func parseGit(call Call) (Hazard, bool) {
+	args, dir := subcommandOf(call)
 	if len(args) == 0 {
 		return Hazard{}, false
 	}
 	hazard, found := classify(args[0], args[1:], dir)
+	if (args[0] == "show" || args[0] == "cat-file") && call.Output != "" {
+		hazard, found = Hazard{Effect: "discard", Tracked: true, Untracked: true, Paths: []string{call.Output}}, true
+	}
 	hazard.Command, hazard.Args, hazard.Dir = "git "+args[0], args[1:], cmp.Or(hazard.Dir, dir)
 	hazard.resolvePaths()
 	return hazard, found
@@ -114,6 +123,12 @@ func classify(subcommand string, args []string, dir string) (Hazard, bool) {
 		return Hazard{Effect: "discard", Tracked: a.has("--hard"), Staged: a.has("--merge")}, a.has("--hard", "--merge")
 	case "restore":
 		return Hazard{Effect: "discard", Tracked: true, Paths: a.paths()}, !a.has("-S", "--staged") || a.has("-W", "--worktree")
+	case "apply": // which files its patch has is not known
+		return Hazard{Effect: "discard", Tracked: true}, a.has("-R", "--reverse") && !a.has("--cached", "--check", "--stat")
+	case "read-tree":
+		return Hazard{Effect: "discard", Tracked: true}, a.has("-u") && a.has("--reset")
+	case "checkout-index":
+		return Hazard{Effect: "discard", Tracked: true, Paths: a.paths()}, a.has("-f", "--force")
 	case "clean":
 		hazard := Hazard{Effect: "delete", Untracked: true, Paths: a.paths()}
 		if hazard.Paths == nil {
@@ -173,9 +188,12 @@ func checkout(subcommand string, a arguments, dir string) (Hazard, bool) {
 			_, err := os.Lstat(join(dir, word))
 			return err != nil && !strings.Contains(word, "*")
 		}), a.afterDashes)
-		if len(paths) > 0 || a.has("-f", "--force") {
+		if len(paths) > 0 || a.has("-p", "--patch") {
 			return Hazard{Effect: "discard", Tracked: true, Paths: paths}, true
 		}
+	}
+	if a.has("-f", "--force", "--discard-changes") {
+		return Hazard{Effect: "discard", Tracked: true}, true
 	}
 	if len(a.words) == 0 {
 		return Hazard{}, false

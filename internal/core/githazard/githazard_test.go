@@ -67,6 +67,29 @@ func TestHazards(t *testing.T) {
 	}
 }
 
+func TestOtherWaysToDiscardWork(t *testing.T) {
+	dir := t.TempDir()
+	for line, want := range map[string]string{
+		"git switch -f main":                      "discard tracked []",
+		"git switch --discard-changes main":       "discard tracked []",
+		"git checkout -f -B main origin/main":     "discard tracked []",
+		"yes | git checkout -p":                   "discard tracked []",
+		"git diff | git apply -R":                 "discard tracked []",
+		"git read-tree -u --reset HEAD":           "discard tracked []",
+		"git checkout-index -f a.go":              "discard tracked [/a.go]",
+		"git show HEAD:a.go > a.go":               "discard tracked untracked [/a.go]",
+		`find . -exec git checkout -- {} \;`:      "discard tracked []",
+		"bash -euo pipefail -c 'git stash'":       "stash tracked []",
+		"git undo a.go":                           "discard tracked [/a.go]",
+		"git nuke":                                "discard tracked []",
+		"git status > $(git stash; echo log.txt)": "stash tracked []",
+
+		"git loop": "", "git st": "", "git apply fix.patch": "", "git show HEAD:a.go 2>log": "", "git read-tree HEAD": "",
+	} {
+		wantHazard(t, "linux", line, dir, want)
+	}
+}
+
 func TestHazardsInPowerShell(t *testing.T) {
 	dir := t.TempDir()
 	for line, want := range map[string]string{
@@ -88,10 +111,12 @@ func TestHazardsInPowerShell(t *testing.T) {
 	wantHazard(t, "darwin", `if ($?) { git stash }`, dir, "stash tracked []")
 }
 
+var aliases = map[string]string{"co": "checkout", "undo": "co --", "nuke": "!git status && git reset --hard", "loop": "loop", "st": "status"}
+
 func wantHazard(t *testing.T, goos, line, dir, want string) {
 	t.Helper()
 	got := ""
-	for _, h := range githazard.Hazards(goos, line, dir) {
+	for _, h := range githazard.Hazards(goos, line, dir, func(_, name string) string { return aliases[name] }) {
 		if h.Stash != nil && h.Stash.Verb != "push" {
 			h.Effect += fmt.Sprint(" ", h.Stash.Entry)
 		}
@@ -117,7 +142,7 @@ func TestWhereACommandRuns(t *testing.T) {
 		"env -C /w git stash":                        "/w",
 		"git --git-dir=/w/.git --work-tree=/w stash": "/w",
 	} {
-		if got := githazard.Hazards("linux", line, "/here"); len(got) != 1 || filepath.ToSlash(got[0].Dir) != want {
+		if got := githazard.Hazards("linux", line, "/here", nil); len(got) != 1 || filepath.ToSlash(got[0].Dir) != want {
 			t.Errorf("%s: got %+v, want it in %s", line, got, want)
 		}
 	}
@@ -132,7 +157,7 @@ func TestPathspecsCoverWhatGitStages(t *testing.T) {
 		"git add '*.py'", "git add *.py", "git add src/{b,c}.py", "git add 'src/*.py'", "git add src/*.py", "cd src && git add :/a.py",
 		"git add -A -- ':!README.md'", "git add . ':(exclude)src/deep'", "(cd src && ls) && git add .", "cd src && git add . ':^b.py'",
 	} {
-		hazard := githazard.Hazards("linux", line, r.Root)[0]
+		hazard := githazard.Hazards("linux", line, r.Root, nil)[0]
 		shell := exec.Command("bash", "-c", "git reset -q && "+line)
 		shell.Dir = r.Root
 		gittest.Must(shell.Output())
@@ -161,7 +186,7 @@ func TestAPullMergeOrRebaseIsAHazardExactlyIfGitStashes(t *testing.T) {
 		} {
 			r.Write("mine", "edited\n")
 			applies := false
-			for _, hazard := range githazard.Hazards("linux", "git "+command, r.Root) {
+			for _, hazard := range githazard.Hazards("linux", "git "+command, r.Root, nil) {
 				applies = gittest.Must(hazard.Applies(t.Context(), r.Place().Runner()))
 			}
 			shell := exec.Command("sh", "-c", "git "+command+"; git reset -q --hard @{u}~")
@@ -193,7 +218,7 @@ func TestACommandIsAHazardToTheWorkThatGitDiscards(t *testing.T) {
 			r.Write("staged", "new\n", "unstaged", "new\n")
 			r.Git("add", "staged")
 			var hazard githazard.Hazard
-			if found := githazard.Hazards("linux", line, r.Root); len(found) > 0 {
+			if found := githazard.Hazards("linux", line, r.Root, nil); len(found) > 0 {
 				hazard = found[0]
 			}
 			_, _ = r.Try("", strings.Fields(line)[1:]...) // it may refuse
@@ -213,7 +238,7 @@ func TestTheWorkTreeAtRiskIsTheOneThatGitRemoves(t *testing.T) {
 		for _, tree := range trees {
 			r.Git("worktree", "add", "--detach", tree)
 		}
-		hazards := githazard.Hazards("linux", "git worktree remove --force "+operand, r.Root)
+		hazards := githazard.Hazards("linux", "git worktree remove --force "+operand, r.Root, nil)
 		_, _ = r.Try("", "worktree", "remove", "--force", operand) // it may refuse
 		for _, tree := range trees {
 			_, err := os.Stat(tree)

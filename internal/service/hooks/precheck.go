@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agentsync/adapters"
+	"agentsync/internal/base/git"
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/repo"
 	"agentsync/internal/core/alert"
@@ -107,5 +108,8 @@ func (s *Service) checkoutHolding(session sessions.Local, path string) *checkout
 }
 
 func (h *hook) hazards() []githazard.Hazard {
-	return githazard.Hazards(runtime.GOOS, h.Command, h.commandDir())
+	return githazard.Hazards(runtime.GOOS, h.Command, h.commandDir(), func(dir, name string) string {
+		line, _ := git.Runner{Dir: dir}.Find(h.Call.Ctx, "config", "alias."+name) // then the command cannot find it either
+		return line
+	})
 }

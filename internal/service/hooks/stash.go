@@ -133,7 +133,7 @@ func (s *Service) Update(update index.Update) {
 		}
 		// A call that waits for its hook has made nothing yet.
 		if session, _ := s.deps.Sessions.Get(entry.Ref); session.Live() && (!session.Hooked || !command.Running) {
-			hazards := githazard.Hazards(runtime.GOOS, command.Line, cmp.Or(command.Cwd, session.Cwd))
+			hazards := githazard.Hazards(runtime.GOOS, command.Line, cmp.Or(command.Cwd, session.Cwd), nil)
 			s.noteStashes(entry.Ref, command.CallID, hazards, entry.Time)
 		}
 	}
