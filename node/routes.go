@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"agentsync/internal/base/model"
 	"agentsync/internal/core/api"
 	"agentsync/internal/service"
 	"agentsync/internal/service/stores"
@@ -28,7 +29,7 @@ func (n *node) routeTable() map[string]handler {
 		plain(api.News, n.hooks.News),
 		plain(api.SpendApproval, n.hooks.SpendApproval),
 
-		scoped(n, glance, api.Overview, n.overview.FirstScreen),
+		scoped(n, glance, api.Overview, masked(n, n.overview.FirstScreen)),
 		scoped(n, glance, api.Glance, n.overview.Glance),
 		scoped(n, recent, api.Sync, n.overview.Sync),
 		scoped(n, history, api.Watch, n.overview.Watch),
@@ -36,20 +37,20 @@ func (n *node) routeTable() map[string]handler {
 		scoped(n, glance, api.Attention, n.overview.Attention),
 
 		scoped(n, history, api.Agents, n.stores.ListAgents),
-		scoped(n, listing, api.List, n.sessions.List),
+		scoped(n, listing, api.List, masked(n, n.sessions.List)),
 		scoped(n, history, api.Search, n.sessions.Search),
 		scoped(n, history, api.SearchSessions, n.sessions.SearchSessions),
 		scoped(n, history, api.Forget, n.erasure.Forget),
 
-		scoped(n, recent, api.Conflicts, n.analysis.List),
+		scoped(n, recent, api.Conflicts, masked(n, n.analysis.List)),
 		scoped(n, history, api.Resolve, n.analysis.Resolve),
 		scoped(n, history, api.Unresolve, n.analysis.Unresolve),
 		scoped(n, history, api.Mute, n.analysis.Mute),
-		scoped(n, history, api.Who, n.analysis.Who),
+		scoped(n, history, api.Who, masked(n, n.analysis.Who)),
 		scoped(n, history, api.Lines, n.analysis.Lines),
 		scoped(n, history, api.CheckCommit, n.analysis.CheckCommit),
-		scoped(n, history, api.Claim, worded(n, n.claims.Claim)),
-		scoped(n, history, api.Release, n.claims.Release),
+		scoped(n, history, api.Claim, masked(n, worded(n, n.claims.Claim))),
+		scoped(n, history, api.Release, masked(n, n.claims.Release)),
 
 		scoped(n, recent, api.Diff, n.work.Diff),
 		scoped(n, recent, api.Take, n.work.Take),
@@ -65,13 +66,13 @@ func (n *node) routeTable() map[string]handler {
 		scoped(n, recent, api.Wait, worded(n, n.waits.Wait)),
 		scoped(n, history, api.Approve, n.mail.Approve),
 
-		scoped(n, history, api.Tasks, n.tasks.List),
-		scoped(n, history, api.AddTask, worded(n, n.tasks.Add)),
-		scoped(n, history, api.FinishTask, n.tasks.Finish),
-		scoped(n, history, api.RemoveTask, n.tasks.Remove),
-		scoped(n, history, api.Notes, n.tasks.ListNotes),
+		scoped(n, history, api.Tasks, masked(n, n.tasks.List)),
+		scoped(n, history, api.AddTask, masked(n, worded(n, n.tasks.Add))),
+		scoped(n, history, api.FinishTask, masked(n, n.tasks.Finish)),
+		scoped(n, history, api.RemoveTask, masked(n, n.tasks.Remove)),
+		scoped(n, history, api.Notes, masked(n, n.tasks.ListNotes)),
 		scoped(n, history, api.AddNotes, worded(n, n.tasks.AddNotes)),
-		scoped(n, history, api.CloseNotes, n.tasks.CloseNotes),
+		scoped(n, history, api.CloseNotes, masked(n, n.tasks.CloseNotes)),
 		scoped(n, history, api.Export, n.backup.Export),
 		scoped(n, history, api.Import, worded(n, n.backup.Import)),
 
@@ -155,5 +156,16 @@ func worded[A, R any](n *node, handle func(*service.Call, A) (R, error)) func(*s
 			return none, err
 		}
 		return handle(c, args)
+	}
+}
+
+// masked marks a handler that lists the words of others, some of which an agent must not get.
+func masked[A, R any](n *node, handle func(*service.Call, A) (R, error)) func(*service.Call, A) (R, error) {
+	return func(c *service.Call, args A) (R, error) {
+		result, err := handle(c, args)
+		if err != nil {
+			return result, err
+		}
+		return model.Masked(n.env.HiddenFrom(c, c.Project.ID), result)
 	}
 }

@@ -82,7 +82,7 @@ func (n *node) wire(membership team.Settings) (err error) {
 		WaitForIngest: func(c *service.Call) error { return n.stores.WaitForIngest(c, stores.RecentWork) },
 		Excludes:      n.stores.Retention.Excludes,
 	})
-	env.Withholds = n.team.Withholds
+	env.Withholds, env.Unshared, env.KnowsSeal = n.team.Withholds, n.team.Unshared, n.team.KnowsSeal
 	n.claims = claims.New(env, claims.Deps{Sessions: n.sessions, Checkouts: n.checkouts, Team: n.team})
 	n.mail = mail.New(env, n.sessions, n.team)
 	n.tasks = tasks.New(env, tasks.Deps{Sessions: n.sessions, Team: n.team, Order: n.claims.Order})

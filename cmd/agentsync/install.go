@@ -154,7 +154,7 @@ func (a *app) offerApproval(cmd *cobra.Command, agents []string) bool {
 
 func newUninstall(a *app) *cobra.Command {
 	var options install.Options
-	var purge, yes bool
+	var purge, yes, force bool
 	cmd := &cobra.Command{
 		Use:     "uninstall",
 		Short:   "Undo `install`",
@@ -168,14 +168,22 @@ func newUninstall(a *app) *cobra.Command {
 				if !a.interactive() {
 					return api.UsageError("--purge deletes notes, tasks and messages: add --yes, or run it on a terminal")
 				}
-				if !a.confirm(cmd, "Also delete all notes, tasks, messages and settings in "+a.client.Home.State+"?") {
+				question := "Also delete all notes, tasks, messages and settings in " + a.client.Home.State
+				if a.mayBeInTeam() {
+					question += ", leave your team if you are in one, and erase there the notes and tasks that this host shared"
+				}
+				if !a.confirm(cmd, question+"?") {
 					return errors.New("nothing was changed")
 				}
 			}
 			if err := a.wire(options, true); err != nil || !purge {
 				return err
 			}
-			a.leaveForGood(cmd)
+			if err := a.leaveForGood(cmd); err != nil && !force {
+				return fmt.Errorf("no data was deleted: %w. Purge again once the hub is back, or add --force if it is gone for good", err)
+			} else if err != nil {
+				a.notice("this host may still be a member of its hub, with its open invites, until somebody runs `agentsync revoke` for it")
+			}
 			copied := program.Program{Dir: a.client.Home.Programs}
 			if err := errors.Join(
 				a.client.StopNode(cmd.Context()),
@@ -191,19 +199,24 @@ func newUninstall(a *app) *cobra.Command {
 	wiringFlags(cmd, &options)
 	cmd.Flags().BoolVar(&purge, "purge", false, "also delete agentsync's own data, after asking")
 	cmd.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	cmd.Flags().BoolVar(&force, "force", false, "purge even if the hub cannot be told that this host leaves")
 	cmd.MarkFlagsMutuallyExclusive("purge", "agent")
 	return cmd
 }
 
 // leaveForGood withdraws what this host has shared, which nobody can do once its key is deleted.
-func (a *app) leaveForGood(cmd *cobra.Command) {
-	if !repo.Exists(a.client.Home.File(team.File)) || hub.IsRunning(a.hubDir()) { // then the purge is refused
-		return
+func (a *app) leaveForGood(cmd *cobra.Command) error {
+	if !a.mayBeInTeam() || hub.IsRunning(a.hubDir()) { // then the purge is refused
+		return nil
 	}
-	if _, err := client.Call(cmd.Context(), a.client, api.Leave, api.None{}); err != nil {
-		a.notice("what this host shared may still be on its hub: " + err.Error())
+	left, err := client.Call(cmd.Context(), a.client, api.Leave, api.None{})
+	if err == nil && left.Unheard {
+		err = errors.New("only this host's key can tell its hub that it has left")
 	}
+	return err
 }
+
+func (a *app) mayBeInTeam() bool { return repo.Exists(a.client.Home.File(team.File)) }
 
 // wireProject is wire for the settings inside the current repository.
 func (a *app) wireProject(options install.Options, undo bool) error {

@@ -43,6 +43,9 @@ func (c *Call) Park() { c.Send(rpc.Response{Working: true, Parked: true}, false)
 // ViaMCP reports whether an agent's MCP server makes the call.
 func (c *Call) ViaMCP() bool { return c.Request.MCP != nil }
 
+// IsPerson reports whether no agent is known to make the call.
+func (c *Call) IsPerson() bool { return c.Caller == "" && !c.ViaMCP() }
+
 // Author is the calling session, or else the person at this host.
 func (c *Call) Author(env *Env) string { return cmp.Or(c.Caller, env.Person()) }
 

@@ -53,6 +53,9 @@ type Env struct {
 	Jobs *jobs.Pool
 	// Withholds asks the gate why a draft with all its sources would stay on this host.
 	Withholds func(project string, draft model.Draft) string
+	// Unshared says why a draft stays whatever its sources. It is "" on a host that is in no team.
+	Unshared  func(project string, draft model.Draft) string
+	KnowsSeal func() bool
 
 	Log *slog.Logger
 	// Report takes the failure of work that nobody waits for, or nil.

@@ -155,6 +155,12 @@ func (t *tail) events(ctx context.Context, facts []model.Fact) []*Event {
 			continue
 		}
 		t.passed[source] = fact.Seq
+		if fact.Kind == model.KindMessage || fact.Kind == model.KindTaskEvent {
+			if t.scope.Caller != "" && !t.synced && t.sync(ctx) != nil { // its words may be newly hidden
+				continue
+			}
+			fact.Data = t.scope.Hidden.Mask(fact.Data)
+		}
 		fact = t.scope.Owners.Localise(fact)
 		event, ok := eventOf(fact)
 		if !ok || len(t.options.Kinds) > 0 && !slices.Contains(t.options.Kinds, event.Kind) {

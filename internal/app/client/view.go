@@ -117,6 +117,9 @@ func readTopic[T any](v view, topic api.Topic, into *[]T) error {
 	if err == nil {
 		*into, err = viewbucket.Read[T](v.ctx, replica, v.Positions[topic])
 	}
+	if err == nil {
+		*into, err = model.Masked(v.Hidden, *into)
+	}
 	return err
 }
 

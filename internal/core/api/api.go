@@ -73,6 +73,8 @@ type Scope struct {
 	Owners model.Owners `json:"owners"`
 	// Keepers say, by project, which hosts may speak for a session.
 	Keepers map[string]model.Keepers `json:"keepers,omitempty"`
+	// Hidden are the texts that the client leaves out of what it reads.
+	Hidden model.Hidden `json:"hidden,omitempty"`
 	// Positions are those of the topics that were asked for.
 	Positions map[Topic]Position `json:"positions,omitempty"`
 }

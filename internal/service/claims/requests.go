@@ -38,7 +38,7 @@ func (s *Service) Claim(c *service.Call, args api.ClaimArgs) (api.ClaimList, err
 	if wanted.ID, err = s.stake(project, wanted, SourcesOf(s.env, c, wanted.Holder, wanted.Patterns...)); err != nil {
 		return api.ClaimList{}, err
 	}
-	if reason := s.env.Withheld(project, kv.Claims.Put(wanted)); reason != "" {
+	if reason := s.env.StaysHere(project, kv.Claims.Put(wanted)); reason != "" {
 		c.Notice("other hosts do not see this claim: %s", reason)
 	} else if s.deps.Team.IsShared(project) {
 		s.Order.Await(c.Ctx, wanted.ID)

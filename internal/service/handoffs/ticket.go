@@ -100,7 +100,8 @@ func (s *Service) OfferTask(session model.Session) string {
 			model.Marker, text.Count(len(ready), "task"))
 	}
 	open := model.Filter(all, func(task api.Task) bool { return task.Owner == s.env.Owner && !task.Done && !task.Queued })
-	if len(open) != 1 || slices.Contains(open[0].Sessions, session.Ref) {
+	if len(open) != 1 || slices.Contains(open[0].Sessions, session.Ref) ||
+		s.env.Silenced(session.ProjectID, s.env.GoalSources(session.ProjectID, open[0].ID)) != "" {
 		return ""
 	}
 	return fmt.Sprintf(

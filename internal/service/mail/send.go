@@ -156,6 +156,9 @@ func (s *Service) recipients(c *service.Call, to, from, asker string) ([]model.S
 	}
 	if strings.HasPrefix(to, model.PersonPrefix) {
 		if people := s.people(c.Project.ID); !slices.Contains(people, to) && to != asker {
+			if reason := s.env.StaysHere(c.Project.ID, model.Draft{Kind: model.KindMessage}); reason != "" && !s.team.IsShared(c.Project.ID) {
+				return nil, fmt.Errorf("not sent: %q is not on this host, and %s", text.Cut(to, 60), reason)
+			}
 			return nil, fmt.Errorf("not sent: %q names nobody in %s; there is %s, and %q is your own person",
 				text.Cut(to, 60), c.Project.Name, text.List(people, 10), api.ToUser)
 		}

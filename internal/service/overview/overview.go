@@ -130,6 +130,7 @@ func (s *Service) Sync(c *service.Call, args api.SyncArgs) (api.Scope, error) {
 	}
 	var err error
 	scope.Positions, err = s.deps.Mirror.Sync(scope.Project, args.Topics)
+	scope.Hidden = s.env.HiddenFrom(c, c.Project.ID)
 	return scope, err
 }
 

@@ -65,11 +65,6 @@ func (s *Service) List(c *service.Call, args api.TaskListArgs) (api.TaskList, er
 	if args.Ready {
 		all = Ready(all)
 	}
-	for i, task := range all {
-		if s.env.KeepsFrom(c, c.Project.ID, s.env.GoalSources(c.Project.ID, task.ID)) {
-			all[i].Goal = ""
-		}
-	}
 	return api.TaskList{Tasks: all}, nil
 }
 
@@ -169,7 +164,7 @@ func (s *Service) Finish(c *service.Call, args api.TaskArgs) (api.Task, error) {
 	if !wasDone {
 		drafts = append(drafts, event(by, task, "done"))
 	}
-	return task, s.env.Bus.Publish(c.Project.ID, drafts...)
+	return task, s.env.PublishFor(c, c.Project.ID, drafts...)
 }
 
 // heldBy returns the tasks that a session or person holds, the latest in the queue first.

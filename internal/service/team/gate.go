@@ -1,6 +1,7 @@
 package team
 
 import (
+	"fmt"
 	"regexp"
 
 	"agentsync/internal/base/model"
@@ -24,6 +25,19 @@ func (s *Service) Withholds(project string, draft model.Draft) string {
 		return ""
 	}
 	return s.Gate().Withholds(draft, share)
+}
+
+// Unshared says that a draft's project is not shared, or not at its level, though this host is in a team. Otherwise it is "".
+func (s *Service) Unshared(project string, draft model.Draft) string {
+	known, _ := s.env.Projects.ByID(project)
+	switch share, shared := s.ShareOf(project); {
+	case s.saved().Membership == nil:
+	case !shared:
+		return "this host does not share " + known.Name
+	case !share.Level.Covers(draft.Kind.Spec().Level):
+		return fmt.Sprintf("this host shares %s with the team at level %s", known.Name, share.Level)
+	}
+	return ""
 }
 
 // IsShareable reports whether other hosts may know of a session.

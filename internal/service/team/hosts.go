@@ -76,7 +76,7 @@ func (s *Service) describe(c *service.Call) api.Team {
 		Online: true, Self: true, LastSeen: time.Now().UTC(), Projects: []string{},
 	}
 	team := api.Team{Shares: []api.SharedProject{}, Links: s.links.status(), Hosts: []api.TeamHost{self}}
-	team.BlindSpots = s.BlindSpots(c.Project.ID)
+	team.BlindSpots, team.Unheard = s.BlindSpots(c.Project.ID), len(settings.Farewells) > 0
 	if settings.Membership != nil { // there is no relay for a moment after each change
 		team.Hub = settings.Membership.Address()
 	}

@@ -35,6 +35,8 @@ func (s *Service) Leave(c *service.Call, _ api.None) (api.Team, error) {
 	if !s.flush(c.Ctx) && len(projects) > 0 {
 		c.Notice("the hub is away, so what this host shared was not withdrawn; " +
 			"its sessions and changes expire there within 7 days")
+	} else if len(projects) > 0 {
+		c.Notice("the team loses all that this host shared, with its notes and tasks")
 	}
 	message, err := s.keyring().Leave()
 	if err != nil {

@@ -71,11 +71,9 @@ func (s *savedChecks) change(project string, args api.CheckArgs) (model.CheckSet
 	return checks[project], s.env.Guard.WriteFile(s.env.Home.File(checksFile), content, 0o600)
 }
 
-func isPerson(c *service.Call) bool { return c.Caller == "" && !c.ViaMCP() }
-
 // SaveCheck changes the project's saved check. Only a person may.
 func (s *Service) SaveCheck(c *service.Call, args api.CheckArgs) (model.CheckSettings, error) {
-	if !isPerson(c) {
+	if !c.IsPerson() {
 		return model.CheckSettings{}, errors.New("an agent cannot change the saved check, since that runs outside its sandbox; " +
 			"ask the user to run this command in their own terminal")
 	}

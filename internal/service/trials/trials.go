@@ -139,7 +139,7 @@ func (s *Service) run(plan model.TrialPlan, background bool) (model.Trial, error
 
 // Record keeps what a client's trial found.
 func (s *Service) Record(c *service.Call, args api.TrialRecord) (api.None, error) {
-	if args.Plan.Project = c.Project.ID; isPerson(c) {
+	if args.Plan.Project = c.Project.ID; c.IsPerson() {
 		s.checks.hold(c.Project.ID, args.Env, false)
 	}
 	s.tellKeptLines(c, args.Trial)

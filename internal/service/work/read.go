@@ -85,8 +85,8 @@ func (s *Service) readRemote(ctx context.Context, store *snapshot.Store, src Sou
 	usable := sent.Commit != ""
 	if !usable && !src.sharesCode() {
 		level := text.Line(cmp.Or(string(src.host.Value.Level), "unknown"), 20)
-		return Reading{}, fmt.Errorf("%s shares the project at level %s, without code; this needs level transcripts, "+
-			"or for %s to run `agentsync share --code` there", src.Host, level, src.Owner)
+		return Reading{}, fmt.Errorf("%s shares the project at level %s, without code; this needs level transcripts and an agent's session "+
+			"in that checkout, or for %s to run `agentsync share --code` there", src.Host, level, src.Owner)
 	}
 	failure := fmt.Errorf("%s is offline", src.Host)
 	if src.online() {

@@ -261,7 +261,7 @@ func (s *Service) Answer(ctx context.Context, checkout, have string) ([]byte, er
 }
 
 // errNotShared is one refusal for all, so that it does not tell which checkouts exist.
-var errNotShared = errors.New("it does not share the code of that checkout; `agentsync share --code` there would")
+var errNotShared = errors.New("it does not share the code of that checkout")
 
 func (s *Service) answer(ctx context.Context, src Source, have string, share model.Share) ([]byte, error) {
 	// The asker judges by the checkout's facts whether this answer still holds, so they have to show the same work.

@@ -1,0 +1,106 @@
+package service
+
+import (
+	"slices"
+	"strings"
+
+	"agentsync/internal/base/model"
+	"agentsync/kv"
+)
+
+// Withheld says why any of some drafts will not reach other hosts although their project is shared, or is "".
+func (e *Env) Withheld(project string, drafts ...model.Draft) string {
+	for _, draft := range drafts {
+		if draft.In = e.SourcesOf(project, draft); e.Withholds != nil {
+			if reason := e.Withholds(project, draft); reason != "" {
+				return reason
+			}
+		}
+	}
+	return ""
+}
+
+// PublishFor publishes for a caller, and tells it of what stays on this host.
+func (e *Env) PublishFor(c *Call, project string, drafts ...model.Draft) error {
+	if reason := e.StaysHere(project, drafts...); reason != "" {
+		c.Notice("other hosts do not get this: %s", reason)
+	}
+	return e.Bus.Publish(project, drafts...)
+}
+
+// StaysHere is Withheld that also tells of a project that a member of a team does not share, or not that far.
+func (e *Env) StaysHere(project string, drafts ...model.Draft) string {
+	for _, draft := range drafts {
+		if e.Unshared != nil {
+			if reason := e.Unshared(project, draft); reason != "" {
+				return reason
+			}
+		}
+	}
+	return e.Withheld(project, drafts...)
+}
+
+// Silenced says why the words of a session that has been in some checkouts stay on this host, or is "".
+func (e *Env) Silenced(project string, sources model.Sources) string {
+	visits := model.Filter(sources, func(source string) bool { return strings.HasPrefix(source, model.VisitSource) })
+	if len(visits) == 0 {
+		return ""
+	}
+	return e.Withheld(project, model.Draft{Kind: model.KindNote, Data: model.Note{}, In: visits})
+}
+
+// KeepsFrom reports whether words from some sources are left out of a list for a caller, and tells it so.
+// An agent whose own words may leave could repeat them; and if it were silenced instead, so would be every session after it.
+func (e *Env) KeepsFrom(c *Call, project string, sources model.Sources) bool {
+	if c.IsPerson() {
+		return false
+	}
+	reason := e.Silenced(project, sources)
+	if reason == "" || e.Silenced(project, e.Visits(c.Caller)) == reason {
+		return false
+	}
+	if notice := "something is left out that only the user can read: " + reason; !slices.Contains(c.Notices, notice) {
+		c.Notice("%s", notice)
+	}
+	return true
+}
+
+// HiddenFrom returns the texts of a project that KeepsFrom leaves out for a caller.
+func (e *Env) HiddenFrom(c *Call, project string) model.Hidden {
+	hidden, judged := model.Hidden{}, map[string]bool{}
+	if c.IsPerson() || e.KnowsSeal == nil || !e.KnowsSeal() {
+		return nil
+	}
+	add := func(fact model.Fact, texts ...string) {
+		key := strings.Join(fact.In, "\n")
+		if _, known := judged[key]; !known {
+			judged[key] = e.KeepsFrom(c, project, fact.In)
+		}
+		if judged[key] {
+			hidden.Add(texts...)
+		}
+	}
+	for _, item := range kv.Notes.All(e.View, project) {
+		add(item.Fact, item.Value.Text)
+	}
+	for _, item := range kv.Tasks.All(e.View, project) {
+		add(item.Fact, item.Value.Name)
+	}
+	for _, item := range kv.Queue.All(e.View, project) {
+		add(model.Fact{In: e.GoalSources(project, item.Value.Task)}, item.Value.Goal)
+	}
+	for _, item := range kv.Messages.All(e.View, project) {
+		add(item.Fact, item.Value.Text)
+	}
+	for _, item := range kv.Claims.All(e.View, project) {
+		add(item.Fact, item.Value.Patterns...)
+	}
+	for _, item := range kv.Sessions.All(e.View, project) {
+		texts := []string{item.Value.Title, item.Value.Goal, item.Value.Preview}
+		for _, todo := range item.Value.Todos {
+			texts = append(texts, todo.Text)
+		}
+		add(item.Fact, texts...)
+	}
+	return hidden
+}
