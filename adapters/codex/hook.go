@@ -2,6 +2,7 @@ package codex
 
 import (
 	"cmp"
+	"path/filepath"
 	"strings"
 
 	"agentsync/adapters"
@@ -22,6 +23,10 @@ func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	event, payload, err := claudehook.Parse(call)
 	if err != nil {
 		return event, err
+	}
+	// Only a subagent that the model spawned has an agent_id. One of Codex's own, as for /review, has just its rollout.
+	if thread, _ := idInName(event.Transcript); strings.HasPrefix(filepath.Base(event.Transcript), "rollout-") && thread != event.Thread.Session {
+		event.Thread.Subagent = cmp.Or(event.Thread.Subagent, thread)
 	}
 	switch call.Event {
 	case claudehook.SessionStart:

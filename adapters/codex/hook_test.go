@@ -25,6 +25,21 @@ func TestPatchInAShellCommandIsProposedOnce(t *testing.T) {
 	adaptertest.Equal(t, "thread", model.ThreadID{Session: "s", Subagent: "sub"}, patch.Thread)
 }
 
+func TestAHooksRolloutSaysWhetherItIsASubagents(t *testing.T) {
+	const root, other = "01a2d52e-4bd2-76b0-8e19-5fe37486695c", "01a2d52e-6da3-7c63-9539-9cd15a4408d1"
+	const rollout = "/sessions/rollout-2027-01-02T06-55-10-"
+	for path, want := range map[string]string{
+		rollout + root + ".jsonl":               "",
+		rollout + root + "_" + other + ".jsonl": "", // after a rewind
+		rollout + other + ".jsonl":              other,
+		"":                                      "",
+	} {
+		payload := fmt.Appendf(nil, `{"session_id":%q,"transcript_path":%q}`, root, path)
+		event, _ := hooker.ParseHook(adapters.HookCall{Event: "PostToolUse", Payload: payload})
+		adaptertest.Equal(t, path, model.ThreadID{Session: root, Subagent: want}, event.Thread)
+	}
+}
+
 func TestStopIsAnsweredWithABlock(t *testing.T) {
 	got := hooker.AnswerHook(adapters.HookCall{Event: "Stop"}, adapters.HookAnswer{Context: "news"})
 	adaptertest.Equal(t, "output", `{"decision":"block","reason":"news"}`+"\n", got.Stdout)
