@@ -87,6 +87,10 @@ func (s *Service) Deliver(c *service.Call, ref string, timeout time.Duration) *D
 }
 
 func (s *Service) begin(ref string, timeout time.Duration) *Delivery {
+	session, _ := s.sessions.Get(ref)
+	for _, former := range session.Replaces { // its watch may be too late for this delivery
+		s.takeBackIfEnded(former)
+	}
 	s.mu.Lock()
 	if s.turns[ref] == nil {
 		s.turns[ref] = &turn{held: make(chan struct{}, 1)}

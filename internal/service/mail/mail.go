@@ -56,13 +56,15 @@ type Composer func(sessions.Local, *Delivery) string
 
 // Service sends and delivers messages.
 type Service struct {
-	env        *service.Env
-	sessions   Sessions
-	team       Team
-	workers    *service.Workers
-	started    time.Time
-	slept      memo.Table[string, bool]       // by recipient: its background hook waits, or did as the last node ended
-	unanswered memo.Table[string, unanswered] // by recipient
+	env      *service.Env
+	sessions Sessions
+	team     Team
+	workers  *service.Workers
+	started  time.Time
+	slept    memo.Table[string, bool] // by recipient: its background hook waits, or did as the last node ended
+
+	unansweredMu sync.Mutex                     // held while publishing, but not while asking Sessions
+	unanswered   memo.Table[string, unanswered] // by recipient
 
 	broadcastsMu sync.Mutex
 	broadcasts   memo.Table[string, []broadcast] // by project
@@ -94,6 +96,11 @@ func (s *Service) Start(compose Composer) {
 		s.wakeByCommands(compose)
 		s.spreadBroadcasts()
 	})
+	for _, session := range s.sessions.Where(func(model.Session) bool { return true }) {
+		if s.hasUnanswered(session.Ref) {
+			s.workers.Go(func() { s.watchUnanswered(session.Ref) })
+		}
+	}
 	s.workers.Every(time.Minute, func(int) { s.prune() })
 }
 
@@ -209,9 +216,7 @@ func (s *Service) Update(update index.Update) {
 		for _, project := range session.Projects {
 			// A pipe may have let a message's id through, and not its text.
 			arrived := func(m kv.Mail) bool { return isRead(m) || holdsAll(unencoded(entry.Text), signsOf(m.Value)) }
-			shown := model.Filter(s.env.View.Mail(project, named), arrived)
-			s.noteUnanswered(entry.Ref, shown)
-			s.env.Report(s.mark(shown, model.Seen))
+			s.markSeen(entry.Ref, model.Filter(s.env.View.Mail(project, named), arrived))
 		}
 	}
 }

@@ -3,6 +3,7 @@ package mail_test
 import (
 	"testing"
 
+	"agentsync/adapters"
 	"agentsync/internal/base/model"
 	"agentsync/internal/core/api"
 	"agentsync/internal/core/index"
@@ -22,7 +23,7 @@ func TestMailThatOnlyASummariserGotIsQueuedAgain(t *testing.T) {
 		"after an interruption":   {[]index.Entry{interruption, compaction}, model.Queued},
 		"after a subagent's word": {[]index.Entry{{Kind: model.EntryReply, Subagent: "a"}, compaction}, model.Queued},
 		"after a reply":           {[]index.Entry{{Kind: model.EntryReply}, compaction}, model.Seen},
-		"after the turn":          {[]index.Entry{{Kind: model.EntryTurnEnd}, compaction}, model.Seen},
+		"after a refused call":    {[]index.Entry{{Kind: model.EntryTurnEnd}, compaction}, model.Queued},
 		"kept beside the summary": {[]index.Entry{{Kind: model.EntryCompaction, KeepsTail: true}}, model.Seen},
 		"a subagent's compaction": {[]index.Entry{{Kind: model.EntryCompaction, Subagent: "a"}}, model.Seen},
 	} {
@@ -45,4 +46,33 @@ func TestMailThatOnlyASummariserGotIsQueuedAgain(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestMailFollowsEachClearUntilAModelHasReplied(t *testing.T) {
+	t.Parallel()
+	h := st.New(t, "ann")
+	s := h.Session(h.Dir, "Add VAT")
+	st.Must(h.Mail.Send(h.Call(), api.SendArgs{Text: "main is frozen"}))
+	s.Inject(hear(h, s, true))
+	h.Mail.Update(index.Update{Entries: []index.Entry{{Ref: s.Ref, Kind: model.EntryCompaction}}})
+	for _, prompt := range []string{"Second", "Third"} {
+		s.Inject(hear(h, s, true))
+		st.Want(t, states(h), []model.Delivery{model.Seen})
+		s = s.Clear(prompt)
+	}
+	s.Inject(hear(h, s, true))
+	s.Reply("Noted.")
+	st.Want(t, hear(h, s.Clear("Fourth"), true), "")
+	st.Want(t, states(h), []model.Delivery{model.Seen})
+}
+
+func TestUnansweredMailIsQueuedAgainAsItsSessionEnds(t *testing.T) {
+	t.Parallel()
+	h := st.New(t, "ann")
+	s := h.Session(h.Dir, "Add VAT")
+	st.Must(h.Mail.Send(h.Call(), api.SendArgs{Text: "main is frozen"}))
+	s.Inject(hear(h, s, true))
+	st.Want(t, states(h), []model.Delivery{model.Seen})
+	s.Observe(adapters.PhaseEnd)
+	st.Check(t, h.View.Wait(t.Context(), func() bool { return states(h)[0] == model.Queued }))
 }
