@@ -119,6 +119,72 @@ func TestMailThatACompactionMeetsReachesTheModelOnce(t *testing.T) {
 	})
 }
 
+func TestACodexReviewDoesNotSwallowItsSessionsMail(t *testing.T) {
+	l := lab.New(t, codexCLI.name, "tmux")
+	host := installed(t, l)
+	first := l.Model.Scene("Say hello.", lab.Turn{Text: "Hello there."})
+	screen := host.Terminal(append(codexCLI.interactive, first)...)
+	awaitState(t, host, first, model.StateIdle)
+	step, sent := shell(codexCLI, "ls", nil), make(chan struct{})
+	step.After = sent
+	review := l.Model.Scene("Check the cart", step, lab.Turn{Text: "No findings."})
+	slash(t, host, screen, "/review "+review, func() bool { return len(l.Model.Requests(review)) > 0 })
+	host.Run("agentsync", "send", frozen)
+	close(sent)
+	lab.Eventually(t, "the review's end", func() bool { return strings.Contains(screen(), "review finished") })
+	awaitState(t, host, first, model.StateIdle)
+	wantCount(t, l.Model.Last(review), frozen, 0)
+
+	next := l.Model.Scene("Go on", lab.Turn{Text: "Going on."})
+	submit(t, l, host, screen, next)
+	wantCount(t, l.Model.Last(next), frozen, 1)
+}
+
+func TestMailThatNoModelGotFollowsItsTerminal(t *testing.T) {
+	const line = "touch ../marker && tail -f ../marker"
+	forEach(t, allAgents, func(t *testing.T, a agent) {
+		c := map[string]struct {
+			start          []string
+			pending, clear string
+			escalation     map[string]any
+		}{
+			"claude": {[]string{"claude", "--permission-mode=default"}, "Do you want to proceed?", "/clear", nil},
+			"codex": {
+				slices.Concat(a.interactive, []string{"--ask-for-approval=on-request"}), "Would you like to run", "/new",
+				map[string]any{"sandbox_permissions": "require_escalated", "justification": "May I?"},
+			},
+			"opencode": {[]string{"opencode", "--prompt"}, "Allow once", "/new", nil},
+			// Gemini CLI sends a request after a refusal, so its call is stopped while it runs.
+			"gemini": {[]string{"gemini", "--yolo", "--prompt-interactive"}, "esc to cancel", "/clear", nil},
+		}[a.name]
+		l := lab.New(t, a.name, "tmux")
+		host := installed(t, l)
+		host.Vars["OPENCODE_PERMISSION"] = `{"bash":{"touch *":"ask"}}`
+		step, sent := shell(a, "ls", nil), make(chan struct{})
+		step.Also, step.After = shell(a, line, c.escalation).Tool, sent
+		first := l.Model.Scene("Leave a marker.", step)
+		screen := host.Terminal(append(c.start, first)...)
+		awaitTurn(t, l, first, 0)
+		awaitState(t, host, first, model.StateWorking)
+		host.Run("agentsync", "send", frozen)
+		close(sent)
+
+		shows := func(text string) bool { return strings.Contains(screen(), text) }
+		lab.Eventually(t, "the first call to take the message", func() bool {
+			return shows(c.pending) && ask[api.MessageList](t, host, "inbox").Messages[0].Read
+		})
+		pressUntil(t, host, "Escape", func() bool { return !shows(c.pending) })
+
+		slash(t, host, screen, c.clear, func() bool {
+			return !shows(first) || sessionOf(t, host, first).State == model.StateEnded
+		})
+		next := l.Model.Scene("Start over", lab.Turn{Text: "Anew."})
+		submit(t, l, host, screen, next)
+		wantCount(t, l.Model.Last(first), frozen, 0)
+		wantCount(t, l.Model.Requests(next)[0].Body, frozen, 1)
+	})
+}
+
 func TestMailThatACommandFetchesReachesTheModelOnce(t *testing.T) {
 	forEach(t, allAgents, func(t *testing.T, a agent) {
 		l := lab.New(t, a.name)

@@ -29,6 +29,8 @@ type Model struct {
 type Turn struct {
 	Text string
 	Tool *Tool
+	// Also is a second call in the same step.
+	Also *Tool
 	// After, if set, holds the answer back until it is closed.
 	After <-chan struct{}
 	// Fail refuses the request, with an error that is not worth a retry.
@@ -38,6 +40,10 @@ type Turn struct {
 }
 
 func (t Turn) tokens() int { return cmp.Or(t.Tokens, 5000) }
+
+func (t Turn) tools() []*Tool {
+	return slices.DeleteFunc([]*Tool{t.Tool, t.Also}, func(tool *Tool) bool { return tool == nil })
+}
 
 // Tool is a tool call. For Codex, an Input that is a string makes a custom call.
 type Tool struct {

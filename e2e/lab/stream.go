@@ -32,7 +32,7 @@ func (s stream) anthropic(model string, turn Turn) {
 	if turn.Text != "" {
 		block(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": turn.Text})
 	}
-	if tool := turn.Tool; tool != nil {
+	for _, tool := range turn.tools() {
 		stop = "tool_use"
 		block(object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": tool.Name, "input": object{}},
 			object{"type": "input_json_delta", "partial_json": encode(tool.Input)})
@@ -53,7 +53,7 @@ func (s stream) openAI(_ string, turn Turn) {
 			"content": []any{object{"type": "output_text", "text": turn.Text}},
 		})
 	}
-	if tool := turn.Tool; tool != nil {
+	for _, tool := range turn.tools() {
 		call := object{"type": "function_call", "call_id": "call_" + rand.Text(), "name": tool.Name}
 		if script, ok := tool.Input.(string); ok {
 			call["type"], call["input"] = "custom_tool_call", script
@@ -70,16 +70,15 @@ func (s stream) openAI(_ string, turn Turn) {
 
 func (s stream) chatCompletion(model string, turn Turn) {
 	delta, finish := object{"role": "assistant", "content": turn.Text}, "stop"
-	if tool := turn.Tool; tool != nil {
-		finish = "tool_calls"
-		delta["tool_calls"] = []any{
-			object{
-				"index":    0,
-				"id":       "call_" + rand.Text(),
-				"type":     "function",
-				"function": object{"name": tool.Name, "arguments": encode(tool.Input)},
-			},
-		}
+	var calls []any
+	for i, tool := range turn.tools() {
+		calls = append(calls, object{
+			"index":    i,
+			"id":       "call_" + rand.Text(),
+			"type":     "function",
+			"function": object{"name": tool.Name, "arguments": encode(tool.Input)},
+		})
+		delta["tool_calls"], finish = calls, "tool_calls"
 	}
 	fmt.Fprintf(s.to, "data: %s\n\ndata: [DONE]\n\n", encode(object{
 		"id": "chatcmpl-" + rand.Text(), "object": "chat.completion.chunk", "model": model,
@@ -95,7 +94,7 @@ func geminiResponse(turn Turn) string {
 	if turn.Text != "" {
 		parts = append(parts, object{"text": turn.Text})
 	}
-	if tool := turn.Tool; tool != nil {
+	for _, tool := range turn.tools() {
 		parts = append(parts, object{"functionCall": object{"name": tool.Name, "args": tool.Input}})
 	}
 	return encode(object{
