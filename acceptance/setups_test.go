@@ -148,7 +148,7 @@ func TestDoctorRunsTheWiring(t *testing.T) {
 func TestDoctorKnowsEachAgentsSwitchForAllHooks(t *testing.T) {
 	ann := solo(t)
 	ann.Write(filepath.Join(ann.Home, ".codex/config.toml"), "[features]\nhooks = false\n")
-	ann.Write(filepath.Join(ann.Home, ".gemini/settings.json"), `{"hooksConfig": {"enabled": false} /* for now */}`)
+	ann.Write(filepath.Join(ann.Home, ".gemini/settings.json"), `{"hooksConfig": {"enabled": false}} // for now`)
 	ann.Write(filepath.Join(ann.Home, ".qwen/settings.json"), `{"disableAllHooks": true}`)
 	ann.Run("install", "--agent", "codex,gemini,qwen")
 	testbed.WantText(t, ann.Try("doctor").Stdout, "remove features.hooks", "remove hooksConfig.enabled", "remove disableAllHooks")

@@ -11,7 +11,7 @@ import (
 // Settings parses a file of JSON that may have comments. One that is missing or broken sets nothing.
 func Settings(path string) gjson.Result {
 	content, _ := readonly.ReadFile(path)
-	content, err := hujson.Standardize(charset.ToUTF8(content))
+	content, err := hujson.Standardize(append(charset.ToUTF8(content), '\n')) // a comment may end the last line
 	if err != nil {
 		return gjson.Result{}
 	}

@@ -28,7 +28,7 @@ type item struct {
 
 // parseJSON takes a text of nothing but space and comments for an empty object.
 func parseJSON(text string) (document, error) {
-	root, err := hujson.Parse([]byte(text))
+	root, err := hujson.Parse([]byte(text + "\n")) // a comment may end the last line
 	if err != nil {
 		completed := appendParagraph(text, "{}\n")
 		var again error
