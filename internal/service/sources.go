@@ -54,6 +54,12 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 		}
 		return e.View.Sources(project, model.KindTask, id)
 	}
+	// A removal must reach all who have an earlier version, whatever has been seen or written since.
+	if note, isNote := draft.Data.(model.Note); isNote && note.Removed {
+		return sources
+	} else if entry, isEntry := draft.Data.(model.QueueEntry); isEntry && entry.Removed {
+		return ofTask(entry.Task)
+	}
 	var more model.Sources
 	switch value := draft.Data.(type) {
 	case model.Message:

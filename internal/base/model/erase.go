@@ -75,3 +75,19 @@ func (f *Fact) Blank() bool {
 	}
 	return false
 }
+
+// BareRemoval returns what others need to know of a removed note, task, goal or binding, which is no words.
+// It returns false for any other value.
+func BareRemoval(value any) (bare any, isRemoval bool) {
+	switch value := value.(type) {
+	case Note:
+		return Note{ID: value.ID, By: value.By, Created: value.Created, Removed: true}, value.Removed
+	case Task:
+		return Task{ID: value.ID, Removed: true}, value.Removed
+	case QueueEntry:
+		return QueueEntry{Task: value.Task, Removed: true}, value.Removed
+	case Binding:
+		return value, value.Removed
+	}
+	return nil, false
+}

@@ -38,13 +38,22 @@ func (n Note) Valid() bool {
 // Valid reports whether the binding names its session properly.
 func (b Binding) Valid() bool { return b.Task != "" && ValidRef(b.Session) }
 
-// Valid reports whether the task's id is that of its name.
-func (t Task) Valid() bool { return CheckTaskName(t.Name) == nil && t.ID == TaskID(t.Name) }
+// Valid reports whether the task's id is that of its name. A removal may come without the name.
+func (t Task) Valid() bool {
+	if t.Removed && t.Name == "" {
+		return isTaskID(t.ID)
+	}
+	return CheckTaskName(t.Name) == nil && t.ID == TaskID(t.Name)
+}
+
+const taskIDLength = 12
+
+func isTaskID(s string) bool { return len(s) == taskIDLength && strings.Trim(s, "0123456789abcdef") == "" }
 
 // TaskID derives a task's id from its name, whatever its case and spacing, so
 // that two hosts that add one name get one task.
 func TaskID(name string) string {
-	return text.Hash("task", strings.ToLower(strings.Join(strings.Fields(name), " ")))[:12]
+	return text.Hash("task", strings.ToLower(strings.Join(strings.Fields(name), " ")))[:taskIDLength]
 }
 
 // CheckTaskName says what is wrong with a name for a task.

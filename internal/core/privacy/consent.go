@@ -26,7 +26,19 @@ var ofCheckout = []model.Kind{model.KindCheckout, model.KindChange, model.KindEd
 
 // Withholds says why a draft's sources keep it from leaving under a share, or is "".
 func (g Gate) Withholds(draft model.Draft, share model.Share) string {
+	if _, isRemoval := model.BareRemoval(draft.Data); isRemoval {
+		return g.withholdsRemoval(model.Fact{In: draft.In, Seq: latest}, share)
+	}
 	return g.withholds(model.Fact{Kind: draft.Kind, In: draft.In, Seq: latest}, share)
+}
+
+// withholdsRemoval judges a removal as a message, which needs no level: what it takes back may have left at a higher one.
+func (g Gate) withholdsRemoval(fact model.Fact, share model.Share) string {
+	if len(fact.In) == 0 { // it takes back a record of version 0.1.0
+		return ""
+	}
+	fact.Kind = model.KindMessage
+	return g.withholds(fact, share)
 }
 
 // withholds gives a fact the strictest protection of all its sources.

@@ -52,16 +52,23 @@ func (g Gate) Outbound(fact model.Fact, share model.Share) (model.Fact, bool) {
 	value, err := fact.Value()
 	stored := fact
 	fact.Key, fact.In = fact.Kind.RewriteKey(fact.Key, g.Redact), nil
-	if err != nil || fact.Gone || !share.Level.Covers(fact.Kind.Spec().Level) {
+	isCovered := share.Level.Covers(fact.Kind.Spec().Level)
+	if err != nil || fact.Gone {
 		return fact, false
 	} else if fact.Origin != g.Host.Origin() {
-		return fact, true // it has passed its own host's gate
+		return fact, isCovered // it has passed its own host's gate
 	}
-	value, leaves := g.judge(stored, value, share)
+	form, leaves := value, false
+	if isCovered {
+		form, leaves = g.judge(stored, value, share)
+	}
+	if bare, isRemoval := model.BareRemoval(value); isRemoval && !leaves {
+		form, leaves = bare, share.Level.Covers(model.LevelEdits) && g.withholdsRemoval(stored, share) == ""
+	}
 	if !leaves {
 		return fact, false
 	}
-	err = fact.SetValue(model.RewriteText(value, g.Redact))
+	err = fact.SetValue(model.RewriteText(form, g.Redact))
 	return fact, err == nil
 }
 

@@ -17,10 +17,6 @@ func (g Gate) judge(fact model.Fact, value any, share model.Share) (any, bool) {
 		return value, true
 	case model.ProjectKeys:
 		return value, true
-	case model.Note:
-		if value.Removed && len(fact.In) == 0 { // it has no text, and takes back one that may have left
-			return value, true
-		}
 	case model.Session:
 		return g.trimSession(value, fact.In, share), g.shows(value, fact.In, share)
 	case model.StatusEvent:
