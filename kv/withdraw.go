@@ -45,17 +45,18 @@ func (p *project) forget(record model.Fact) {
 }
 
 // keepClosed drafts this node's own version of a note or task as closed as the one that went.
+// One that this node had removed stays so: the other had only written it anew.
 func (p *project) keepClosed(own, gone any) {
 	switch own := own.(type) {
 	case model.Note:
-		if gone := gone.(model.Note); gone.Done != own.Done || gone.Removed != own.Removed {
+		if gone := gone.(model.Note); !own.Removed && (gone.Done != own.Done || gone.Removed) {
 			if own.Done, own.Removed = gone.Done, gone.Removed; own.Removed {
 				own.Text = ""
 			}
 			p.reopened = append(p.reopened, Notes.Put(own))
 		}
 	case model.Task:
-		if gone := gone.(model.Task); gone.Done != own.Done || gone.Removed != own.Removed {
+		if gone := gone.(model.Task); !own.Removed && (gone.Done != own.Done || gone.Removed) {
 			own.Done, own.Removed = gone.Done, gone.Removed
 			p.reopened = append(p.reopened, Tasks.Put(own))
 		}
