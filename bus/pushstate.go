@@ -55,15 +55,27 @@ func (p *statePush) sendChanges() error {
 		case leaves && (former.Seq != fact.Seq || former.Owner != fact.Owner || !bytes.Equal(former.Data, fact.Data)):
 			writes = append(writes, fact)
 		case !leaves && onHub && !former.Gone:
-			writes = append(writes, gone(fact))
+			writes = append(writes, p.takeBack(former, fact)...)
 		}
 		p.sentSeq = fact.Seq
 		delete(unmatched, subject)
 	}
 	for _, fact := range unmatched {
-		writes = append(writes, gone(fact))
+		writes = append(writes, p.takeBack(fact, fact)...)
 	}
 	return p.write(writes)
+}
+
+// takeBack returns the write, if any, that ends the hub's former version of a fact.
+// That write has the key in it, such as a file's name, so it must not outlast a withdrawal that covers the former.
+func (p *statePush) takeBack(former, latest model.Fact) []model.Fact {
+	switch withdrawal, _ := p.local.voids.marks(p.share.Project, p.local.Writer()); {
+	case former.Seq >= withdrawal:
+		return []model.Fact{gone(latest)}
+	case p.hub.isStock():
+		return []model.Fact{gone(former)}
+	}
+	return nil // our own hub erases it
 }
 
 func gone(fact model.Fact) model.Fact {

@@ -47,8 +47,9 @@ func (p *project) receipted(id string) model.Delivery {
 	byRecipient := func(receipt *entry) bool {
 		return message != nil && !receipt.value.(model.Receipt).TakenBack && p.speaksFor(receipt.fact, message.value.(model.Message).To)
 	}
+	isRepeat := message != nil && message.value.(model.Message).Repeat
 	for _, state := range []model.Delivery{model.Seen, model.Delivered, model.Approved, model.Held} {
-		if slices.ContainsFunc(p.versions(model.KindReceipt, id+"/"+string(state)), byRecipient) {
+		if state == model.Delivered && isRepeat || slices.ContainsFunc(p.versions(model.KindReceipt, id+"/"+string(state)), byRecipient) {
 			return state
 		}
 	}

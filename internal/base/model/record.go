@@ -17,6 +17,8 @@ type Message struct {
 	Depth   int       `json:"depth,omitempty"` // how many replies lead to this one
 	Wake    bool      `json:"wake,omitempty"`
 	Asks    bool      `json:"asks,omitempty"` // its sender waits for a reply
+	// Repeat marks a message that is sent again after it was delivered. It may outlast the receipts that say so.
+	Repeat bool `json:"repeat,omitempty"`
 }
 
 // Delivery is how far a message has come.

@@ -138,7 +138,7 @@ func (s *Service) restate(ctx context.Context, former, share model.Share) (model
 	termsChanged := !slices.EqualFunc(share.Consents, former.Consents, func(a, b model.Consent) bool { return a.Terms == b.Terms })
 	if afresh {
 		share.After = s.deps.Bus.Seq()
-		if err := errors.Join(s.renew(ctx, project), s.env.Bus.Publish(project, s.undelivered(former)...)); err != nil {
+		if err := errors.Join(s.renew(ctx, project), s.env.Bus.Publish(project, s.ownMessages(former, share)...)); err != nil {
 			return share, err
 		}
 	} else if share.OwnLevel != "" && termsChanged {
@@ -163,10 +163,21 @@ func (s *Service) restate(ctx context.Context, former, share model.Share) (model
 	return share, nil
 }
 
-// undelivered drafts again this host's messages under a share that no recipient has had.
-func (s *Service) undelivered(share model.Share) (drafts []model.Draft) {
-	for _, mail := range s.env.View.Mail(share.Project, func(model.Message) bool { return true }) {
-		if mail.Own && mail.Fact.Seq > share.After && mail.State.Rank() < model.Delivered.Rank() && mail.State != model.Expired {
+// ownMessages drafts again the messages that are withdrawn with the former share, and that the next one covers.
+// A new seal takes only those that no recipient has had.
+func (s *Service) ownMessages(former, share model.Share) (drafts []model.Draft) {
+	gate := s.Gate()
+	for _, mail := range s.env.View.Mail(former.Project, func(model.Message) bool { return true }) {
+		mail.Value.Repeat = mail.State.Rank() >= model.Delivered.Rank()
+		if !mail.Own || mail.State == model.Expired || mail.Value.Repeat && share.Sealed != former.Sealed {
+			continue
+		}
+		// It is judged as it was first written, since the draft will be later than every consent.
+		isLater := func(consent model.Consent) bool { return mail.Fact.Seq > consent.After }
+		if !slices.ContainsFunc(former.Consents, isLater) || mail.Fact.SetValue(mail.Value) != nil {
+			continue
+		}
+		if _, leaves := gate.Outbound(mail.Fact, share); leaves {
 			drafts = append(drafts, kv.Messages.Put(mail.Value))
 		}
 	}
