@@ -65,7 +65,7 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 	case model.Message:
 		more = append(e.Homes(value.From, value.To), e.Visits(value.From)...)
 	case model.Note:
-		more = append(e.Homes(value.By, value.Session), e.Visits(value.By, value.Session)...)
+		more = slices.Concat(e.Homes(value.By, value.Session), e.Visits(value.By, value.Session), ofTask(value.Task))
 	case model.Resolution:
 		more = e.Homes(value.Sessions...)
 	case model.Mute:
@@ -80,13 +80,17 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 	case model.Wait:
 		if more = append(e.Homes(value.Session), model.ProjectSource+project); value.Kind == model.WaitLanded {
 			more = append(more, e.CheckoutSources(project, value.Subject)...) // it names that checkout's branch
+		} else if value.Kind == model.WaitTask {
+			more = append(more, ofTask(value.Subject)...)
 		}
 	case model.Claim:
 		more = e.CheckoutSources(project, value.Checkout)
 	case model.SharedSnapshot:
 		more = e.CheckoutSources(project, value.Checkout)
 	case model.QueueEntry:
-		more = ofTask(value.Task)
+		for _, id := range append([]string{value.Task}, value.After...) {
+			more = model.Union(more, ofTask(id)...)
+		}
 	case model.Hold:
 		more = ofTask(value.Task)
 	case model.Binding:

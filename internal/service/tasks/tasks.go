@@ -92,9 +92,9 @@ func (s *Service) Add(c *service.Call, args api.TaskArgs) (api.Task, error) {
 		return api.Task{}, service.ErrUnknownCaller("ref")
 	}
 	drafts := Bind(task, refs...)
+	var entry model.QueueEntry
 	if args.Queues() || args.Goal != "" {
-		entry, err := s.entryFor(project, task, args)
-		if err != nil {
+		if entry, err = s.entryFor(project, task, args); err != nil {
 			return api.Task{}, err
 		}
 		if drafts = append(drafts, kv.Queue.Put(entry)); args.Goal != "" {
@@ -105,7 +105,12 @@ func (s *Service) Add(c *service.Call, args api.TaskArgs) (api.Task, error) {
 		drafts = append(drafts, event(c.Author(s.env), task, "queued"))
 	}
 	if !known {
-		s.env.Written(c, drafts...)
+		// A new task stays here with those before it, or other hosts would get it without its place in the queue.
+		sources := s.env.Written(c, model.Draft{})[0].In
+		for _, earlier := range entry.After {
+			sources = model.Union(sources, s.view.Sources(project, model.KindTask, earlier)...)
+		}
+		model.From(sources, drafts...)
 	}
 	if err := s.env.PublishFor(c, project, drafts...); err != nil {
 		return api.Task{}, err
