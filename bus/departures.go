@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 
@@ -50,6 +51,8 @@ func (s *rosters) refreshDepartures(ctx context.Context) error {
 	}
 	s.mu.Lock()
 	s.departed.Add(fresh...)
+	// A host that is leaving keeps its own claims, for its local work.
+	s.noteEnds(slices.DeleteFunc(fresh, func(d protocol.Departure) bool { return d.Of == s.relay.local.Origin() }))
 	s.mu.Unlock()
 	return s.reconcile()
 }

@@ -33,6 +33,8 @@ type RelayOptions struct {
 	// Answer gives the answer to another node's AskIn, in the form in which it may leave.
 	// AskerOf its context tells who asks.
 	Answer func(ctx context.Context, question []byte) ([]byte, error)
+	// Departed is told, by origin, when hosts last ceased to be members of a project, by this machine's clock.
+	Departed func(project string, ended map[string]time.Time)
 	// Cloned is called when another node turns out to be a copy of this one.
 	// The relay has ended, and the bus must be opened again.
 	Cloned func()
@@ -80,6 +82,9 @@ func (l *Local) StartRelay(ctx context.Context, options RelayOptions) *Relay {
 	// If the keyring cannot be saved, each connection fails for that reason before it sends.
 	view, _ := l.keyring.Reconcile(r.situation())
 	r.view.Store(view)
+	var ends map[string]time.Time
+	l.memo.Get(r.endsMemo(), &ends)
+	r.tellEnds(ends, view)
 	ctx, r.stop = context.WithCancel(ctx)
 	go r.run(ctx)
 	return r
@@ -225,7 +230,7 @@ func (r *Relay) connection(ctx context.Context) error {
 		return err
 	}
 	defer hub.conn.Close()
-	known := &rosters{relay: r, hub: hub, listed: map[string]seal.Member{}}
+	known := &rosters{relay: r, hub: hub, listed: map[string]seal.Member{}, ends: map[string]time.Time{}}
 	if err := known.findListed(ctx); err != nil {
 		return hub.explain(err)
 	}
@@ -239,6 +244,7 @@ func (r *Relay) connection(ctx context.Context) error {
 		return hub.explain(err)
 	}
 	known.departed.Add(departures...)
+	known.noteEnds(departures)
 	var following sync.WaitGroup
 	defer following.Wait()
 	defer fail(nil)

@@ -30,6 +30,7 @@ type rosters struct {
 	log      seal.Log
 	position uint64 // of the last message in log
 	departed seal.Departures
+	ends     map[string]time.Time // by origin: when its latest departure was
 	listed   map[string]seal.Member
 	keys     string      // those of the running exchange
 	rekey    func(error) // ends that
@@ -120,6 +121,7 @@ func (s *rosters) reconcile() error {
 	if err != nil {
 		return fmt.Errorf("save %s: %w", seal.File, err)
 	}
+	s.relay.tellEnds(s.ends, view)
 	stale := s.rekey != nil && view.Keys() != s.keys
 	if stale {
 		s.rekey(errRekeyed)

@@ -97,11 +97,11 @@ func (p *project) counts(e *entry) bool {
 	case model.RecentRounds:
 		return p.speaksFor(e.fact, value.Session)
 	case model.Claim:
-		return p.speaksFor(e.fact, value.Holder)
+		return p.speaksFor(e.fact, value.Holder) && !p.departed(e.fact)
 	case model.Hold:
 		return p.speaksFor(e.fact, value.Holder)
 	case model.Wait:
-		return p.speaksFor(e.fact, value.Session)
+		return p.speaksFor(e.fact, value.Session) && !p.departed(e.fact)
 	case model.Takeover:
 		if value.Heir == "" {
 			return p.speaksFor(e.fact, value.Session)

@@ -20,7 +20,7 @@ func IsOnline(host Item[model.Host], now time.Time) bool {
 func (v *View) Online(project string, now time.Time) map[string]bool {
 	online := map[string]bool{v.self: true}
 	for _, host := range Hosts.All(v, project) {
-		if IsOnline(host, now) {
+		if IsOnline(host, now) && !v.Departed(host.Fact) {
 			online[host.Fact.Writer()] = true
 		}
 	}

@@ -15,14 +15,15 @@ type project struct {
 	tables map[model.Kind]map[string]*entry
 	// replaced holds other writers' versions of a record, which count again if
 	// the current one is withdrawn.
-	replaced  map[place][]*entry
-	withdrawn map[string]uint64 // by writer: its facts before this are void
-	reopened  []model.Draft     // see View.Reopened
-	keepers   model.Keepers
-	mailTo    map[string][]string        // by recipient: ids of messages
-	unread    map[string]map[string]bool // the same, until they are delivered
-	lastMail  map[[2]string]*entry       // by sender and recipient
-	revisions map[model.Kind]uint64
+	replaced   map[place][]*entry
+	withdrawn  map[string]uint64 // by writer: its facts before this are void
+	reopened   []model.Draft     // see View.Reopened
+	keepers    model.Keepers
+	departures map[string]time.Time       // see View.SetDepartures
+	mailTo     map[string][]string        // by recipient: ids of messages
+	unread     map[string]map[string]bool // the same, until they are delivered
+	lastMail   map[[2]string]*entry       // by sender and recipient
+	revisions  map[model.Kind]uint64
 	// cachedRows has a []row by kind. Readers fill it, who hold only the read lock.
 	cachedRows sync.Map
 }

@@ -48,7 +48,9 @@ func (t Task) Valid() bool {
 
 const taskIDLength = 12
 
-func isTaskID(s string) bool { return len(s) == taskIDLength && strings.Trim(s, "0123456789abcdef") == "" }
+func isTaskID(s string) bool {
+	return len(s) == taskIDLength && strings.Trim(s, "0123456789abcdef") == ""
+}
 
 // TaskID derives a task's id from its name, whatever its case and spacing, so
 // that two hosts that add one name get one task.

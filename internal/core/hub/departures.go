@@ -28,7 +28,7 @@ func (h *Hub) end(e ending) error {
 	}
 	var departures []protocol.Departure
 	for _, origin := range e.hosts {
-		departures = append(departures, protocol.Departure{ID: text.NewID(), Of: origin, Revoked: e.revoked})
+		departures = append(departures, protocol.Departure{ID: text.NewID(), Of: origin, Revoked: e.revoked, At: time.Now().UTC()})
 	}
 	for _, hash := range e.invites {
 		issuer := h.members.Invites[hash].Issuer

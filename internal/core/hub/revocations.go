@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"agentsync/internal/base/text"
 	"agentsync/internal/core/protocol"
@@ -71,7 +72,7 @@ func (r *revocations) unrecorded(members *register) (departures []protocol.Depar
 	}
 	for _, origin := range slices.Sorted(maps.Keys(r.Hosts)) {
 		if m, known := members.Members[origin]; !recorded[origin] && (!known || m.Revoked) {
-			departures = append(departures, protocol.Departure{ID: text.NewID(), Of: origin, Revoked: true})
+			departures = append(departures, protocol.Departure{ID: text.NewID(), Of: origin, Revoked: true, At: time.Now().UTC()})
 		}
 	}
 	return departures

@@ -111,6 +111,8 @@ type Departure struct {
 	Of      string `json:"of"`               // an origin, or an invite's id
 	Issuer  string `json:"issuer,omitempty"` // the origin that made the invite
 	Revoked bool   `json:"revoked,omitempty"`
+	// At is when a host's membership ended, by the hub's clock.
+	At time.Time `json:"at,omitzero"`
 }
 
 // RevokeRequest names an owner, a host or an origin.

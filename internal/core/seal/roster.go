@@ -121,6 +121,16 @@ func (r *Roster) Expelled(id string) bool {
 	return expelled
 }
 
+// Former lists the ids of those that were members, and are not now.
+func (r *Roster) Former() (ids []string) {
+	for id := range r.everyone {
+		if r.removed(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
 func (r *Roster) head() string {
 	if len(r.entries) == 0 {
 		return ""

@@ -45,6 +45,9 @@ func (s *Service) Send(c *service.Call, args api.SendArgs) (sent api.MessageList
 		// A session that wrote to its person has likely stopped to hear from them.
 		message.Wake = message.Wake || from == "" && answered.Value.To == message.From
 	}
+	if s.hasDeparted(cmp.Or(answered.Fact.Project, c.Project.ID), args.To) {
+		return sent, fmt.Errorf("not sent: %s is no longer a member", args.To)
+	}
 	recipients, err := s.recipients(c, args.To, from, answered.Value.From)
 	if err != nil {
 		return sent, err
@@ -186,6 +189,14 @@ func (s *Service) recipients(c *service.Call, to, from, asker string) ([]model.S
 		c.Notice("%s is offline; the message waits for it", recipient.Host)
 	}
 	return []model.Session{recipient}, nil
+}
+
+// hasDeparted reports whether a ref is of a person none of whose hosts is a member any more.
+func (s *Service) hasDeparted(project, ref string) bool {
+	isTheirs := func(host kv.Item[model.Host]) bool { return model.Person(host.Fact.Owner) == ref }
+	isMember := func(host kv.Item[model.Host]) bool { return !s.env.View.Departed(host.Fact) }
+	hosts := model.Filter(kv.Hosts.All(s.env.View, project), isTheirs)
+	return ref != s.env.Person() && len(hosts) > 0 && !slices.ContainsFunc(hosts, isMember)
 }
 
 // people lists the refs of this host's owner and of those whose hosts share the project.

@@ -25,6 +25,7 @@ const (
 	ended    lapse = "ended"
 	limited  lapse = "limited"
 	away     lapse = "away"
+	departed lapse = "departed" // its host's membership has ended
 	replaced lapse = "replaced" // another took the task while it had lapsed
 	lost     lapse = "lost"     // to an earlier hold
 )
@@ -61,6 +62,7 @@ type judge struct {
 	bindings   map[membership]kv.Item[model.Binding]
 	lastHold   map[membership]kv.Item[model.Hold]
 	replaced   map[string]bool // by a hold's id
+	departed   func(model.Fact) bool
 }
 
 // Standing returns a project's tasks as All does, with who holds each and whether it is ready.
@@ -109,7 +111,7 @@ func (s *Service) newJudge(project string, holds []kv.Item[model.Hold]) judge {
 	j := judge{
 		now: now, sessions: s.env.Roster(project, now), successors: s.env.Successors(project), silent: map[string]bool{},
 		bindings: map[membership]kv.Item[model.Binding]{}, lastHold: map[membership]kv.Item[model.Hold]{},
-		replaced: map[string]bool{},
+		replaced: map[string]bool{}, departed: s.view.Departed,
 	}
 	kv.Bindings.Each(s.view, project, func(item kv.Item[model.Binding]) {
 		j.bindings[membership{item.Value.Task, item.Value.Session}] = item
@@ -163,6 +165,8 @@ func (j judge) lapseOf(task api.Task, h *hold) lapse {
 		return takenOut
 	case slices.ContainsFunc(task.Sessions, inherits):
 		return passedOn
+	case j.departed(h.Fact):
+		return departed
 	case !model.IsSession(holder): // a person's node may well be off
 		return stands
 	case j.silent[h.Fact.Writer()]:

@@ -187,6 +187,7 @@ func (s *Service) release(h *hold, task api.Task) []model.Draft {
 	why := map[lapse]string{
 		lost:     "your hold on it was provisional, and another reached the hub first",
 		replaced: "it went back to the queue while this session or its host was away, and another took it",
+		departed: "it went back to the queue when this host's membership ended",
 		takenOut: "this session was taken out of it",
 		ended:    "it went back to the queue when this session ended",
 		limited:  "it went back to the queue when a usage limit stopped this session",

@@ -219,6 +219,7 @@ func (s *Service) startRelay() error {
 	relay := s.deps.Bus.StartRelay(context.WithoutCancel(s.env.Ctx), bus.RelayOptions{
 		Membership: membership, Shares: settings.Shares, OwnHosts: s.env.Config.Team.OwnHosts, Outbound: outbound,
 		Ordered: s.callbacks.Ordered, Answer: s.callbacks.Answer, Cloned: s.deps.Restart, Held: held,
+		Departed: s.env.View.SetDepartures,
 	})
 	s.mu.Lock()
 	s.relay, s.uncovered, s.heldShares = relay, uncovered, held
