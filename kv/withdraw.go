@@ -11,6 +11,7 @@ import (
 func (p *project) withdraw(writer string, seq uint64) {
 	p.withdrawn[writer] = max(p.withdrawn[writer], seq)
 	isVoid := func(e *entry) bool { return e.fact.Writer() == writer && e.fact.Seq < seq }
+	var orphans []model.Task
 	for kind, table := range p.tables {
 		for _, slot := range slices.Collect(maps.Keys(table)) {
 			versions := p.versions(kind, slot)
@@ -21,10 +22,47 @@ func (p *project) withdraw(writer string, seq uint64) {
 			p.pickLatest(place{kind, slot}, slices.DeleteFunc(versions, isVoid))
 			if next := table[slot]; next != nil && next != current && next.fact.Writer() == p.view.self {
 				p.keepClosed(next.value, current.value)
+			} else if task, isTask := current.value.(model.Task); isTask && next == nil {
+				orphans = append(orphans, task)
 			}
 		}
 	}
+	p.adopt(orphans)
 	p.forgetMail()
+}
+
+// adopt drafts as this node's own those withdrawn tasks to which it has given a goal, a note or a session.
+func (p *project) adopt(orphans []model.Task) {
+	used := map[string]model.Fact{} // by a task's id
+	for _, kind := range []model.Kind{model.KindQueue, model.KindNote, model.KindBinding} {
+		for _, e := range p.tables[kind] {
+			if e.fact.Origin == model.OriginOf(p.view.self) {
+				used[taskOf(e.value)] = e.fact
+			}
+		}
+	}
+	for _, task := range orphans {
+		if own, isUsed := used[task.ID]; isUsed {
+			task.Owner = own.Owner
+			p.reopened = append(p.reopened, model.From(model.Sources{model.ProjectSource + own.Project}, Tasks.Put(task))...)
+		}
+	}
+}
+
+// taskOf returns the id of the task that a record is about, or "" if the record is removed.
+func taskOf(value any) string {
+	if _, isRemoval := model.BareRemoval(value); isRemoval {
+		return ""
+	}
+	switch value := value.(type) {
+	case model.QueueEntry:
+		return value.Task
+	case model.Note:
+		return value.Task
+	case model.Binding:
+		return value.Task
+	}
+	return ""
 }
 
 // forget drops the records of sessions that their host has forgotten. Their state is withdrawn by facts of its own.
@@ -83,6 +121,7 @@ func (p *project) keepRemoved(versions []*entry) *entry {
 
 // Reopened drafts, once, this node's notes and tasks that another host had ticked off or
 // removed, and that would now stand again. Publishing them keeps them closed.
+// It also drafts the tasks that were withdrawn from under this node's own records.
 func (v *View) Reopened(project string) (drafts []model.Draft) {
 	v.projectsMu.Lock()
 	defer v.projectsMu.Unlock()
@@ -93,7 +132,9 @@ func (v *View) Reopened(project string) (drafts []model.Draft) {
 }
 
 func (p *project) isWrittenAnew(draft model.Draft) bool {
-	note, isNote := draft.Data.(model.Note)
-	current := p.tables[model.KindNote][draft.Key]
-	return isNote && current != nil && !current.value.(model.Note).Created.Equal(note.Created)
+	current := p.tables[draft.Kind][draft.Key]
+	if note, isNote := draft.Data.(model.Note); isNote {
+		return current != nil && !current.value.(model.Note).Created.Equal(note.Created)
+	}
+	return current != nil && current.fact.Writer() != p.view.self
 }

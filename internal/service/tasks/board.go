@@ -1,7 +1,6 @@
 package tasks
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -46,18 +45,18 @@ func (b Board) All(project string) []api.Task {
 	return model.NonNil(append(open, done...))
 }
 
-// withEntry counts a task that was removed as out of the way, and one that has not arrived as not done.
+// withEntry counts a task that was removed or withdrawn as out of the way.
+// An unknown one is not still on its way, since it reached the hub before any entry that names it.
 func withEntry(task model.Task, entry model.QueueEntry, byID map[string]model.Task) api.Task {
 	joined := api.Task{Task: task, Goal: entry.Goal, Queued: entry.Number > 0, Number: entry.Number, After: []string{}}
 	for _, id := range entry.After {
-		earlier := byID[id]
-		if earlier.Removed {
+		earlier, known := byID[id]
+		if !known || earlier.Removed {
 			continue
 		}
-		name := cmp.Or(earlier.Name, id)
-		joined.After = append(joined.After, name)
+		joined.After = append(joined.After, earlier.Name)
 		if !earlier.Done && !task.Done {
-			joined.WaitsOn = append(joined.WaitsOn, name)
+			joined.WaitsOn = append(joined.WaitsOn, earlier.Name)
 		}
 	}
 	return joined
