@@ -150,6 +150,15 @@ func (p *project) corrected(e *entry) any {
 			value.From = model.Person(e.fact.Owner)
 			return value
 		}
+	case model.Task:
+		// Others write it again under its redacted name, or without one.
+		isWhole := func(task model.Task) bool { return task.Name != "" && !task.IsRedacted() }
+		for _, version := range p.replaced[place{model.KindTask, e.fact.Key}] {
+			if earlier := version.value.(model.Task); !isWhole(value) && isWhole(earlier) {
+				value.Name = earlier.Name
+				return value
+			}
+		}
 	case model.Note:
 		// Whoever ticks off a note writes it again, with its author's words.
 		quoted := func(version *entry) bool {

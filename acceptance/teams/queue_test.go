@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"agentsync/internal/base/model"
 	"agentsync/internal/core/api"
 	"agentsync/internal/testkit/testbed"
 )
@@ -36,4 +37,52 @@ func TestWithoutTheHubTwoTakeOneTaskAndABroadcastWaits(t *testing.T) {
 	})
 	testbed.WantText(t, sessions[loser].Prompt("Go on."), "no longer yours", sessions[winner].Ref+" holds it now")
 	wantAbsent(t, "the winner's inbox", winner.Run("inbox"), "no longer yours")
+}
+
+func TestADepartureBlocksNoTaskAndLosesNoneOfAnothersWords(t *testing.T) {
+	bed := newBed(t)
+	hub := bed.Hub()
+	ann, bob := member(bed, hub, "ann"), member(bed, hub, "bob")
+	for _, name := range []string{"schema", "noted", "docs"} {
+		bob.Run("task", "add", name, "--queue")
+	}
+	await(t, ann, "docs", "task", "list")
+	ann.Run("task", "add", "api", "--after", "schema")
+	ann.Run("task", "add", "docs", "--goal", "ann's own goal")
+	ann.Run("context", "--task", "noted", "--constraint", "only for that task")
+
+	bob.Run("leave")
+	awaitNo(t, ann, "schema", "task", "list")
+	for _, h := range []*testbed.Host{ann, member(bed, hub, "newcomer")} {
+		await(t, h, "api", "task", "list", "--ready")
+		await(t, h, "ann's own goal", "task", "list", "--json")
+		await(t, h, "only for that task", "context", "--task", "noted")
+	}
+	stranger := bed.Host("stranger")
+	if result := stranger.Pipe(ann.Run("export"), "import", "-"); result.Exit != 0 {
+		t.Errorf("the export cannot be imported: %s", result.Stderr)
+	}
+}
+
+func TestATaskWorksUnderItsRedactedName(t *testing.T) {
+	bed := newBed(t)
+	hub := bed.Hub()
+	ann, bob := member(bed, hub, "ann"), member(bed, hub, "bob")
+	const cookie, first, second = "cookie: SameSite=Lax", "rotate DB_PASSWORD=swordfish", "rotate DB_PASSWORD=marlinspike"
+	ann.Run("task", "add", cookie, "--queue")
+	ann.Run("task", "add", first, "--after", cookie)
+	ann.Run("task", "add", second, "--after", first)
+	ann.Run("task", "add", "last", "--after", second)
+	testbed.WantText(t, await(t, bob, "last", "task", "list"), model.Mask)
+
+	taken := testbed.JSON[api.Assignment](bob, "task", "next").Task
+	bob.Run("task", "done", taken.Name)
+	testbed.WantText(t, await(t, ann, `"done": true`, "task", "show", cookie, "--json"), cookie)
+
+	// The other two have one name here.
+	wantFailure(t, bob.Try("task", "done", "rotate DB_PASSWORD="+model.Mask), model.TaskID(first), model.TaskID(second))
+	wantAbsent(t, "the failure", bob.Try("wait", "task", model.TaskID(second), "--timeout", "1ms").Stderr, "after each other")
+	bob.Run("task", "done", model.TaskID(first))
+	await(t, ann, second, "task", "list", "--ready")
+	wantAbsent(t, "the hub's folder", testbed.OnDisk(hub.State("hub")), "SameSite", "swordfish", "marlinspike")
 }

@@ -96,7 +96,9 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 	case model.Binding:
 		more = ofTask(value.Task)
 	case model.TaskEvent:
-		more = ofTask(model.TaskID(value.Task))
+		kv.Tasks.EachWhere(e.View, project, func(task model.Task) bool { return task.Name == value.Task }, func(task kv.Item[model.Task]) {
+			more = model.Union(more, ofTask(task.Value.ID)...)
+		})
 	}
 	return model.Union(sources, more...)
 }

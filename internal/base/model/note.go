@@ -38,13 +38,19 @@ func (n Note) Valid() bool {
 // Valid reports whether the binding names its session properly.
 func (b Binding) Valid() bool { return b.Task != "" && ValidRef(b.Session) }
 
-// Valid reports whether the task's id is that of its name. A removal may come without the name.
+// Valid reports whether the task's id is that of its name. A removal may come without the name,
+// and a redacted name, which may have grown longer, keeps the id of the original.
 func (t Task) Valid() bool {
 	if t.Removed && t.Name == "" {
 		return isTaskID(t.ID)
+	} else if t.IsRedacted() {
+		return isTaskID(t.ID) && CheckTaskName(strings.ReplaceAll(t.Name, Mask, "*")) == nil
 	}
 	return CheckTaskName(t.Name) == nil && t.ID == TaskID(t.Name)
 }
+
+// IsRedacted reports whether a part of the name is masked. Several tasks may then have that name.
+func (t Task) IsRedacted() bool { return strings.Contains(t.Name, Mask) }
 
 const taskIDLength = 12
 
@@ -71,10 +77,11 @@ func CheckTaskName(name string) error {
 	return nil
 }
 
-// Handle names the task in a printed command: by its name, unless that is long
+// Handle names the task in a printed command: by its name, unless that is long, is redacted,
 // or would not survive a shell or a flag parser.
 func (t Task) Handle() string {
-	if len(t.Name) > 48 || strings.HasPrefix(t.Name, "-") || strings.ContainsAny(t.Name, "`'<") || text.Line(t.Name, MaxTaskName) != t.Name {
+	if len(t.Name) > 48 || t.IsRedacted() || strings.HasPrefix(t.Name, "-") || strings.ContainsAny(t.Name, "`'<") ||
+		text.Line(t.Name, MaxTaskName) != t.Name {
 		return t.ID
 	}
 	return text.ShellWord(t.Name)

@@ -49,6 +49,9 @@ func (r Record) Check() error {
 	case r.Kind == model.KindNote && r.Note != nil:
 		return cmp.Or(r.Note.Check(), require(r.Note.Valid(), `the note needs an "id", and a ref in "by"`))
 	case r.Kind == model.KindTask && r.Task != nil:
+		if r.Task.IsRedacted() && r.Task.Valid() {
+			return nil
+		}
 		return cmp.Or(
 			model.CheckTaskName(r.Task.Name),
 			require(r.Task.Valid(), `the "id" of a task of that name must be `+model.TaskID(r.Task.Name)),

@@ -91,6 +91,8 @@ type Task struct {
 	Holder  string   `json:"holder,omitempty"`
 	// Provisional says that the hub has not confirmed the holder, and another may have come first.
 	Provisional bool `json:"provisional,omitempty"`
+	// WaitsOnIDs is for the node itself, since a redacted name does not tell which task it is.
+	WaitsOnIDs []string `json:"-"`
 }
 
 // TaskList is a project's tasks, the open ones first and then the latest.

@@ -56,7 +56,7 @@ func withEntry(task model.Task, entry model.QueueEntry, byID map[string]model.Ta
 		}
 		joined.After = append(joined.After, earlier.Name)
 		if !earlier.Done && !task.Done {
-			joined.WaitsOn = append(joined.WaitsOn, earlier.Name)
+			joined.WaitsOn, joined.WaitsOnIDs = append(joined.WaitsOn, earlier.Name), append(joined.WaitsOnIDs, id)
 		}
 	}
 	return joined
@@ -80,21 +80,31 @@ func (b Board) CurrentID(project, ref string) string {
 	return ""
 }
 
-// Named takes a task's whole name or its id.
+// Named takes a task's whole name, its id, or a redacted name that no other task has.
 func (b Board) Named(project, typed string) (api.Task, bool) {
 	id := model.TaskID(typed)
+	var alike []api.Task
 	for _, task := range b.All(project) {
 		if task.ID == id || task.ID == typed {
 			return task, true
+		} else if task.IsRedacted() && model.TaskID(task.Name) == id {
+			alike = append(alike, task)
 		}
 	}
-	return api.Task{}, false
+	if len(alike) != 1 {
+		return api.Task{}, false
+	}
+	return alike[0], true
 }
 
 // Find is Named, with an error that lists the tasks.
 func (b Board) Find(project, typed string) (api.Task, error) {
 	if task, known := b.Named(project, typed); known {
 		return task, nil
+	}
+	alike := model.Filter(b.All(project), func(task api.Task) bool { return model.TaskID(task.Name) == model.TaskID(typed) })
+	if len(alike) > 1 {
+		return api.Task{}, fmt.Errorf("several tasks are named %q, so give an id; %s", typed, Describe(alike))
 	}
 	return api.Task{}, fmt.Errorf("no task is named %q; %s", typed, Describe(b.All(project)))
 }
@@ -127,7 +137,11 @@ func Describe(all []api.Task) string {
 	}
 	var names []string
 	for _, task := range all {
-		names = append(names, text.Inline(task.Name, model.MaxTaskName))
+		name := text.Inline(task.Name, model.MaxTaskName)
+		if task.IsRedacted() {
+			name += " (" + task.ID + ")"
+		}
+		names = append(names, name)
 	}
 	return "the tasks are " + text.List(names, 10)
 }

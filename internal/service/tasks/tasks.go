@@ -209,7 +209,7 @@ func (s *Service) removal(c *service.Call, task api.Task) []model.Draft {
 		drafts = append(drafts, kv.Queue.Put(model.QueueEntry{Task: task.ID, Removed: true}))
 	}
 	for _, later := range s.Open(c.Project.ID) {
-		if slices.Contains(later.WaitsOn, task.Name) {
+		if slices.Contains(later.WaitsOnIDs, task.ID) {
 			c.Notice("%s no longer waits on it", quoted(later.Name))
 		}
 	}

@@ -138,8 +138,8 @@ func (sc *scene) taskDone(id string) outcome {
 		} else if !next.Queued && len(next.Sessions) == 1 {
 			result.needs = append(result.needs, next.Sessions[0])
 		}
-		for _, name := range next.WaitsOn {
-			earlier := sc.tasks()[model.TaskID(name)]
+		for _, earlierID := range next.WaitsOnIDs {
+			earlier := sc.tasks()[earlierID]
 			if earlier.ID == id { // two hosts each added a half of it
 				return never("the tasks %s and %s come after each other", text.Inline(task.Name, 60), text.Inline(next.Name, 60))
 			}
