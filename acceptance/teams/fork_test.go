@@ -1,6 +1,7 @@
 package teams
 
 import (
+	"strings"
 	"testing"
 
 	"agentsync/internal/testkit/testbed"
@@ -31,6 +32,7 @@ func TestUnsharingAForkErasesItAndNothingElse(t *testing.T) {
 		fork.Run("share")
 		fork.Run("send", "--to", "person:bob", "FORK-MESSAGE")
 		await(t, bob, "FORK-MESSAGE", "inbox")
+		testbed.Eventually(t, "the fork's file", func() bool { return strings.Contains(testbed.OnDisk(bob.State("bus")), "FORK-FILE") })
 		fork.Run("unshare")
 		ann.Run("send", "--to", "person:bob", "after the "+round)
 		testbed.WantText(t, await(t, bob, "after the "+round, "inbox"), "may I release?")

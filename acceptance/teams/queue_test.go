@@ -84,5 +84,5 @@ func TestATaskWorksUnderItsRedactedName(t *testing.T) {
 	wantAbsent(t, "the failure", bob.Try("wait", "task", model.TaskID(second), "--timeout", "1ms").Stderr, "after each other")
 	bob.Run("task", "done", model.TaskID(first))
 	await(t, ann, second, "task", "list", "--ready")
-	wantAbsent(t, "the hub's folder", testbed.OnDisk(hub.State("hub")), "SameSite", "swordfish", "marlinspike")
+	wantAbsent(t, "the hub's folder", testbed.OnDisk(hub.State("hub")), "=Lax", "swordfish", "marlinspike")
 }

@@ -23,14 +23,14 @@ func TestARemovalTravelsAtAnyLevelWithoutWords(t *testing.T) {
 	await(t, bob, "ann's MISTAKE", "context")
 
 	bob.Run("share", "--level", "edits")
-	bob.Run("task", "add", "PRIVATE name", "--goal", "PRIVATE goal")
-	bob.Run("task", "remove", "PRIVATE name")
+	bob.Run("task", "add", "UNSHARED name", "--goal", "UNSHARED goal")
+	bob.Run("task", "remove", "UNSHARED name")
 	wantAbsent(t, "the notices", bob.Try("context", "remove", anns, bobs).Stderr, "do not get this")
 	bob.Run("task", "remove", "port")
 	awaitNo(t, ann, "port", "task", "list")
 	awaitWords(t, nil, ann)
 	awaitErased(t, "MISTAKE", hub.State("hub"), ann.State("bus"))
-	wantAbsent(t, "the hub's folder", testbed.OnDisk(hub.State("hub")), "PRIVATE")
+	wantAbsent(t, "the hub's folder", testbed.OnDisk(hub.State("hub")), "UNSHARED")
 }
 
 func TestWhatWasRemovedStaysSoWhenItsLaterWriterUnshares(t *testing.T) {
