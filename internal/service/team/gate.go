@@ -30,11 +30,12 @@ func (s *Service) Withholds(project string, draft model.Draft) string {
 // Unshared says that a draft's project is not shared, or not at its level, though this host is in a team. Otherwise it is "".
 func (s *Service) Unshared(project string, draft model.Draft) string {
 	known, _ := s.env.Projects.ByID(project)
+	_, isRemoval := model.BareRemoval(draft.Data)
 	switch share, shared := s.ShareOf(project); {
 	case s.saved().Membership == nil:
 	case !shared:
 		return "this host does not share " + known.Name
-	case !share.Level.Covers(draft.Kind.Spec().Level):
+	case !share.Level.Covers(draft.Kind.Spec().Level) && !isRemoval:
 		return fmt.Sprintf("this host shares %s with the team at level %s", known.Name, share.Level)
 	}
 	return ""
