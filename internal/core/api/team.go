@@ -156,7 +156,7 @@ type Team struct {
 	Hosts      []TeamHost      `json:"hosts"`
 	MaxLevel   model.Level     `json:"max_level,omitempty"`   // the hub's ceiling
 	BlindSpots []BlindSpot     `json:"blind_spots,omitempty"` // in the caller's project
-	// Unheard says that a hub has yet to hear that this host has left.
+	// Unheard says that a hub elsewhere has yet to hear that this host has left.
 	Unheard bool `json:"unheard,omitempty"`
 	// Serving describes the hub that runs on this machine, if one does.
 	Serving *protocol.HubStatus `json:"serving,omitempty"`

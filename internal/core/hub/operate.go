@@ -35,6 +35,15 @@ func IsRunning(dir string) bool {
 	return err == nil && !free
 }
 
+// HasPin reports whether a pin is that of the hub in a folder.
+func HasPin(dir string, pin []byte) bool {
+	if !hasRun(dir) {
+		return false
+	}
+	identity, err := loadIdentity(filepath.Join(dir, keyFile))
+	return err == nil && ed25519.PublicKey(pin).Equal(identity.Public())
+}
+
 func hasRun(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, addressFile))
 	return err == nil

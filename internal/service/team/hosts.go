@@ -8,6 +8,7 @@ import (
 	"agentsync/internal/base/model"
 	"agentsync/internal/base/version"
 	"agentsync/internal/core/api"
+	"agentsync/internal/core/hub"
 	"agentsync/internal/core/protocol"
 	"agentsync/internal/core/seal"
 	"agentsync/internal/service"
@@ -76,7 +77,10 @@ func (s *Service) describe(c *service.Call) api.Team {
 		Online: true, Self: true, LastSeen: time.Now().UTC(), Projects: []string{},
 	}
 	team := api.Team{Shares: []api.SharedProject{}, Links: s.links.status(), Hosts: []api.TeamHost{self}}
-	team.BlindSpots, team.Unheard = s.BlindSpots(c.Project.ID), len(settings.Farewells) > 0
+	team.BlindSpots = s.BlindSpots(c.Project.ID)
+	for _, farewell := range settings.Farewells {
+		team.Unheard = team.Unheard || !hub.HasPin(s.env.Home.File(hub.Folder), farewell.Hub.Pin)
+	}
 	if settings.Membership != nil { // there is no relay for a moment after each change
 		team.Hub = settings.Membership.Address()
 	}
