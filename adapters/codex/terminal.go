@@ -89,13 +89,15 @@ func (a adapter) openings(holders map[string]int) map[string]opening {
 	return all
 }
 
-// isConversation is false for a subagent's thread, and for one that may yet prove to be.
+// isConversation is false for a thread that takes no other's place in its terminal, as a subagent's or
+// a side chat's, and for one that may yet prove to be such.
 func (a adapter) isConversation(thread string, opened time.Time) (is, isKnown bool) {
 	for _, rollout := range a.rolloutsOf(thread) {
 		if file, err := readonly.Open(rollout); err == nil {
 			header, err := bufio.NewReader(file).ReadString('\n')
 			_ = file.Close() // it was only read
-			return err == nil && !isSubagent(gjson.Get(header, "payload")), err == nil
+			meta := gjson.Get(header, "payload")
+			return err == nil && !isSubagent(meta) && meta.Get("thread_source").Str != "tui_side_chat", err == nil
 		}
 	}
 	isKnown = a.isFromTerminal(thread) || time.Since(opened) > rolloutWithin
