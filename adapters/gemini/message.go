@@ -98,6 +98,9 @@ func (c *chat) user(b *entries.Builder, message gjson.Result) {
 		b.Prompt(hint)
 	case len(content.Get("#.functionResponse").Array()) > 0, c.Thread.ID.Subagent != "", typed == "System: Please continue.":
 		b.Seen(whole)
+		if isPartlyInterrupted(content.Get("#.functionResponse").Array()) {
+			b.CutOff(&model.Stop{Kind: model.StopInterrupted})
+		}
 	default:
 		b.Prompt(typed, genai.Images(content)...)
 		for _, added := range strings.Split(whole, "<hook_context>")[1:] {
@@ -105,6 +108,21 @@ func (c *chat) user(b *entries.Builder, message gjson.Result) {
 			b.Seen(text)
 		}
 	}
+}
+
+// isPartlyInterrupted reports whether Esc stopped some of a reply's calls after others had finished. That ends
+// the turn without the notice that it has if all are stopped. After a denied permission, the model goes on.
+func isPartlyInterrupted(responses []gjson.Result) bool {
+	cancelled := 0
+	for _, response := range responses {
+		if reason, isCancelled := strings.CutPrefix(response.Get("response.error").Str, "[Operation Cancelled]"); isCancelled {
+			if strings.Contains(reason, "User denied execution") {
+				return false
+			}
+			cancelled++
+		}
+	}
+	return 0 < cancelled && cancelled < len(responses)
 }
 
 // notice reads a message that was only shown, which may be why a turn ended.

@@ -124,6 +124,23 @@ func TestRewindToANoticeDropsOnlyWhatFollowsIt(t *testing.T) {
 	}
 }
 
+func TestEscEndsATurnInWhichSomeCallsHadFinished(t *testing.T) {
+	const (
+		finished  = `{"functionResponse":{"response":{"output":"[Operation Cancelled]"}}}`
+		cancelled = `{"functionResponse":{"response":{"error":"[Operation Cancelled] Reason: Operation cancelled by user"}}}`
+		denied    = `{"functionResponse":{"response":{"error":"[Operation Cancelled] Reason: User denied execution."}}}`
+	)
+	for responses, ends := range map[string]int{
+		finished:                   0,
+		cancelled:                  0, // its notice ends it
+		cancelled + "," + finished: 1,
+		finished + "," + cancelled + "," + denied: 0,
+	} {
+		s := session(t, prompt, `{"id":"r","type":"user","content":[`+responses+`]}`)
+		adaptertest.Equal(t, responses, ends, len(s.Texts(model.EntryTurnEnd)))
+	}
+}
+
 func TestSubagentWithoutAParentIsNoSession(t *testing.T) {
 	store := load(t, map[string]string{chat: strings.Replace(header, "main", "subagent", 1) + prompt})
 	adaptertest.Equal(t, "sessions and problems", 0, len(store.Sessions())+len(store.Problems()))
