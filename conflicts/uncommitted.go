@@ -21,13 +21,29 @@ func (h Holding) In(ranges []model.Range) bool {
 	})
 }
 
-// Holder returns the live session that answers for a part, if that is another than ref and its line of handoffs.
+// Holder returns the session that answers for a part, if that is another than ref and its line of handoffs.
 func (w *World) Holder(part model.Part, ref string) (session string, isOther bool) {
-	actors := w.actors(part.By)
-	if len(actors) == 0 || !w.rivals(part, model.Part{By: ref, Time: part.Time}) {
+	holder := w.holderOf(part.By)
+	if holder == "" || w.Heir(holder) == w.Heir(ref) || !w.rivals(part, model.Part{By: ref, Time: part.Time}) {
 		return "", false
 	}
-	return actors[0], true
+	return holder, true
+}
+
+// holderOf follows takeovers and terminals from a session to a live one, or returns "". Where
+// a terminal's new session is not listed yet, the one that it replaced stands for it.
+func (w *World) holderOf(ref string) string {
+	for seen := []string{}; ref != "" && !slices.Contains(seen, ref); {
+		if actors := w.actors(ref); len(actors) > 0 {
+			return actors[0]
+		}
+		last := w.Sessions[w.Heir(ref)]
+		if _, isListed := w.Sessions[last.ReplacedBy]; last.ReplacedBy != "" && !isListed {
+			return last.Ref
+		}
+		seen, ref = append(seen, ref), last.ReplacedBy
+	}
+	return ""
 }
 
 // OthersWork returns the uncommitted work in a checkout of the live sessions

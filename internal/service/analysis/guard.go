@@ -26,7 +26,7 @@ func (s *Service) CheckCommit(c *service.Call, args api.CommitArgs) (api.Objecti
 		holdings = OthersWork(world, here, committer)
 	}
 	for _, held := range holdings {
-		if staged, isStaged := args.Staged[held.Path]; isStaged && held.In(staged) {
+		if staged, isStaged := args.Staged[held.Path]; isStaged && held.In(staged) && world.Sessions[held.Session].Live() {
 			objections = model.Union(objections, fmt.Sprintf("%s has uncommitted lines of %s, which is still live", held.Path, held.Session))
 		}
 	}
