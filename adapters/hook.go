@@ -95,6 +95,8 @@ type HookEvent struct {
 	Cleared bool
 	// ClearedAt is set if the Process serves many terminals, so that only the time tells which session was cleared.
 	ClearedAt time.Time
+	// MovedFrom is, at the start of a session, the id under which the same conversation ran until then.
+	MovedFrom string
 	// PID is the agent's process, where nothing else shows that the session is open.
 	PID int
 	// Scripted marks a call from the model's script. The model sees only what that prints.

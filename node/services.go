@@ -68,7 +68,7 @@ func (n *node) wire(membership team.Settings) (err error) {
 		return err
 	}
 	n.sessions = sessions.New(env, sessions.Deps{
-		Stores: n.stores, InheritedGoal: board.InheritedGoal, Removed: func() { n.erasure.SessionRemoved() },
+		Stores: n.stores, InheritedGoal: board.InheritedGoal, HandOver: board.HandOver, Removed: func() { n.erasure.SessionRemoved() },
 		SharesAnything: func() bool { return len(n.team.Shares()) > 0 },
 		KnowsSeal:      func() bool { return n.team.KnowsSeal() },
 		Installed:      key.ModTime(),

@@ -3,6 +3,7 @@ package claude
 import (
 	"errors"
 	"io/fs"
+	"strconv"
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
@@ -36,6 +37,13 @@ func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	switch {
 	case call.Event == claudehook.SessionStart || call.Event == claudehook.SessionEnd:
 		event.Process, event.Cleared = call.Vars["CLAUDE_PID"], claudehook.Cleared(payload)
+		switch {
+		case payload.Get("source").Str == "fork":
+			event.MovedFrom = a.movedFrom(event.Thread.Session)
+		case payload.Get("reason").Str == "resume": // /resume or /branch, after which its process names the next session
+			pid, _ := strconv.Atoi(event.Process)
+			_, event.Cleared = a.process(pid)
+		}
 	case call.Event == eventSleep:
 		a.describeSleep(&event, call.Vars["CLAUDE_PID"], payload.Get("hook_event_name").Str == claudehook.SessionStart)
 	case call.Event == claudehook.PostToolUseFailure:

@@ -22,6 +22,7 @@ type process struct {
 	inDialog bool
 	terminal bool // it runs its terminal interface, unlike `claude -p`
 	alive    bool // the file outlives a process that was killed
+	parked   bool // it has moved its conversation to a job, and still names the former id
 }
 
 // process is false if there is no such file, or it is from another container,
@@ -39,6 +40,7 @@ func (a adapter) process(pid int) (process, bool) {
 		inDialog: file.Get("waitingFor").Str == "dialog open",
 		terminal: file.Get("entrypoint").Str == "cli",
 		status:   file.Get("status").Str,
+		parked:   file.Get("parkedJobId").Str != "",
 		alive:    proc.Alive(pid) && (wantStart == "" || start == "" || start == wantStart),
 	}
 	return p, p.session != ""
@@ -50,7 +52,7 @@ func (a adapter) Probe() map[string]adapters.Liveness {
 		// A session resumed after a kill has two files.
 		if p, ok := a.process(pid); ok && !sessions[p.session].Alive {
 			seen := p.liveness()
-			if p.alive {
+			if seen.Alive {
 				seen.Terminal = pid
 			}
 			sessions[p.session] = seen
@@ -61,7 +63,7 @@ func (a adapter) Probe() map[string]adapters.Liveness {
 
 func (p process) liveness() adapters.Liveness {
 	switch {
-	case !p.alive:
+	case !p.alive, p.parked:
 		return adapters.Liveness{}
 	case p.status == "busy":
 		return adapters.Liveness{Alive: true, State: model.StateWorking}

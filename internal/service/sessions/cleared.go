@@ -16,6 +16,9 @@ func (s *Service) followProcess(kept *session, event adapters.HookEvent) {
 		return
 	}
 	kept.evidence.Process = event.Process
+	if event.MovedFrom != "" {
+		kept.evidence.MovedFrom = model.Ref(kept.Agent, event.MovedFrom)
+	}
 	if last := s.clearedFor(kept, event); last != nil && last.evidence.ReplacedBy != kept.Ref {
 		s.replace(last, kept.Ref)
 	}
@@ -48,6 +51,9 @@ func (s *Service) replace(last *session, ref string) {
 
 // clearedFor returns the session whose place a new one takes, or nil if there is none or it cannot be told.
 func (s *Service) clearedFor(kept *session, event adapters.HookEvent) *session {
+	if event.MovedFrom != "" {
+		return s.byRef[kept.evidence.MovedFrom]
+	}
 	begins := event.Phase == adapters.PhaseStart && len(kept.evidence.Replaces) == 0 // the user's hooks and a project's may both run
 	if !event.Cleared || !begins && event.Phase != adapters.PhasePrompt {
 		return nil

@@ -40,6 +40,7 @@ type evidence struct {
 	Replaces    []string      // the sessions that were cleared to begin it
 	Cleared     bool          // another session has taken its place, though its process may still hold it
 	ReplacedBy  string        // that session, if it is known
+	MovedFrom   string        // the session that was this same conversation, under its former id
 	Terminal    terminal      // where the person last opened it, as probes show
 	Chosen      time.Time     // when a hook last showed that the person had it before them
 	Visits      model.Sources // the checkouts, besides its own, of which it may have seen something

@@ -36,6 +36,11 @@ func (s *Service) ObserveHook(agent string, event adapters.HookEvent, cwd string
 		s.identifyRoots([]string{movedTo})
 	}
 	defer s.meet(visited) // last, since git may be slow
+	if event.MovedFrom != "" {
+		from := model.Ref(agent, event.MovedFrom)
+		s.beginMove(from, ref)
+		defer s.finishMove(from, ref)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	kept := s.byRef[ref]

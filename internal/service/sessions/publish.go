@@ -30,6 +30,7 @@ func (s *Service) describe(kept *session) model.Session {
 	if !described.Live() {
 		described.ReplacedBy = kept.evidence.ReplacedBy
 	}
+	s.nameAfterFormer(&described, kept.evidence.MovedFrom)
 	if len(kept.Roots) == 0 {
 		return described
 	}

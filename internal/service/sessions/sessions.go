@@ -44,6 +44,8 @@ type Deps struct {
 	Stores *stores.Service
 	// InheritedGoal describes a session that began with a brief, and so has no prompt to show.
 	InheritedGoal func(project, ref string) string
+	// HandOver returns the facts by which one session takes over another's changes, claims and tasks.
+	HandOver func(project, from, to string) []model.Draft
 	// Removed is told when a published session's transcript has gone, so that its text is erased from the bus.
 	Removed func()
 	// SharesAnything reports whether some project leaves this host.

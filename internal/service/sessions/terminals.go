@@ -111,7 +111,7 @@ func (s *Service) followSuccessor(kept *session, found map[string]adapters.Liven
 	case e.ReplacedBy == "":
 	case next == nil && current != "" && current != e.ReplacedBy && current != kept.Ref && e.Terminal.runs():
 		s.replace(kept, current)
-	case next == nil && (!found[e.ReplacedBy].Alive || !e.Terminal.runs()),
+	case next == nil && (!found[e.ReplacedBy].Alive || !e.Terminal.runs() && !proc.Alive(found[e.ReplacedBy].Terminal)),
 		next != nil && next.published.ProjectID != "" && next.published.ProjectID != kept.published.ProjectID:
 		e.ReplacedBy = ""
 		s.env.Report(s.evidence.Set(kept.Ref, *e))

@@ -156,6 +156,16 @@ func (b Board) Needs(ref string) bool {
 	return false
 }
 
+// HandOver returns the facts by which one session takes over another's changes, claims and open tasks.
+func (b Board) HandOver(project, from, to string) (drafts []model.Draft) {
+	for _, task := range b.Of(project, from) {
+		if !task.Done {
+			drafts = append(drafts, Bind(task, to)...)
+		}
+	}
+	return append(drafts, kv.Takeovers.Put(model.Takeover{Session: from, Heir: to}))
+}
+
 // InheritedGoal describes a session that began with a brief, and so has no prompt to show.
 func (b Board) InheritedGoal(project, ref string) string {
 	taken := kv.Takeovers.Where(b.view, project, func(t model.Takeover) bool { return t.Heir == ref })

@@ -118,8 +118,8 @@ func (h *Host) wire() {
 	h.Stores, err = stores.Open(h.Env, board.Needs)
 	Check(h.t, err)
 	h.Sessions = sessions.New(h.Env, sessions.Deps{
-		Stores: h.Stores, InheritedGoal: board.InheritedGoal, Removed: func() {}, SharesAnything: func() bool { return true },
-		KnowsSeal: func() bool { return false },
+		Stores: h.Stores, InheritedGoal: board.InheritedGoal, HandOver: board.HandOver, Removed: func() {},
+		SharesAnything: func() bool { return true }, KnowsSeal: func() bool { return false },
 	})
 	h.Checkouts = checkouts.New(h.Env, checkouts.Deps{Stores: h.Stores, Sessions: h.Sessions, IsShared: h.Team.IsShared})
 	h.Claims = claims.New(h.Env, claims.Deps{Sessions: h.Sessions, Checkouts: h.Checkouts, Team: h.Team})
