@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,6 +46,102 @@ func TestACodexConversationThatWasLeftIsNotWoken(t *testing.T) {
 
 	slash(t, host, screen, "/resume "+left.ID, is(second, model.StateEnded))
 	awaitState(t, host, first, model.StateIdle)
+}
+
+// editInTerminal has an agent edit a file, and leaves it at its prompt.
+func editInTerminal(t *testing.T, l *lab.Lab, host *lab.Host, a agent) (cue string, screen func() string) {
+	t.Helper()
+	cue = l.Model.Scene("Start from a fee.", append(a.edit(host, startLine, "\tsum := 99"), lab.Turn{Text: "The fee is in."})...)
+	screen = host.Terminal(slices.Concat([]string{"sh", "-c", `"$@"; exec cat`, "sh"}, a.interactive, []string{cue})...) // it may outlast the agent
+	lab.Eventually(t, "the edit", func() bool { return strings.Contains(screen(), "The fee is in.") })
+	awaitState(t, host, cue, model.StateIdle)
+	return cue, screen
+}
+
+// wantGuarded has another session try to discard the edit of editInTerminal.
+func wantGuarded(t *testing.T, l *lab.Lab, host *lab.Host) {
+	t.Helper()
+	cue := l.Model.Scene("Tidy up.", shell(claudeCode, "git reset --hard", nil))
+	host.Run("claude", "--allowedTools=Bash", "--print", cue)
+	wantCount(t, l.Model.Last(cue), "would also discard", 1)
+	wantCount(t, host.Read("shop/cart/cart.go"), "sum := 99", 1)
+}
+
+// awaitFork waits for a session that is listed as a fork of another.
+func awaitFork(t *testing.T, host *lab.Host, parent string) {
+	t.Helper()
+	lab.Eventually(t, "the fork", func() bool {
+		return slices.ContainsFunc(ask[api.Listing](t, host, "list").Sessions, func(s model.Session) bool { return s.ForkedFrom == parent })
+	})
+}
+
+func TestWorkStaysGuardedWhenItsTerminalMovesOn(t *testing.T) {
+	for command, a := range map[string]agent{"clear": claudeCode, "branch": claudeCode, "new": codexCLI} {
+		t.Run(a.name+" "+command, func(t *testing.T) {
+			l := lab.New(t, a.name, claudeCode.name, "tmux")
+			host := installed(t, l)
+			cue, screen := editInTerminal(t, l, host, a)
+			slash(t, host, screen, "/"+command, func() bool { return sessionOf(t, host, cue).ReplacedBy != "" })
+			wantGuarded(t, l, host)
+		})
+	}
+}
+
+func TestACodexConversationStaysOpenBesideASideChat(t *testing.T) {
+	l := lab.New(t, codexCLI.name, claudeCode.name, "tmux")
+	host := installed(t, l)
+	cue, screen := editInTerminal(t, l, host, codexCLI)
+	ref := sessionOf(t, host, cue).Ref
+	slash(t, host, screen, "/side", func() bool { return strings.Contains(screen(), "Ask a follow-up question") })
+	awaitFork(t, host, ref)
+
+	wantGuarded(t, l, host)
+	sent := ask[api.MessageList](t, host, "send", "--to", ref, frozen).Messages[0]
+	adaptertest.Equal(t, "recipient", ref, sent.To)
+	adaptertest.Equal(t, "outlook", api.OutlookIdle, sent.Outlook)
+}
+
+func TestAClaudeCodeConversationIsFollowedIntoTheBackground(t *testing.T) {
+	for way, key := range map[string]string{"command": "Enter", "arrow": "Left"} {
+		t.Run(way, func(t *testing.T) {
+			l := lab.New(t, claudeCode.name, "tmux")
+			host := installed(t, l)
+			cue, screen := editInTerminal(t, l, host, claudeCode)
+			t.Cleanup(func() { host.Run("claude", "daemon", "stop", "--any") })
+			former := sessionOf(t, host, cue).Ref
+			host.Run("agentsync", "claim", "--session", former, "cart/**")
+			if way == "command" {
+				host.Press("/background")
+				lab.Eventually(t, "the command to be typed", func() bool { return strings.Contains(screen(), "/background") })
+			}
+			host.Press(key)
+			var moved model.Session
+			lab.Eventually(t, "the new id, under the same prompt", func() bool {
+				moved = sessionOf(t, host, cue)
+				return moved.Ref != former && moved.Live()
+			})
+
+			wantGuarded(t, l, host)
+			wantCount(t, host.Run("agentsync", "claim", "--json"), moved.Ref, 1)
+			l.Model.Mention(frozen, lab.Turn{Text: "Noted."})
+			sent := ask[api.MessageList](t, host, "send", "--to", former, "--wake", frozen).Messages[0]
+			adaptertest.Equal(t, "recipient", moved.Ref, sent.To)
+			awaitTurn(t, l, frozen, 0)
+		})
+	}
+}
+
+func TestGeminiIsIdleAfterEscStopsOneOfTwoCalls(t *testing.T) {
+	l := lab.New(t, geminiCLI.name, "tmux")
+	host := installed(t, l)
+	both := shell(geminiCLI, "true", nil)
+	both.Also = shell(geminiCLI, "touch ../began; tail -f /dev/null", map[string]any{"wait_for_previous": true}).Tool
+	cue := l.Model.Scene("Run both.", both)
+	host.Terminal("gemini", "--yolo", "-i", cue)
+	lab.Eventually(t, "the second call", func() bool { return host.Run("find", "..", "-maxdepth", "1", "-name", "began") != "" })
+	awaitState(t, host, cue, model.StateWorking)
+	host.Press("Escape")
+	awaitState(t, host, cue, model.StateIdle)
 }
 
 func TestGeminiLosesNoMailToAFailureAResumeOrAClear(t *testing.T) {
