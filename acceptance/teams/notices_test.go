@@ -53,8 +53,11 @@ func TestOtherSessionsAreNotShownWordsFromBesideASeal(t *testing.T) {
 	delete(ann.Vars, "CLAUDE_CODE_SESSION_ID")
 	testbed.WantText(t, ann.Run("tail", "--no-follow", "--since", "1h"), "falcon message")
 
-	reader := ann.Session("claude", "")
-	wantAbsent(t, "the greeting", reader.Prompt("Catch up"), "falcon")
+	reader := ann.Session("claude", "Catch up")
+	insider.Edit("cart.go", "Total() int", "Total() float64")
+	alerted := reader.Edit("cart.go", "Total() float64", "Total() string")
+	testbed.WantText(t, alerted, "cart.go")
+	wantAbsent(t, "the alert", alerted, "falcon")
 	ann.Vars["CLAUDE_CODE_SESSION_ID"] = reader.ID
 	for _, args := range [][]string{
 		{}, {"list"}, {"task", "list"}, {"context"}, {"claim"}, {"changes"}, {"tail", "--no-follow", "--since", "1h"},

@@ -49,14 +49,22 @@ func (e *Env) Silenced(project string, sources model.Sources) string {
 	return e.Withheld(project, model.Draft{Kind: model.KindNote, Data: model.Note{}, In: visits})
 }
 
-// KeepsFrom reports whether words from some sources are left out of a list for a caller, and tells it so.
+// KeptFrom says why a session is not shown words from some sources, or is "".
 // An agent whose own words may leave could repeat them; and if it were silenced instead, so would be every session after it.
+func (e *Env) KeptFrom(reader, project string, sources model.Sources) string {
+	if reason := e.Silenced(project, sources); reason != "" && e.Silenced(project, e.Visits(reader)) != reason {
+		return reason
+	}
+	return ""
+}
+
+// KeepsFrom reports whether such words are left out of a list for a caller, and tells it so.
 func (e *Env) KeepsFrom(c *Call, project string, sources model.Sources) bool {
 	if c.IsPerson() {
 		return false
 	}
-	reason := e.Silenced(project, sources)
-	if reason == "" || e.Silenced(project, e.Visits(c.Caller)) == reason {
+	reason := e.KeptFrom(c.Caller, project, sources)
+	if reason == "" {
 		return false
 	}
 	if notice := "something is left out that only the user can read: " + reason; !slices.Contains(c.Notices, notice) {

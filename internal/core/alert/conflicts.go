@@ -30,7 +30,9 @@ var sizes = []size{{3, 8, 4, 120}, {3, 4, 3, 100}, {2, 3, 2, 80}, {1, 2, 2, 60},
 type Reader struct {
 	Session  model.Session
 	Sessions map[string]model.Session
-	Now      time.Time
+	// Hides, if set, reports whether the reader must not be told what another session is about.
+	Hides func(model.Session) bool
+	Now   time.Time
 	// HasChanges says that the session has changed something in its checkout.
 	HasChanges bool
 	// Before says that the conflicts would follow from an edit not yet made.

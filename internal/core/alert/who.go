@@ -68,7 +68,7 @@ func (r Reader) aside(side model.Side, details []string) string {
 	if side.LeftBehind {
 		details = append(details, "ended")
 	}
-	if about := session.About(); about != "" {
+	if about := session.About(); about != "" && (r.Hides == nil || !r.Hides(session)) {
 		details = append(details, text.Inline(about, r.size.width/2))
 	}
 	if len(details) == 0 {

@@ -123,7 +123,7 @@ func (s *shell) visit(node syntax.Node) bool {
 // redirected visits a statement whose output replaces a file, and reports whether that is still to be done.
 func (s *shell) redirected(statement *syntax.Stmt) bool {
 	i := slices.IndexFunc(statement.Redirs, func(r *syntax.Redirect) bool {
-		return (r.Op == syntax.RdrOut || r.Op == syntax.ClbOut) && (r.N == nil || r.N.Value == "1")
+		return (r.Op == syntax.RdrOut || r.Op == syntax.RdrClob) && (r.N == nil || r.N.Value == "1")
 	})
 	if i < 0 || statement.Cmd == nil {
 		return true
@@ -236,9 +236,10 @@ func (s *shell) runFound(words []string) {
 	if i := slices.Index(words, "-exec"); i > 0 && words[0] == "find" {
 		command := slices.Clone(words[i+1:])
 		for j, word := range command {
-			if word == "{}" {
+			switch word {
+			case "{}":
 				command[j] = ""
-			} else if word == ";" || word == "+" {
+			case ";", "+":
 				s.child().run(command[:j])
 				return
 			}

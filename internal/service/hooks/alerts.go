@@ -19,9 +19,17 @@ func (s *Service) isAudible(conflict model.Conflict) bool {
 
 // reader describes a session to the alerts of one of its projects.
 func (s *Service) reader(ctx context.Context, session model.Session, project string, world conflicts.World) alert.Reader {
+	reader := s.readerAmong(world.Sessions, session)
+	reader.Quote = func(side model.Side) alert.Quotation { return s.deps.Analysis.Quote(ctx, project, side) }
+	return reader
+}
+
+func (s *Service) readerAmong(all map[string]model.Session, session model.Session) alert.Reader {
 	return alert.Reader{
-		Session: session, Sessions: world.Sessions, Now: time.Now(),
-		Quote: func(side model.Side) alert.Quotation { return s.deps.Analysis.Quote(ctx, project, side) },
+		Session: session, Sessions: all, Now: time.Now(),
+		Hides: func(other model.Session) bool {
+			return s.env.KeptFrom(session.Ref, other.ProjectID, s.env.Visits(other.Ref)) != ""
+		},
 	}
 }
 

@@ -87,6 +87,6 @@ func (s *Service) workHazard(ctx context.Context, h *hook, world conflicts.World
 	if len(owners) == 0 {
 		return "", ""
 	}
-	reader := alert.Reader{Session: h.session.Session, Sessions: world.Sessions}
+	reader := s.readerAmong(world.Sessions, h.session.Session)
 	return strings.Join(files, "\n"), reader.Hazard(hazard.Command, hazard.Effect, owners, files, way)
 }

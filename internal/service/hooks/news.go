@@ -9,7 +9,6 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/base/model"
-	"agentsync/internal/core/alert"
 	"agentsync/internal/core/api"
 	"agentsync/internal/service"
 	"agentsync/internal/service/analysis"
@@ -143,7 +142,7 @@ func (s *Service) greeting(session model.Session, delivery *mail.Delivery) (line
 		return nil
 	}
 	now := time.Now()
-	reader := alert.Reader{Session: session, Sessions: s.env.Roster(session.ProjectID, now), Now: now}
+	reader := s.readerAmong(s.env.Roster(session.ProjectID, now), session)
 	others := model.Filter(s.env.View.Roster(session.ProjectID, now), func(m model.Session) bool { return m.Live() && m.Ref != session.Ref })
 	for _, line := range []string{reader.Company(others), s.deps.OfferTask(session)} {
 		if line != "" {

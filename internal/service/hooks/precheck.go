@@ -109,7 +109,7 @@ func (s *Service) checkoutHolding(session sessions.Local, path string) *checkout
 
 func (h *hook) hazards() []githazard.Hazard {
 	return githazard.Hazards(runtime.GOOS, h.Command, h.commandDir(), func(dir, name string) string {
-		line, _ := git.Runner{Dir: dir}.Find(h.Call.Ctx, "config", "alias."+name) // then the command cannot find it either
+		line, _ := git.Runner{Dir: dir}.Find(h.Ctx, "config", "alias."+name) // then the command cannot find it either
 		return line
 	})
 }

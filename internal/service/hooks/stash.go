@@ -185,7 +185,7 @@ func (s *Service) stashHazard(ctx context.Context, h *hook, world conflicts.Worl
 		case own < 0 && !use.Removes(): // a copy harms nobody, and with no entry of its own it is no mistake
 		case own < 0 && entry.Branch == branch && !world.Sessions[maker].Live(): // it goes on where that one left off
 		default:
-			reader := alert.Reader{Session: h.session.Session, Sessions: world.Sessions}
+			reader := s.readerAmong(world.Sessions, h.session.Session)
 			return entry.ID, reader.StashHazard(use.Verb, use.Entry != githazard.AnyEntry, i, own, maker, entry.push.Session == "")
 		}
 	}
