@@ -49,12 +49,12 @@ func BenchmarkListSessions(b *testing.B) {
 func BenchmarkInbox(b *testing.B) {
 	besideRelease(b, func(b *testing.B, ann *testbed.Host) {
 		session := ann.Session("claude", "Listen.")
-		send := func(senders, each int) {
+		send := func(to string, senders, each int) {
 			var sending sync.WaitGroup
 			for sender := range senders {
 				sending.Go(func() {
 					for i := range each {
-						message := api.SendArgs{To: session.Ref, Text: fmt.Sprint("Message ", sender, " ", i)}
+						message := api.SendArgs{To: to, Text: fmt.Sprint("Message ", sender, " ", i)}
 						if _, err := client.Call(b.Context(), ann.Client(ann.Dir), api.Send, message); err != nil {
 							b.Error(err)
 						}
@@ -63,11 +63,9 @@ func BenchmarkInbox(b *testing.B) {
 			}
 			sending.Wait()
 		}
-		send(20, 500)
-		ann.Vars["CLAUDE_CODE_SESSION_ID"] = session.ID
+		send(api.ToUser, 20, 500)
 		ann.Run("inbox")
-		delete(ann.Vars, "CLAUDE_CODE_SESSION_ID")
-		send(1, 10)
+		send(session.Ref, 1, 10)
 		samples := repeat(20, func() {
 			if unread := testbed.JSON[api.MessageList](ann, "inbox", "--unread").Messages; len(unread) != 10 {
 				b.Fatalf("%d messages are unread", len(unread))
