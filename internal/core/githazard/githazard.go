@@ -33,6 +33,9 @@ type Hazard struct {
 func Hazards(goos, line, dir string, aliases Aliases) (hazards []Hazard) {
 	unstaged := false
 	for _, call := range aliases.expand(goos, Calls(goos, line, dir, "git"), mostAliases) {
+		if i := slices.IndexFunc(call.Args, isPatchFlag); i >= 0 && slices.Contains(call.Args, "add") && runsYes(goos, line, dir) {
+			call.Args[i] = "--update" // every hunk is accepted
+		}
 		hazard, found := parseGit(call)
 		if found {
 			hazard.Staged = hazard.Staged && !unstaged // the index will not be as it is now
@@ -41,6 +44,12 @@ func Hazards(goos, line, dir string, aliases Aliases) (hazards []Hazard) {
 		unstaged = unstaged || hazard.Command == "git reset" || hazard.Command == "git restore"
 	}
 	return hazards
+}
+
+func isPatchFlag(arg string) bool { return arg == "-p" || arg == "--patch" }
+
+func runsYes(goos, line, dir string) bool {
+	return slices.ContainsFunc(Calls(goos, line, dir, ""), func(call Call) bool { return call.Program == "yes" })
 }
 
 // arguments are a git subcommand's.

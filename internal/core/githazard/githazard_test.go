@@ -84,7 +84,9 @@ func TestOtherWaysToDiscardWork(t *testing.T) {
 		"git nuke":                                "discard tracked []",
 		"git status > $(git stash; echo log.txt)": "stash tracked []",
 
-		"git loop": "", "git st": "", "git apply fix.patch": "", "git show HEAD:a.go 2>log": "", "git read-tree HEAD": "",
+		"yes | git add -p a.go": "stage tracked [/a.go]",
+
+		`printf 'y\nn\n' | git add -p`: "", "git loop": "", "git st": "", "git apply fix.patch": "", "git show HEAD:a.go 2>log": "", "git read-tree HEAD": "",
 	} {
 		wantHazard(t, "linux", line, dir, want)
 	}
