@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"regexp"
+	"sync"
 
 	"agentsync/internal/base/text"
 )
@@ -20,14 +21,14 @@ func (h Hidden) Add(texts ...string) {
 }
 
 // jsonString matches a string in compact JSON, with the colon that makes it a key.
-var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*":?`)
+var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*":?`) })
 
 // Mask replaces each value in some JSON that is a hidden text.
 func (h Hidden) Mask(data []byte) []byte {
 	if len(h) == 0 {
 		return data
 	}
-	return jsonString.ReplaceAllFunc(data, func(token []byte) []byte {
+	return jsonString().ReplaceAllFunc(data, func(token []byte) []byte {
 		var value string
 		if json.Unmarshal(token, &value) == nil && h[text.Hash(value)] {
 			return []byte(`"[left out]"`)
@@ -42,8 +43,8 @@ func Masked[T any](h Hidden, value T) (masked T, err error) {
 		return value, nil
 	}
 	data, err := json.Marshal(value)
-	if err != nil {
-		return masked, err
+	if err == nil {
+		err = json.Unmarshal(h.Mask(data), &masked)
 	}
-	return masked, json.Unmarshal(h.Mask(data), &masked)
+	return masked, err
 }

@@ -18,6 +18,7 @@ import (
 	"agentsync/internal/core/agents"
 	"agentsync/internal/core/alert"
 	"agentsync/internal/core/api"
+	"agentsync/internal/core/githazard"
 	"agentsync/internal/core/index"
 	"agentsync/internal/core/memo"
 	"agentsync/internal/service"
@@ -121,6 +122,7 @@ type hook struct {
 	raw      adapters.HookCall
 	session  sessions.Local
 	deadline time.Time
+	hazards  func() []githazard.Hazard // parseHazards, once
 }
 
 func (h *hook) listener() listener { return listener{h.session.Ref, h.Thread.Subagent} }

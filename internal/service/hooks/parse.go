@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
 
 	"agentsync/adapters"
 	"agentsync/internal/base/model"
@@ -21,6 +22,7 @@ func (s *Service) parse(c *service.Call, args rpc.HookArgs) (*hook, bool) {
 		deadline: args.Deadline,
 		raw:      adapters.HookCall{Event: args.Event, Payload: bytes.TrimPrefix(args.Payload, []byte("\uFEFF")), Vars: vars},
 	}
+	h.hazards = sync.OnceValue(h.parseHazards)
 	if len(c.Request.Ancestors) > 0 {
 		h.raw.Parent = c.Request.Ancestors[0]
 	}

@@ -107,7 +107,7 @@ func (s *Service) checkoutHolding(session sessions.Local, path string) *checkout
 	return s.deps.Checkouts.At(root)
 }
 
-func (h *hook) hazards() []githazard.Hazard {
+func (h *hook) parseHazards() []githazard.Hazard {
 	return githazard.Hazards(runtime.GOOS, h.Command, h.commandDir(), func(dir, name string) string {
 		line, _ := git.Runner{Dir: dir}.Find(h.Ctx, "config", "alias."+name) // then the command cannot find it either
 		return line

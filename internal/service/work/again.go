@@ -12,6 +12,9 @@ import (
 	"agentsync/internal/service"
 )
 
+// reader is Read or readWithLineage, which costs several more runs of git.
+type reader func(context.Context, *snapshot.Store, Source, repo.Place) (Reading, error)
+
 // readWithLineage is Read that also finds the lineage of work on this host. Another host sends its own.
 func (s *Service) readWithLineage(ctx context.Context, store *snapshot.Store, src Source, here repo.Place) (Reading, error) {
 	if src.Remote {

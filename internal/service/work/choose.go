@@ -41,7 +41,7 @@ type chosen struct {
 
 // choose reads a source, and narrows its work to the named session.
 // The work begins after the target, or after later commits that it shares with one of had.
-func (s *Service) choose(c *service.Call, store *snapshot.Store, src Source, typed []string, had ...string) (w chosen, err error) {
+func (s *Service) choose(c *service.Call, store *snapshot.Store, src Source, read reader, typed []string, had ...string) (w chosen, err error) {
 	for _, name := range typed {
 		path, err := c.Relative(name)
 		if err != nil {
@@ -49,7 +49,7 @@ func (s *Service) choose(c *service.Call, store *snapshot.Store, src Source, typ
 		}
 		w.paths = append(w.paths, path)
 	}
-	if w.Reading, err = s.readWithLineage(c.Ctx, store, src, c.Place); err != nil {
+	if w.Reading, err = read(c.Ctx, store, src, c.Place); err != nil {
 		return chosen{}, fmt.Errorf("the work of %s cannot be read: %w", src.Session, err)
 	}
 	// The facts by which a branch was found may be a moment older than the work, or the other way round.

@@ -16,7 +16,7 @@ func (s *Service) Diff(c *service.Call, args api.WorkArgs) (api.WorkDiff, error)
 		return api.WorkDiff{}, err
 	}
 	defer store.Close()
-	w, err := s.choose(c, store, src, args.Paths)
+	w, err := s.choose(c, store, src, s.Read, args.Paths)
 	if err != nil {
 		return api.WorkDiff{}, err
 	}

@@ -37,7 +37,7 @@ func (s *Service) take(c *service.Call, store *snapshot.Store, src Source, args 
 	if err != nil {
 		return model.Taken{}, chosen{}, fmt.Errorf("nothing can be taken into %s: %w", c.Place.Root, err)
 	}
-	theirs, err := s.choose(c, store, src, args.Paths, ours.Head)
+	theirs, err := s.choose(c, store, src, s.readWithLineage, args.Paths, ours.Head)
 	if err != nil {
 		return model.Taken{}, chosen{}, err
 	}
