@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/internal/base/model"
 	"agentsync/internal/base/safewrite"
 	"agentsync/internal/core/snapshot"
 )
@@ -27,9 +28,9 @@ func renewLocalPackages(dir string, tracked map[string]snapshot.Entry) error {
 	}
 	defer root.Close()
 	names := slices.Sorted(maps.Keys(tracked))
-	filesIn := func(folder string) (files []string) {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-			return !tracked[name].IsFile() || folder != "." && !strings.HasPrefix(name, folder+"/")
+	filesIn := func(folder string) []string {
+		return model.Filter(names, func(name string) bool {
+			return tracked[name].IsFile() && name != folder && snapshot.Under(name, folder)
 		})
 	}
 	for copied, source := range findLocalCopies(root.FS(), names) {

@@ -21,7 +21,7 @@ func (s *Service) List(c *service.Call, args api.ListArgs) (api.Listing, error) 
 	if err != nil {
 		return listing, err
 	}
-	if args.All && (c.Caller != "" || c.ViaMCP()) {
+	if args.All && !c.IsPerson() {
 		s.Show(c, s.RootsBehind(listing.Sessions...)...)
 	}
 	s.addWaits(listing.Sessions)
