@@ -104,7 +104,7 @@ func programName(word string) string {
 	return name
 }
 
-var shells = strings.Fields("sh bash zsh dash ash ksh fish")
+var shells = strings.Fields("sh bash zsh dash ash ksh mksh csh tcsh yash rbash fish")
 
 // InlineScript returns the script that some words hand to a shell, as `bash -euo pipefail -c SCRIPT` and `eval SCRIPT` do.
 func InlineScript(words []string) (script string, found bool) {

@@ -198,9 +198,10 @@ func (s *shell) run(words []string) {
 		return
 	}
 	words, dir := withoutRunners(words, s.vars["PWD"])
-	script, isScript := sh.InlineScript(words)
+	program := strings.TrimSuffix(strings.ToLower(filepath.Base(words[0])), ".exe")
+	script, isScript := sh.InlineScript(append([]string{program}, words[1:]...))
 	s.runFound(words)
-	switch program := strings.TrimSuffix(strings.ToLower(filepath.Base(words[0])), ".exe"); {
+	switch {
 	case program == "popd" || program == "pop-location":
 		if last := len(s.pushed) - 1; last >= 0 {
 			s.enter(s.pushed[last])

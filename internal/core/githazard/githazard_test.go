@@ -81,6 +81,8 @@ func TestOtherWaysToDiscardWork(t *testing.T) {
 		`find . -exec git checkout -- {} \;`:      "discard tracked []",
 		"bash -euo pipefail -c 'git stash'":       "stash tracked []",
 		"git undo a.go":                           "discard tracked [/a.go]",
+		"/opt/tools/Bash.exe -c 'git stash'":      "stash tracked []",
+		"tcsh -c 'git stash'":                     "stash tracked []",
 		"git nuke":                                "discard tracked []",
 		"git status > $(git stash; echo log.txt)": "stash tracked []",
 
