@@ -2,6 +2,7 @@ package node
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"agentsync/internal/base/model"
@@ -145,8 +146,30 @@ func scoped[A, R any](n *node, freshness stores.Freshness, op api.Op[A, R], hand
 			return none, err
 		}
 		n.team.WaitForHub(c)
-		return handle(c, args)
+		result, err := handle(c, args)
+		return result, n.maskRemarks(c, err)
 	})
+}
+
+// maskRemarks leaves hidden words out of a call's notices and its error, which quote the names of tasks.
+func (n *node) maskRemarks(c *service.Call, err error) error {
+	if err == nil && len(c.Notices) == 0 {
+		return nil
+	}
+	hidden := n.env.HiddenFrom(c, c.Project.ID)
+	for i, notice := range c.Notices {
+		c.Notices[i] = string(hidden.Mask([]byte(notice)))
+	}
+	if err == nil {
+		return nil
+	}
+	said := string(hidden.Mask([]byte(err.Error())))
+	if said == err.Error() {
+		return err
+	} else if _, misused := errors.AsType[api.UsageError](err); misused {
+		return api.UsageError(said)
+	}
+	return errors.New(said)
 }
 
 // worded marks a handler that publishes the caller's own words, which are judged by all that it has seen.

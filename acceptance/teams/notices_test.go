@@ -65,6 +65,9 @@ func TestOtherSessionsAreNotShownWordsFromBesideASeal(t *testing.T) {
 	} {
 		wantAbsent(t, "the answer", ann.Run(append(args, "--json")...), "falcon")
 	}
+	unknown := ann.Try("task", "show", "other").Stderr
+	testbed.WantText(t, unknown, "the tasks are")
+	wantAbsent(t, "the error", unknown, "falcon")
 	server := ann.MCP()
 	for _, tool := range []string{"get_all_changes", "session_status", "list_sessions", "session_list"} {
 		wantAbsent(t, tool, server.Call(tool, map[string]any{}), "falcon")
