@@ -33,7 +33,7 @@ func TestAnotherSessionsStashEntryPausesWhoeverWouldTakeIt(t *testing.T) {
 			wantRun(t, me, "git stash && git stash pop")
 			wantRun(t, me, "git stash")
 			other.Edit("cart.go", discountLine, "return price")
-			wantRun(t, other, "git stash push -m 'My work'")
+			wantRun(t, other, "git stash push -m 'My work'; now=$(date +%s); while [ $(date +%s) = $now ]; do :; done") // it ends in a later second
 			for _, line := range []string{"git stash drop 0", "git stash apply", "git stash; git stash branch x"} {
 				testbed.WantText(t, me.Shell(line), testbed.Refused, "stash@{0}, the work of", other.Short(), "Your latest is 'stash@{1}'")
 			}

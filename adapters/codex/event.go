@@ -83,6 +83,7 @@ func (s step) executed(item gjson.Result) {
 	command := model.Command{
 		CallID: item.Get("id").Str,
 		Line:   commandLine(item.Get("command")),
+		Began:  entries.Millis(s.payload.Get("started_at_ms").Int()),
 		Cwd:    cmp.Or(recorded.Path(s.Cwd, item.Get("cwd").Str), s.Cwd),
 	}
 	if command.Line == "" {

@@ -55,10 +55,11 @@ func (adapter) Records(_, cwd string, entry model.Entry) []any {
 		if command.Failed {
 			exit = 1
 		}
-		return []any{item(object{
+		executed := object{
 			"type": "CommandExecution", "id": command.CallID, "command": []string{"sh", "-c", command.Line},
 			"cwd": "file://" + filepath.ToSlash(cwd), "exit_code": exit, "aggregated_output": command.Output,
-		})}
+		}
+		return []any{record("event_msg", object{"type": "item_completed", "item": executed, "started_at_ms": command.Began.UnixMilli()})}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -17,6 +18,7 @@ const shellTool = "bash"
 
 // toolCall is a use of a tool, in either version's tables.
 type toolCall struct {
+	began            time.Time
 	tool, id, status string
 	input, metadata  gjson.Result
 	output           string // or its error
@@ -27,6 +29,7 @@ func addToolPart(b *entries.Builder, part gjson.Result, byPerson bool) {
 	b.Time = cmp.Or(entries.Millis(state.Get("time.end").Int()), entries.Millis(state.Get("time.start").Int()), b.Time)
 	toolCall{
 		tool: part.Get("tool").Str, id: part.Get("callID").Str, status: state.Get("status").Str,
+		began: entries.Millis(state.Get("time.start").Int()),
 		input: state.Get("input"), metadata: state.Get("metadata"), output: cmp.Or(state.Get("output").Str, state.Get("error").Str),
 	}.add(b, byPerson)
 }
@@ -38,7 +41,7 @@ func (c toolCall) add(b *entries.Builder, byPerson bool) {
 	case c.tool == shellTool || c.tool == "shell":
 		b.Command(recorded.Exited(model.Command{
 			CallID: c.id, Line: c.input.Get("command").Str, Cwd: c.input.Get("workdir").Str, Output: c.output,
-			Running: c.status == "running", Failed: c.status == "error", Aborted: wasAborted(c.output),
+			Began: c.began, Running: c.status == "running", Failed: c.status == "error", Aborted: wasAborted(c.output),
 		}, c.metadata.Get("exit").Raw))
 	case c.status != "completed":
 	case c.tool == "read":

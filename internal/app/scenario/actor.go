@@ -162,7 +162,7 @@ func (a *Actor) change(ctx context.Context, name, after string, patches ...model
 
 // Shell runs a command line with sh, as the agent's shell tool would.
 func (a *Actor) Shell(ctx context.Context, line string) (string, error) {
-	call := model.Command{CallID: text.NewID(), Line: line, Running: true}
+	call := model.Command{CallID: text.NewID(), Line: line, Running: true, Began: time.Now()}
 	return a.tool(ctx, adapters.HookEvent{CallID: call.CallID, Command: line}, func() error {
 		if err := a.Record(model.Entry{Kind: model.EntryCommand, Command: &call}); err != nil {
 			return err

@@ -171,6 +171,8 @@ type Command struct {
 	Hidden bool `json:"hidden,omitempty"`
 	// Output is the end of the output of a command that failed, or of a check whose status is hidden.
 	Output string `json:"output,omitempty"`
+	// Began is set by an agent that records a command only at its end, and says when it began. It is not stored.
+	Began time.Time `json:"-"`
 }
 
 // Result says in a few words how the command ended, or why that is not known.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"agentsync/conflicts"
 	"agentsync/internal/base/model"
@@ -42,7 +41,7 @@ func (s *Service) findHazards(ctx context.Context, h *hook) (reason, warning str
 			warnings = model.Union(warnings, words)
 		}
 	}
-	s.noteStashes(h.session.Ref, h.CallID, hazards, time.Time{})
+	s.noteStashes(stashPush{Session: h.session.Ref, Call: h.CallID}, hazards)
 	if len(warnings) == 0 {
 		s.noteHeeded(h, hazards)
 	}

@@ -30,8 +30,9 @@ type stashBook struct {
 // stashPush is a session's `git stash`, which may have made no entry.
 type stashPush struct {
 	Session, Branch string
-	Call            string // the same in its hook and its transcript, where those have ids
-	Time            time.Time
+	Call            string        // the same in its hook and its transcript, where those have ids
+	Time            time.Time     // of its hook or record, which orders the pushes
+	Lag             time.Duration // how long before that it may have begun
 }
 
 // stashEntry is an entry as a command will find it.
@@ -46,8 +47,9 @@ func (b stashBook) pushOf(entry repo.Stash, before int) int {
 	const moment = 3 * time.Second
 	found := -1
 	for i, push := range slices.Backward(b.Pushes[:before]) {
-		switch lead := entry.Time.Add(time.Second).Sub(push.Time); {
-		case lead < 0 || push.Time.After(b.Seen[entry.ID]):
+		began := push.Time.Add(-push.Lag)
+		switch lead := entry.Time.Add(time.Second).Sub(began); {
+		case lead < 0 || began.After(b.Seen[entry.ID]):
 		case push.Branch == entry.Branch && lead < longestPush:
 			return i
 		case lead < moment:
@@ -105,16 +107,16 @@ func (s *Service) listStash(ctx context.Context, place repo.Place, pushes ...sta
 	return entries, s.stashes.Set(place.CommonDir, book)
 }
 
-// noteStashes records the pushes among a session's commands, which ran at some time or else are about to.
-func (s *Service) noteStashes(session, call string, hazards []githazard.Hazard, at time.Time) {
+// noteStashes records the pushes among a session's commands, each like the given one.
+func (s *Service) noteStashes(like stashPush, hazards []githazard.Hazard) {
 	for i, hazard := range hazards {
 		if hazard.Stash == nil || hazard.Stash.Verb != "push" {
 			continue
 		}
 		if place := repo.Locate(hazard.Dir); place.InGit() {
-			push := stashPush{Session: session, Time: at}
-			if call != "" {
-				push.Call = fmt.Sprint(call, " ", i)
+			push := like
+			if like.Call != "" {
+				push.Call = fmt.Sprint(like.Call, " ", i)
 			}
 			var branchErr error
 			push.Branch, branchErr = place.Branch(s.env.Ctx)
@@ -134,9 +136,20 @@ func (s *Service) Update(update index.Update) {
 		// A call that waits for its hook has made nothing yet.
 		if session, _ := s.deps.Sessions.Get(entry.Ref); session.Live() && (!session.Hooked || !command.Running) {
 			hazards := githazard.Hazards(runtime.GOOS, command.Line, cmp.Or(command.Cwd, session.Cwd), nil)
-			s.noteStashes(entry.Ref, command.CallID, hazards, entry.Time)
+			s.noteStashes(stashPush{Session: entry.Ref, Call: command.CallID, Time: entry.Time, Lag: lagOf(entry)}, hazards)
 		}
 	}
+}
+
+// lagOf returns how long before its record a command may have begun. Some agents record only its end.
+func lagOf(entry index.Entry) time.Duration {
+	const startDelay = 200 * time.Millisecond // Codex notes the start of a quick command only when it has ended
+	if entry.Command.Running {
+		return 0
+	} else if began := entry.Command.Began; !began.IsZero() {
+		return entry.Time.Sub(began) + startDelay
+	}
+	return time.Second
 }
 
 // stashAfter returns the stash as the earlier commands of a line will have left it.
