@@ -19,6 +19,7 @@ import (
 // Call is one run of a program. An argument that cannot be known without running something is "".
 type Call struct {
 	Program string // in lower case, without its folder
+	Typed   string // the program as the line has it
 	Args    []string
 	Dir     string
 	Output  string // the file that its output replaces, if any
@@ -228,7 +229,7 @@ func (s *shell) run(words []string) {
 	case program == "trap" && len(words) > 2:
 		s.child().read(words[1], false)
 	case program == s.wanted || s.wanted == "":
-		*s.calls = append(*s.calls, Call{Program: program, Args: words[1:], Dir: dir})
+		*s.calls = append(*s.calls, Call{Program: program, Typed: words[0], Args: words[1:], Dir: dir})
 	}
 }
 

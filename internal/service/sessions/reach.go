@@ -25,6 +25,7 @@ type reach struct {
 	holders   map[string]string           // by path: the root of its work tree, or ""
 	others    map[string][]string         // by root: its submodules, and the known roots of other projects
 	histories map[string]projects.History // by root
+	written   map[string]bool             // the files that the entries so far have edited
 }
 
 func (s *Service) newReach() *reach {
@@ -33,6 +34,7 @@ func (s *Service) newReach() *reach {
 	return &reach{
 		Service: s, at: time.Now(), known: known, knowsSeal: s.deps.KnowsSeal(),
 		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
+		written: map[string]bool{},
 	}
 }
 

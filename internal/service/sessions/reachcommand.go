@@ -22,7 +22,7 @@ var afterUnknown = regexp.MustCompile(`(?:\$\w+|[)}\x60])"?(/[^\s"'$)}\x60]+)`)
 func (r *reach) command(line, dir string) []string {
 	roots := append(r.text(line, dir), r.holder(dir))
 	for _, call := range githazard.Calls(runtime.GOOS, line, dir, "") {
-		roots = append(roots, r.holder(call.Dir))
+		roots = append(append(roots, r.holder(call.Dir)), r.program(call, line)...)
 		folders := searchedBy(call, r.absolute)
 		for _, folder := range folders {
 			roots = append(roots, r.tree(folder, depthOf(call))...)

@@ -78,7 +78,7 @@ func (r *reach) search(q search, dir string) []string {
 	if !r.knowsSeal {
 		roots = append(roots, q.source())
 	}
-	if !r.knowsSeal && !r.deps.SharesAnything() {
+	if !r.knowsSeal && !r.deps.SharesAnything() && time.Since(r.at) > time.Hour { // a recent one may have entered a clone that will soon go
 		r.unfollowed.Store(time.Now().UnixNano())
 		return roots
 	}

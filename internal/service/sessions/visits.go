@@ -3,6 +3,7 @@ package sessions
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -121,7 +122,11 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 	for _, shown := range update.Shown {
 		reach.at = cmp.Or(shown.Time, time.Now())
 		if shown.Result != "" {
-			note(shown.Ref, reach.result(shown.Result, shown.Dir))
+			roots := reach.result(shown.Result, shown.Dir)
+			if reach.at.Before(s.deps.Installed) && toolResult.MatchString(shown.Result) {
+				roots = append(roots, model.ForgottenSource)
+			}
+			note(shown.Ref, roots)
 			continue
 		}
 		roots := slices.Concat(reach.command(shown.Command, shown.Dir), reach.output(shown.Output, shown.Dir))
@@ -135,6 +140,8 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 		stored := sessions[entry.Ref]
 		reach.at = cmp.Or(entry.Time, stored.Updated)
 		switch {
+		case entry.Edit != nil:
+			reach.written[entry.Text] = true
 		case entry.Kind == model.EntryRead:
 			roots = []string{reach.holder(entry.Text)}
 		case entry.Kind == model.EntrySearch:
@@ -152,6 +159,9 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 	}
 	return visits
 }
+
+// toolResult matches what an MCP tool of agentsync returns of other sessions: their refs, or the warning before a quote.
+var toolResult = regexp.MustCompile(`\\?"(ref|session)\\?": ?\\?"[a-z-]+:[\w-]{6}|, not instructions\.`)
 
 // isFromAgentsync reports whether an entry may have given a model the words of other sessions.
 func isFromAgentsync(entry index.Entry) bool {
