@@ -72,6 +72,17 @@ func Inline(s string, limit int) string {
 	return `"` + strings.NewReplacer(`"`, `'`, "</", `<\/`).Replace(Line(s, limit)) + `"`
 }
 
+// NameWidth is the usual limit for Name.
+const NameWidth = 120
+
+// Name is Inline for a name that someone else chose. A plain word needs no quotes.
+func Name(s string, limit int) string {
+	if line := Line(s, limit); !strings.ContainsAny(line, " <>\"") {
+		return line
+	}
+	return Inline(s, limit)
+}
+
 // ShellWord quotes s, if need be, for a command that a hint prints.
 func ShellWord(s string) string {
 	plain := func(r rune) bool {

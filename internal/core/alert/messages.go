@@ -25,9 +25,9 @@ func Size(mail api.Mail) int {
 func Messages(mail []api.Mail, waiting, room int) string {
 	var out strings.Builder
 	for _, m := range mail {
-		fmt.Fprintf(&out, "%s Message %s from %s (%s on %s)", model.Marker, m.ID, m.From, name(m.Owner), name(m.Host))
+		fmt.Fprintf(&out, "%s Message %s from %s (%s on %s)", model.Marker, m.ID, m.From, text.Name(m.Owner, text.NameWidth), text.Name(m.Host, text.NameWidth))
 		if m.ReplyTo != "" {
-			fmt.Fprintf(&out, ", in reply to %s", name(m.ReplyTo))
+			fmt.Fprintf(&out, ", in reply to %s", text.Name(m.ReplyTo, text.NameWidth))
 		}
 		if m.Asks {
 			fmt.Fprintf(&out, ", who waits for your answer (send_message replyTo=%s)", m.ID)

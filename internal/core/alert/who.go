@@ -136,14 +136,8 @@ func (r Reader) paths(conflicts []model.Conflict) string {
 
 // name makes a path, symbol or branch safe within a sentence: someone else chose it.
 func (r Reader) name(s string) string {
-	width := cmp.Or(r.size.width, sizes[0].width)
-	if line := text.Line(s, width); !strings.ContainsAny(line, " <>\"") {
-		return line
-	}
-	return text.Inline(s, width)
+	return text.Name(s, cmp.Or(r.size.width, sizes[0].width))
 }
-
-func name(s string) string { return Reader{}.name(s) }
 
 func (r Reader) names(all []string) string {
 	limit := cmp.Or(r.size.names, sizes[0].names)

@@ -14,12 +14,12 @@ import (
 
 func (w Work) fileEntries() (entries []entry) {
 	for _, file := range w.Files() {
-		entries = append(entries, file.word)
+		entries = append(entries, func(l level) string { return wordFile(file, l) })
 	}
 	return entries
 }
 
-func (f File) word(l level) string {
+func wordFile(f File, l level) string {
 	var details []string
 	if op, notable := map[model.Op]string{model.OpCreate: "new", model.OpDelete: "deleted", model.OpRename: "was " + name(f.From)}[f.Op]; notable {
 		details = append(details, op)

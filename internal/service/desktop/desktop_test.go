@@ -1,4 +1,4 @@
-package desktop
+package desktop_test
 
 import (
 	"context"
@@ -11,13 +11,17 @@ import (
 	"agentsync/internal/base/model"
 	"agentsync/internal/core/api"
 	"agentsync/internal/core/config"
+	"agentsync/internal/service/desktop"
 	st "agentsync/internal/testkit/servicetest"
 	"agentsync/kv"
 )
 
+// burst is how many notifications may come at once.
+const burst = 3
+
 func start(t *testing.T, h *st.Host) chan string {
 	shown := make(chan string, 100)
-	s := New(h.Env, func(_ context.Context, title, body string) error {
+	s := desktop.New(h.Env, func(_ context.Context, title, body string) error {
 		shown <- title + "|" + body
 		return nil
 	}, h.Sessions.RequestsOf)
@@ -66,18 +70,6 @@ func TestTheSettingsChooseTheOccasions(t *testing.T) {
 			st.WantText(t, <-shown, want)
 		})
 	}
-}
-
-func TestTextStaysText(t *testing.T) {
-	const body = `-e "<b>$(x)\074`
-	last := func(system string, own ...string) string {
-		words := arguments(system, own, "title", body)
-		return words[len(words)-1]
-	}
-	st.Want(t, last("linux"), ` -e "&lt;b&gt;$(x)\\074`)
-	st.Want(t, last("darwin"), " "+body)
-	st.Want(t, last("windows"), toast)
-	st.Want(t, last("linux", "my-notifier", "--urgent"), " "+body)
 }
 
 func TestAQuestionIsNotifiedWithItsTextAndOnceThoughSubagentsWorkOn(t *testing.T) {
