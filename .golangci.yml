@@ -21,14 +21,14 @@ linters:
           files: ["**/adapters/**", "!$test"]
           deny:
             - pkg: os
-              desc: adapters reach files through internal/base/readonly
+              desc: adapters reach files through internal/readonly
             - pkg: io/ioutil
-              desc: adapters reach files through internal/base/readonly
+              desc: adapters reach files through internal/readonly
             - pkg: syscall
-              desc: adapters reach files through internal/base/readonly
+              desc: adapters reach files through internal/readonly
             - pkg: modernc.org/sqlite
-              desc: adapters open databases through internal/base/readonly
-            - pkg: agentsync/internal/base/safewrite
+              desc: adapters open databases through internal/readonly
+            - pkg: agentsync/internal/safewrite
               desc: adapters never write
   exclusions:
     presets: [std-error-handling]

@@ -11,7 +11,7 @@ builds:
     env: [CGO_ENABLED=0]
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
-    ldflags: ["-s -w -X agentsync/internal/base/version.Current={{ .Version }}"]
+    ldflags: ["-s -w -X agentsync/internal/self.Version={{ .Version }}"]
     flags: [-trimpath]
     mod_timestamp: "{{ .CommitTimestamp }}"
     hooks:

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/demo"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -52,7 +52,7 @@ func grow(b *testing.B, session *testbed.Session, reply, output int) (rounds int
 		session.Record(
 			model.Entry{Kind: model.EntryPrompt, Text: "Convert step " + id + ", and keep its callers compiling."},
 			model.Entry{Kind: model.EntryEdit, Edit: &model.Edit{
-				Path: filepath.Join(session.Cwd, fmt.Sprintf("cart%d.go", rounds%200)), CallID: "e" + id, Before: new(scenario.Cart), Patches: []model.Patch{{Old: startLine, New: line}},
+				Path: filepath.Join(session.Cwd, fmt.Sprintf("cart%d.go", rounds%200)), CallID: "e" + id, Before: new(demo.Cart), Patches: []model.Patch{{Old: startLine, New: line}},
 			}},
 			model.Entry{Kind: model.EntryCommand, Command: &model.Command{CallID: id, Line: "go test -run Step" + id, Running: true}},
 			model.Entry{Kind: model.EntryCommand, Command: &model.Command{CallID: id, Output: words(output)}},

@@ -15,11 +15,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/handoff"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 	"agentsync/internal/testkit/testbed"
+	"agentsync/internal/text"
 )
 
 var updateBriefs = flag.Bool("update-briefs", false, "rewrite the golden briefs")
@@ -102,7 +102,7 @@ func TestEveryPrintedCommandRunsAndNoNoteIsLost(t *testing.T) {
 		for _, budget := range []int{220 + r.IntN(180), 400 + r.IntN(600), 1000 + r.IntN(1500), 2500 + r.IntN(5000)} {
 			brief := gjson.Parse(elsewhere.Run("brief", "--json", "--project", ann.Dir, "--budget", fmt.Sprint(budget), "--", subject))
 			words := brief.Get("text").Str
-			if handoff.Tokens(words) > budget {
+			if text.Tokens(words) > budget {
 				t.Errorf("over the budget of %d:\n%s", budget, words)
 			}
 			testbed.WantText(t, words, slices.DeleteFunc(slices.Clone(notes), func(note string) bool { return !strings.Contains(smaller, note) })...)
@@ -148,7 +148,7 @@ func TestAutoBudgetFollowsTheReceiversContext(t *testing.T) {
 	adaptertest.Append(t, receiver.Transcript,
 		`{"type":"event_msg","payload":{"type":"token_count","info":{"last_token_usage":{"total_tokens":180000},"model_context_window":200000}}}`+"\n")
 	ann.Vars["CODEX_THREAD_ID"] = receiver.ID
-	if brief := testbed.JSON[handoff.Brief](ann, "brief", first.Ref, "--budget", "auto"); brief.Budget != 1000 {
+	if brief := testbed.JSON[api.Brief](ann, "brief", first.Ref, "--budget", "auto"); brief.Budget != 1000 {
 		t.Errorf("with 20,000 tokens left, the budget is %d", brief.Budget)
 	}
 }

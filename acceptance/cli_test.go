@@ -10,9 +10,9 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

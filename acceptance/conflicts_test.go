@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
+	"agentsync/internal/demo"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -199,7 +199,7 @@ func TestAnUnknownBaseGivesAtMostSymbol(t *testing.T) {
 	bed := testbed.New(t)
 	ann, bob := joined(bed)
 	upstream := bed.Host("cy")
-	upstream.Write("cart.go", "// Package shop sells.\n\n"+scenario.Cart)
+	upstream.Write("cart.go", "// Package shop sells.\n\n"+demo.Cart)
 	upstream.Git("commit", "-am", "Shift the lines")
 	upstream.Git("push")
 	bob.Git("pull")
@@ -243,7 +243,7 @@ func TestUnusualRepositories(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			ann := solo(t).In("plain")
-			ann.Write("cart.go", scenario.Cart)
+			ann.Write("cart.go", demo.Cart)
 			prepare(ann)
 			first, second := ann.Session("claude", "One."), ann.Session("codex", "Two.")
 			first.Edit("cart.go", startLine, "sum := 1")
@@ -297,7 +297,7 @@ func TestTheRepositoryIsNeverWritten(t *testing.T) {
 		return all
 	}
 	before := snapshot()
-	ann.Write("cart.go", scenario.Cart) // the same bytes at a later time tempt git to refresh its index
+	ann.Write("cart.go", demo.Cart) // the same bytes at a later time tempt git to refresh its index
 	ann.Conflicts()
 	ann.Session("claude", "One.").Edit("cart.go", startLine, "sum := 1")
 	ann.Session("codex", "Two.").Write("new.go", "package shop\n")

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

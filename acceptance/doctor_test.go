@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/testkit/adaptertest"
 	"agentsync/internal/testkit/testbed"
 )

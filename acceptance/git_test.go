@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/git"
+	"agentsync/internal/demo"
+	"agentsync/internal/git"
 	"agentsync/internal/testkit/gittest"
 	"agentsync/internal/testkit/testbed"
 )
@@ -24,7 +24,7 @@ func behindTarget(t *testing.T, flags ...string) *testbed.Host {
 	ann.Git("switch", "-c", "fix")
 	ann.Session("claude", "One.").Edit("cart.go", startLine, "sum := 1")
 	outsider := bed.Host("outsider")
-	outsider.Write("cart.go", strings.Replace(scenario.Cart, startLine, "sum := 2", 1))
+	outsider.Write("cart.go", strings.Replace(demo.Cart, startLine, "sum := 2", 1))
 	outsider.Git("commit", "-am", "Two")
 	outsider.Git("push")
 	ann.Git("fetch")

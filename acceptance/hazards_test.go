@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/app/scenario"
+	"agentsync/internal/demo"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -57,7 +57,7 @@ func TestAnotherSessionsStashEntryPausesWhoeverWouldTakeIt(t *testing.T) {
 
 func TestThePersonsStashEntryPausesNobody(t *testing.T) {
 	ann := solo(t)
-	ann.Write("cart.go", scenario.Cart+"// mine\n")
+	ann.Write("cart.go", demo.Cart+"// mine\n")
 	ann.Git("stash")
 	ann.Worktree("other").Session("codex", "Two.")
 	wantRun(t, ann.Session("claude", "Pop my stash."), "git stash pop")
@@ -114,14 +114,14 @@ func TestWorkWrittenDuringAMergeIsGuarded(t *testing.T) {
 	ann := solo(t)
 	side := ann.Worktree("side")
 	for h, line := range map[*testbed.Host]string{ann: "sum := 1", side: "sum := 2"} {
-		h.Write("cart.go", strings.Replace(scenario.Cart, startLine, line, 1))
+		h.Write("cart.go", strings.Replace(demo.Cart, startLine, line, 1))
 		h.Git("commit", "-am", "Change")
 	}
 	ann.Run("guard", "install")
 	me, other := ann.Session("claude", "One."), ann.Session("codex", "Two.")
 	wantRun(t, me, "git merge side || true")
 	other.Write("other.txt", "other\n")
-	me.Write("cart.go", scenario.Cart)
+	me.Write("cart.go", demo.Cart)
 	wantRun(t, me, "git add cart.go")
 	testbed.WantText(t, me.Shell("git add -A"), testbed.Refused, "other.txt", other.Short())
 	ann.Git("add", "-A")

@@ -14,8 +14,8 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/bus"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 	"agentsync/internal/testkit/gittest"
 	"agentsync/internal/testkit/testbed"

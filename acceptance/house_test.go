@@ -17,20 +17,22 @@ import (
 // layers are those of docs/architecture.md, from the top. The longest pattern
 // that fits a package decides its layer.
 var layers = [][]string{
-	{"cmd", "mcp", "internal/app", "internal/testkit", "acceptance", "e2e", "faults", "bench"},
+	{"cmd", "mcp", "acceptance", "e2e", "faults", "bench", "internal/(client|hookclient|render|ui|install|demo|testkit)"},
 	{"node"},
-	// A service that is not named here may use all that are.
-	{"internal/service/"},
-	{"internal/service/analysis"},
-	{"internal/service/mail", "internal/service/tasks", "internal/service/claims", "internal/service/summaries", "internal/service/peer"},
-	{"internal/service/team"},
-	{"internal/service/checkouts"},
-	{"internal/service/sessions"},
-	{"internal/service/stores"},
-	{"internal/service$"},
-	{"internal/core", "bus", "kv", "conflicts"},
+	{"internal/(hooks|overview|erasure)"},
+	{"internal/(handoff|waits)"},
+	{"internal/landing"},
+	{"internal/alerts"},
+	{"internal/tasks"},
+	{"internal/mail"},
+	{"internal/team"},
+	{"internal/checkouts"},
+	{"internal/sessions"},
+	{"internal/index"},
+	{"internal/service"},
+	{"bus", "kv", "conflicts", "adapters/registry", "internal/(api|config|projects|team/privacy)"},
 	{"adapters"},
-	{"internal/base"},
+	{"internal/"},
 }
 
 func layerOf(t *testing.T, pkg string) int {
@@ -69,7 +71,7 @@ func TestImportsPointOneWay(t *testing.T) {
 			if strings.HasPrefix(imported, "agentsync/") && layerOf(t, imported) < layerOf(t, names[0]) {
 				t.Errorf("%s imports %s, which is above it", names[0], imported)
 			}
-			if names[0] == "agentsync/conflicts" && slices.Contains([]string{"os", "os/exec", "net", "agentsync/internal/base/repo"}, imported) {
+			if names[0] == "agentsync/conflicts" && slices.Contains([]string{"os", "os/exec", "net", "agentsync/internal/git"}, imported) {
 				t.Errorf("the conflict rules import %s, and must be free of I/O", imported)
 			}
 		}
@@ -101,13 +103,13 @@ func TestNoAgentIsNamedOutsideTheAdapters(t *testing.T) {
 func TestOnlyOnePackageRunsGit(t *testing.T) {
 	t.Parallel()
 	runsGit := regexp.MustCompile(`exec\.Command(Context)?\(([^,"]+, )?"git"`)
-	exempt := regexp.MustCompile(`^agentsync/(internal/base/git|internal/testkit/.*|e2e/.*)$`)
+	exempt := regexp.MustCompile(`^agentsync/(internal/git|internal/testkit/.*|e2e/.*)$`)
 	for _, line := range goList(t, `{{.ImportPath}}|{{.Dir}}|{{join .GoFiles "|"}}`) {
 		fields := strings.Split(line, "|")
 		for _, file := range fields[2:] {
 			content, _ := os.ReadFile(filepath.Join(fields[1], file))
 			if runsGit.Match(content) && !exempt.MatchString(fields[0]) {
-				t.Errorf("%s/%s starts git itself, and not through internal/base/git", fields[0], file)
+				t.Errorf("%s/%s starts git itself, and not through internal/git", fields[0], file)
 			}
 		}
 	}

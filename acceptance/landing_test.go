@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
+	"agentsync/internal/proc"
 	"agentsync/internal/testkit/gittest"
 	"agentsync/internal/testkit/testbed"
 )

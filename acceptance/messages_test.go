@@ -17,10 +17,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
+	"agentsync/internal/rpc"
 	"agentsync/internal/testkit/testbed"
 )
 

@@ -14,10 +14,10 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
+	"agentsync/internal/rpc"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -154,8 +154,8 @@ func TestAHookAnswersBeforeCostlyPackagesInitialise(t *testing.T) {
 			t.Errorf("%s initialises before the hook", costly)
 		}
 	}
-	imports, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "agentsync/internal/app/hookclient").Output()
-	if want := "agentsync/adapters/shells agentsync/internal/base/paths agentsync/internal/base/missed agentsync/internal/base/rpc agentsync/internal/base/version agentsync/internal/app/hookclient"; err != nil || strings.Join(strings.Fields(string(imports)), " ") != want {
+	imports, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", "agentsync/internal/hookclient").Output()
+	if want := "agentsync/adapters/shells agentsync/internal/self agentsync/internal/rpc agentsync/internal/hookclient"; err != nil || strings.Join(strings.Fields(string(imports)), " ") != want {
 		t.Errorf("the hook imports %s (%v)", imports, err)
 	}
 }

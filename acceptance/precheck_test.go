@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/demo"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -22,7 +22,7 @@ func TestAnOverwriteIsRefusedOnce(t *testing.T) {
 			ann := solo(t)
 			writer, careless := ann.Session("claude", "Count the quantity."), ann.Session(agent, "Two.")
 			writer.Edit("cart.go", addLine, addLine+" * item.Qty")
-			stale := strings.Replace(scenario.Cart, discountLine, "return price", 1)
+			stale := strings.Replace(demo.Cart, discountLine, "return price", 1)
 
 			testbed.WantText(t, careless.Write("cart.go", stale), testbed.Refused, "would undo", "> sum += item.Price * item.Qty", writer.Short())
 			wantConflicts(t, ann)
@@ -101,7 +101,7 @@ func TestGitCommandsThatTakeOthersWorkPause(t *testing.T) {
 		testbed.WantText(t, me.Shell(line), testbed.Refused, other.Short())
 	}
 	wantSilence(t, me.Shell("git add mine.txt && git status && git checkout main"))
-	if told := me.Shell("git stash"); strings.Contains(told, testbed.Refused) || ann.Read("cart.go") != scenario.Cart {
+	if told := me.Shell("git stash"); strings.Contains(told, testbed.Refused) || ann.Read("cart.go") != demo.Cart {
 		t.Fatalf("the retry did not go through: %s", told)
 	}
 	testbed.WantText(t, other.Prompt("Go on."), "were undone by", me.Short())
@@ -335,7 +335,7 @@ func TestWhoNamesThePromptBehindEachChange(t *testing.T) {
 
 func TestAnEditToAFileWithCRLFIsForeseenAsItIs(t *testing.T) {
 	ann := solo(t)
-	ann.Write("cart.go", strings.Replace(strings.ReplaceAll(scenario.Cart, "\n", "\r\n"), "\r\n", "\n", 17))
+	ann.Write("cart.go", strings.Replace(strings.ReplaceAll(demo.Cart, "\n", "\r\n"), "\r\n", "\n", 17))
 	ann.Git("commit", "-am", "Mixed line ends")
 	other := ann.Worktree("other")
 	ann.Session("claude", "One.").Edit("cart.go", startLine, "sum := 1")

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"agentsync/internal/base/missed"
-	"agentsync/internal/base/paths"
-	"agentsync/internal/core/hub"
+	"agentsync/bus/hub"
+	"agentsync/internal/self"
 	"agentsync/internal/testkit/adaptertest"
 	"agentsync/internal/testkit/testbed"
 )
@@ -46,7 +45,7 @@ func useEverything(t *testing.T, ann *testbed.Host) {
 	ann.Run("take", "tax")
 	ann.Run("forget", ann.Session("codex", "A private errand").Ref)
 	ann.Run("diff", "tax")
-	missed.Note(paths.At(ann.State("")))
+	self.NoteMissed(self.HomeAt(ann.State("")))
 	link, err := hub.Start(t.Context(), hub.Options{Dir: ann.State("link")})
 	mustSucceed(t, err)
 	link.Close()

@@ -12,9 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/handoff"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/testbed"
+	"agentsync/internal/text"
 )
 
 // BenchmarkHandoffScore sets the standard brief beside Claude Code's own summary, at each
@@ -100,7 +100,7 @@ func briefOf(host *testbed.Host, before records) string {
 		transcript.WriteString(sessionID.ReplaceAllString(strings.TrimSpace(record.Get("@this").Raw), `"sessionId":"`+id+`"`) + "\n")
 	}
 	host.Write(filepath.Join(host.Home, ".claude", "projects", "-work", id+".jsonl"), transcript.String())
-	return testbed.JSON[handoff.Brief](host, "brief", "claude:"+id).Text
+	return testbed.JSON[api.Brief](host, "brief", "claude:"+id).Text
 }
 
 type records []gjson.Result

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/adaptertest"
 	"agentsync/internal/testkit/testbed"
 )

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/app/scenario"
+	"agentsync/internal/demo"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -42,7 +42,7 @@ func TestTheNodeFetchesOnlyWhenToldTo(t *testing.T) {
 	bed := testbed.New(t)
 	ann, outsider := bed.Host("ann"), bed.Host("outsider")
 	ann.Session("claude", "One.").Edit("cart.go", startLine, "sum := 1")
-	outsider.Write("cart.go", strings.Replace(scenario.Cart, startLine, "sum := 2", 1))
+	outsider.Write("cart.go", strings.Replace(demo.Cart, startLine, "sum := 2", 1))
 	outsider.Git("commit", "-am", "Two")
 	outsider.Git("push")
 	cloned := time.Now().Add(-3 * time.Hour)

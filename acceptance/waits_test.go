@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/testbed"
 )
 

@@ -1,13 +1,13 @@
 // Package adapters defines what agentsync needs to know of a coding agent.
 // Each agent has one package below this one, listed in adapters/registry.
-// Adapters reach other programs' files through internal/base/readonly alone.
+// Adapters reach other programs' files through internal/readonly alone.
 package adapters
 
 import (
 	"context"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Adapter reads one agent's store. It keeps no state between calls but for

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 // Hooker speaks an agent's hook dialect.

@@ -1,6 +1,6 @@
 package adapters
 
-import "agentsync/internal/base/model"
+import "agentsync/internal/model"
 
 // Scribe words a scripted session as the agent itself would, so that the demo
 // and the tests can play one through the real pipeline. It writes no file.

@@ -1,7 +1,7 @@
 package adapters
 
 // Wirer declares the settings that connect an agent to agentsync. It only
-// describes them; internal/app/install makes, checks and undoes the changes.
+// describes them; internal/install makes, checks and undoes the changes.
 type Wirer interface {
 	Wiring(Target) Wiring
 }

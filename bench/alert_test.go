@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/demo"
+	"agentsync/internal/model"
+	"agentsync/internal/rpc"
+	"agentsync/internal/self"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -26,7 +26,7 @@ func askHook(b *testing.B, s *testbed.Session, event adapters.HookEvent) string 
 	}
 	defer conn.Close()
 	encoded, _ := json.Marshal(rpc.HookArgs{Agent: args[1], Event: args[2], Payload: payload, Deadline: time.Now().Add(time.Minute)})
-	_ = json.NewEncoder(conn).Encode(rpc.Request{Op: rpc.OpHook, Version: version.Current, Cwd: s.Cwd, Vars: s.Host.Vars, Args: encoded})
+	_ = json.NewEncoder(conn).Encode(rpc.Request{Op: rpc.OpHook, Version: self.Version, Cwd: s.Cwd, Vars: s.Host.Vars, Args: encoded})
 	var response rpc.Response
 	var result rpc.HookResult
 	if json.NewDecoder(conn).Decode(&response) != nil || json.Unmarshal(response.Result, &result) != nil {
@@ -71,7 +71,7 @@ func editsToAlerts(b *testing.B, bed *testbed.Bed, edits int, sealed bool) (next
 	hub := bed.NATS()
 	ann, bob := bed.Host("ann"), bed.Host("bob")
 	for i := range edits {
-		ann.Write(fmt.Sprintf("f%d.go", i), scenario.Cart)
+		ann.Write(fmt.Sprintf("f%d.go", i), demo.Cart)
 	}
 	ann.Git("add", ".")
 	ann.Git("commit", "-m", "Many files")
@@ -101,8 +101,8 @@ func editsToAlerts(b *testing.B, bed *testbed.Bed, edits int, sealed bool) (next
 		}
 		took := time.Since(began)
 		// A handful of files in flight is usual, so the old ones are put back.
-		ann.Write(name, scenario.Cart)
-		bob.Write(name, scenario.Cart)
+		ann.Write(name, demo.Cart)
+		bob.Write(name, demo.Cart)
 		return took
 	}
 }
@@ -128,7 +128,7 @@ func BenchmarkPreEditCheck(b *testing.B) {
 			ann := testbed.New(b).Host("ann")
 			name := func(i int) string { return fmt.Sprintf("d%d/f%d.go", i%500, i) }
 			for i := range files {
-				ann.Write(name(i), scenario.Cart)
+				ann.Write(name(i), demo.Cart)
 			}
 			ann.Git("add", ".")
 			ann.Git("commit", "--quiet", "-m", "Many files")

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
+	"agentsync/internal/demo"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -17,7 +17,7 @@ func BenchmarkLeftBehind(b *testing.B) {
 	besideRelease(b, func(b *testing.B, ann *testbed.Host) {
 		node := watchNode(b, ann)
 		for i := range 200 {
-			ann.Worktree(fmt.Sprint("w", i)).Write("cart.go", strings.Replace(scenario.Cart, "return sum", fmt.Sprint("return sum + ", i), 1))
+			ann.Worktree(fmt.Sprint("w", i)).Write("cart.go", strings.Replace(demo.Cart, "return sum", fmt.Sprint("return sum + ", i), 1))
 		}
 		session := ann.Session("claude", "Work.")
 		session.Edit("cart.go", "return sum", "return sum * 2")

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"agentsync/conflicts"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/core/worklog"
+	"agentsync/internal/checkouts"
+	"agentsync/internal/git"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -48,7 +48,7 @@ func BenchmarkDependencyPrecision(b *testing.B) {
 	ann = ann.In("module")
 	renames, copies := seed(b, ann.Dir)
 	renames, copies = record(b, ann, "renames", renames, each), record(b, ann, "copies", copies, each)
-	var objects *worklog.Objects
+	var objects *checkouts.Objects
 	objects = objects.For(nil)
 	var alerts, broken, uses, usesFound int
 	for _, rename := range renames {
@@ -133,8 +133,8 @@ func record(b *testing.B, h *testbed.Host, id string, all []seeded, wanted int) 
 		if apply(h, change.insertions); !compiles(h) {
 			continue
 		}
-		tracker := worklog.New(repo.Locate(h.Dir), id)
-		err := tracker.Refresh(b.Context(), true, func(string) bool { return false }, func(report worklog.Report) error {
+		tracker := checkouts.NewTracker(git.Locate(h.Dir), id)
+		err := tracker.Refresh(b.Context(), true, func(string) bool { return false }, func(report checkouts.Report) error {
 			change.checkout = conflicts.Checkout{Checkout: model.Checkout{ID: id}, Changes: report.Changed}
 			return nil
 		})

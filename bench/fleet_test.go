@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

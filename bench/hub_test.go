@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/client"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
 	"agentsync/internal/testkit/testbed"
 )
 

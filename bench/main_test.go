@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
 	"agentsync/internal/testkit/testbed"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

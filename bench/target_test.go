@@ -3,8 +3,8 @@ package bench
 import (
 	"testing"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

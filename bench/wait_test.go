@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

@@ -14,10 +14,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 const (

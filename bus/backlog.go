@@ -5,8 +5,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 )
 
 // backlog holds this node's state and events while their streams are being erased.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/model"
 )
 
 // channel is one way by which a project's facts cross the hub: to the team, or

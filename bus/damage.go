@@ -3,9 +3,9 @@ package bus
 import (
 	"context"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/natsserver"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/natsserver"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 )
 
 // salvage drops damaged records. If people wrote them, the store begins a new

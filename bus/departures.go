@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
 )
 
 // askDepartures returns those of the hub's that this connection lacks. A stock server keeps none.

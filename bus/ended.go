@@ -4,9 +4,9 @@ import (
 	"maps"
 	"time"
 
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/text"
 )
 
 // This file tells the node when other hosts' memberships ended, so that their claims and holds end too.

@@ -13,10 +13,10 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/natsserver"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/natsserver"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/natsserver"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/natsserver"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 )
 
 // This file takes void facts off the node's disk. Records and notes are overwritten one by one, so their

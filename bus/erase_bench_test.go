@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/kv"
 )
 

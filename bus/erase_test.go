@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/hub"
-	"agentsync/internal/testkit/together"
+	"agentsync/bus/hub"
+	"agentsync/internal/model"
+	"agentsync/internal/testkit/gittest"
 	"agentsync/kv"
 )
 
@@ -67,7 +67,7 @@ func TestWhatIsPublishedDuringAnEraseIsStoredAfterIt(t *testing.T) {
 				edit("claude:forgotten", "a secret"), edit("claude:kept", "first")))
 			check(t, ann.Publish(project, kv.Sessions.Withdraw(model.Session{Ref: "claude:forgotten"})))
 
-			together.Run(t, func() { check(t, ann.Erase(t.Context(), []string{"claude:forgotten"})) }, func() {
+			gittest.Together(t, func() { check(t, ann.Erase(t.Context(), []string{"claude:forgotten"})) }, func() {
 				defer resume()
 				<-paused
 				check(t, ann.Publish(project, goal("kept", "during"), edit("claude:kept", "second")))
@@ -105,7 +105,7 @@ func TestEventsPublishedDuringAnEraseReachTheTeam(t *testing.T) {
 	paused, resume := ann.PauseInRewrite(model.LaneState)
 	ann.join(invite(t, team, "ann")).settle()
 
-	together.Run(t, func() { check(t, ann.Erase(t.Context(), nil)) }, func() {
+	gittest.Together(t, func() { check(t, ann.Erase(t.Context(), nil)) }, func() {
 		defer resume()
 		<-paused
 		check(t, ann.Publish(project, edit("claude:a", "first")))
@@ -123,7 +123,7 @@ func TestErasesEndAndLoseNothingBesideABusyWriter(t *testing.T) {
 	ann := newPeer(t, "ann")
 	var erased atomic.Bool
 	var want []string
-	together.Run(t, func() {
+	gittest.Together(t, func() {
 		defer erased.Store(true)
 		for range 5 {
 			check(t, ann.Publish(project, edit("claude:forgotten", "gone")))
@@ -155,7 +155,7 @@ func TestPublishDoesNotWaitWhileAnotherHostsStateIsErased(t *testing.T) {
 			check(t, bob.Publish(project, goal("b", "bob's")))
 			eventually(t, "bob's state", func() bool { return len(kv.Sessions.All(ann.view, project)) == 2 })
 
-			together.Run(t, func() { check(t, erase(ann, bob)) }, func() {
+			gittest.Together(t, func() { check(t, erase(ann, bob)) }, func() {
 				defer resume()
 				<-paused
 				check(t, ann.Publish(project, goal("c", "during")))

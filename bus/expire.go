@@ -3,7 +3,7 @@ package bus
 import (
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // lifetime is how long this node's stream keeps a lane's messages.

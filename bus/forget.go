@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Erase leaves nothing on this node's disk of state that was replaced or withdrawn, nor of the facts that

@@ -13,10 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/core/hub"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/hub"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 	"agentsync/kv"
 )
 

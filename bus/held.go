@@ -4,8 +4,8 @@ import (
 	"maps"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 )
 
 // heldLog has, by Seq, the Unix time at which each fact of one log was stored here.

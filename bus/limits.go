@@ -12,8 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 )
 
 // The server's codes for what its limits refuse.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/hub"
+	"agentsync/bus/hub"
+	"agentsync/internal/model"
 	"agentsync/kv"
 )
 

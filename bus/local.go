@@ -17,12 +17,12 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/notify"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/core/natsserver"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/natsserver"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/jobs"
+	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 )
 
 // Options configure a node's own bus.
@@ -50,7 +50,7 @@ type Local struct {
 	conn    *nats.Conn
 	js      jetstream.JetStream
 	streams map[model.Lane]jetstream.Stream
-	written notify.Signal // this node has published something
+	written jobs.Signal // this node has published something
 	memo    *Memo
 
 	aside string // the folder for damaged files
@@ -66,9 +66,9 @@ type Local struct {
 	orders   []*order // calls of Publish that wait for writeMu
 
 	voids        voids
-	voided       notify.Signal // more has become void, or something void was seen on the hub
+	voided       jobs.Signal   // more has become void, or something void was seen on the hub
 	voidRevision atomic.Uint64 // counts those
-	scheduled    notify.Signal // a lane has become due
+	scheduled    jobs.Signal   // a lane has become due
 	stopErasing  func()
 	closing      sync.Once
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/natsserver"
+	"agentsync/bus/natsserver"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 const memoBucket = "agentsync_memo"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"agentsync/bus"
-	"agentsync/internal/base/safewrite"
+	"agentsync/internal/safewrite"
 )
 
 func TestMemoPrunesByEachLifetimeAcrossARestart(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 )
 
 // order is one call of Publish.

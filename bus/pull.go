@@ -9,10 +9,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/time/rate"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 // pullCursor is the last message read from a stream of the hub. It only saves

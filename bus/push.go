@@ -7,9 +7,9 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/model"
 )
 
 // pushAtOnce bounds the facts that one round of a push holds in memory.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/notify"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/jobs"
+	"agentsync/internal/model"
 )
 
 // RelayOptions configure a relay. To change them, stop it and start another.
@@ -59,7 +59,7 @@ type Relay struct {
 	options  RelayOptions
 	stop     context.CancelFunc
 	done     chan struct{}
-	changed  notify.Signal
+	changed  jobs.Signal
 	view     atomic.Pointer[seal.View]
 	personal sync.Map // by writer: the id of the roster under which it gives this host more than the team
 

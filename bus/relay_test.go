@@ -19,9 +19,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/hub"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/hub"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 	"agentsync/kv"
 )
 

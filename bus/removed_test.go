@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/hub"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/hub"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 	"agentsync/kv"
 )
 

@@ -8,11 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/model"
+	"agentsync/internal/self"
+	"agentsync/internal/text"
 )
 
 // errRekeyed ends an exchange whose keys are out of date. The next begins on the same connection.
@@ -220,7 +220,7 @@ func (e *exchange) writeRosters() error {
 
 // keepCard lets members admit this host. State expires, so the card is written again each day.
 func (e *exchange) keepCard() error {
-	card, err := e.local.keyring.Card(version.Current)
+	card, err := e.local.keyring.Card(self.Version)
 	if err != nil {
 		return err
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/hub"
-	"agentsync/internal/core/protocol"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/hub"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
+	"agentsync/internal/model"
 	"agentsync/kv"
 )
 

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/hub"
+	"agentsync/bus/hub"
+	"agentsync/internal/model"
 	"agentsync/kv"
 )
 

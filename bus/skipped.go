@@ -3,8 +3,8 @@ package bus
 import (
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 )
 
 // skipped has the messages that failed a check, for as long as the hub keeps them.

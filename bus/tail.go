@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
 )
 
 // tail holds what this node has lately written to one log, for its push. A read

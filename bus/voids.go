@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // voids knows which facts others have made void: by withdrawing a project, removing

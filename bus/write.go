@@ -7,7 +7,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
 )
 
 // write runs a write to the store. No caller can cancel it, since an abandoned

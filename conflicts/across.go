@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 const (

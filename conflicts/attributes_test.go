@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Both sides change one line, or lines that only differ on disk, and git itself says whether it stops.

@@ -3,7 +3,7 @@ package conflicts
 import (
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // breakages raises what a check has failed on, while neither side's work has changed.

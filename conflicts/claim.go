@@ -6,7 +6,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // claims finds live sessions' work on what another holds.

@@ -3,7 +3,7 @@ package conflicts
 import (
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // delta is the part of a run that another checkout does not have.

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // nameIndex finds the changes that mention a key, in any of their steps.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 // Find returns a project's conflicts, the gravest first.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agentsync/conflicts"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // findAll is Find. It also checks that a focus on each checkout finds just that one's conflicts, alike.

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Lines of the shop's cart.go. The first three are in Cart.Total, and far enough apart to merge.

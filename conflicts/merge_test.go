@@ -10,18 +10,18 @@ import (
 	"testing"
 
 	"agentsync/conflicts"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/core/worklog"
+	"agentsync/internal/checkouts"
+	"agentsync/internal/demo"
+	"agentsync/internal/git"
+	"agentsync/internal/model"
 )
 
 // clone is a checkout with the tracker that a node would keep on it.
 type clone struct {
 	t       *testing.T
-	host    *scenario.Host
+	host    *demo.Host
 	dir     string
-	tracker *worklog.Tracker
+	tracker *checkouts.Tracker
 	conflicts.Checkout
 }
 
@@ -46,7 +46,7 @@ func (c *clone) write(name string, lines []string) {
 }
 
 func (c *clone) refresh() {
-	err := c.tracker.Refresh(c.t.Context(), true, func(string) bool { return true }, func(report worklog.Report) error {
+	err := c.tracker.Refresh(c.t.Context(), true, func(string) bool { return true }, func(report checkouts.Report) error {
 		c.Checkout.Checkout = report.Checkout
 		for _, change := range slices.Concat(report.Gone, report.Changed) {
 			c.Changes = slices.DeleteFunc(c.Changes, func(known model.Change) bool { return known.Path == change.Path })
@@ -82,7 +82,7 @@ func (h *history) newLine() string { h.lines++; return fmt.Sprintf("line %d\n", 
 
 func newHistory(t *testing.T, seed uint64) *history {
 	h := &history{random: rand.New(rand.NewPCG(seed, 1))}
-	host, err := scenario.NewHost(t.TempDir(), "ann", "")
+	host, err := demo.NewHost(t.TempDir(), "ann", "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,8 +101,8 @@ func newHistory(t *testing.T, seed uint64) *history {
 	for i := range h.clones {
 		name := fmt.Sprint("clone", i)
 		first.git("clone", "../origin", "../"+name)
-		place := repo.Locate(filepath.Join(host.Home, name))
-		h.clones[i] = &clone{t: t, host: host, dir: place.Root, tracker: worklog.New(place, name)}
+		place := git.Locate(filepath.Join(host.Home, name))
+		h.clones[i] = &clone{t: t, host: host, dir: place.Root, tracker: checkouts.NewTracker(place, name)}
 		t.Cleanup(h.clones[i].tracker.Close)
 	}
 	return h
@@ -183,8 +183,8 @@ func (c *clone) wentFurther(ahead, behind, path string) bool {
 }
 
 func (h *history) conflictsSeenBy(node int) []model.Conflict {
-	var objects *worklog.Objects
-	objects = objects.For([]*worklog.Tracker{h.clones[node].tracker})
+	var objects *checkouts.Objects
+	objects = objects.For([]*checkouts.Tracker{h.clones[node].tracker})
 	pair := []conflicts.Checkout{h.clones[node].Checkout, h.clones[1-node].Checkout}
 	pair[0].Target, pair[1].Target = nil, nil // as nodes of format 1 publish them; target_test.go has the target
 	return findAll(h.clones[node].t, conflicts.World{Checkouts: pair, Objects: objects})

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"agentsync/conflicts"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/core/edittrace"
-	"agentsync/internal/core/worklog"
+	"agentsync/internal/checkouts"
+	"agentsync/internal/demo"
+	"agentsync/internal/git"
+	"agentsync/internal/index"
+	"agentsync/internal/model"
 )
 
 // shop is three live sessions in two work trees of one real repository.
@@ -30,7 +30,7 @@ type session struct {
 }
 
 func newShop(t *testing.T) *shop {
-	host, err := scenario.NewHost(t.TempDir(), "ann", "")
+	host, err := demo.NewHost(t.TempDir(), "ann", "")
 	if err == nil {
 		err = host.MakeShop(t.Context(), filepath.Join(host.Home, "main"))
 	}
@@ -38,8 +38,8 @@ func newShop(t *testing.T) *shop {
 		t.Fatal(err)
 	}
 	follow := func(name string) *clone {
-		place := repo.Locate(filepath.Join(host.Home, name))
-		c := &clone{t: t, host: host, dir: place.Root, tracker: worklog.New(place, name)}
+		place := git.Locate(filepath.Join(host.Home, name))
+		c := &clone{t: t, host: host, dir: place.Root, tracker: checkouts.NewTracker(place, name)}
 		t.Cleanup(c.tracker.Close)
 		return c
 	}
@@ -57,8 +57,8 @@ func newShop(t *testing.T) *shop {
 }
 
 func (s *shop) find() []model.Conflict {
-	var objects *worklog.Objects
-	objects = objects.For([]*worklog.Tracker{s.ann.tracker})
+	var objects *checkouts.Objects
+	objects = objects.For([]*checkouts.Tracker{s.ann.tracker})
 	s.ann.refresh()
 	s.bob.refresh()
 	s.Checkouts, s.Objects = []conflicts.Checkout{s.ann.Checkout, s.bob.Checkout}, objects
@@ -91,7 +91,7 @@ func (s *session) write(name, content string) {
 	before := s.content(name)
 	_ = os.MkdirAll(filepath.Dir(filepath.Join(s.dir, name)), 0o755)
 	s.clone.write(name, []string{content})
-	s.tracker.RecordEdit(s.ref, name, edittrace.Between(name, before, content, time.Now().Add(-s.ago)))
+	s.tracker.RecordEdit(s.ref, name, index.TraceBetween(name, before, content, time.Now().Add(-s.ago)))
 }
 
 func (s *session) replace(old, replacement string) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // targetTree stands for a branch as one side of a conflict.

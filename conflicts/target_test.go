@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"agentsync/conflicts"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/worklog"
+	"agentsync/internal/checkouts"
+	"agentsync/internal/model"
 )
 
 // landing plays two clones with a feature branch each, and an outsider who pushes to main.
@@ -83,7 +83,7 @@ func (l landing) conflicts() []model.Conflict {
 		world.Checkouts = append(world.Checkouts, c.Checkout)
 		world.Sessions[model.CheckoutPrefix+c.ID] = model.Session{State: model.StateIdle}
 	}
-	world.Objects = (*worklog.Objects)(nil).For([]*worklog.Tracker{l.clones[0].tracker, l.clones[1].tracker})
+	world.Objects = (*checkouts.Objects)(nil).For([]*checkouts.Tracker{l.clones[0].tracker, l.clones[1].tracker})
 	return model.Filter(findAll(l.clones[0].t, world), func(c model.Conflict) bool { return c.Kind == model.ConflictMerge })
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // tree is one work tree, however many nodes see it.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Holding is a live session's uncommitted work on a file.

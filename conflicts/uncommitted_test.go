@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"agentsync/conflicts"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 func TestUncommittedWorkIsHeldByTheSessionInItsAuthorsTerminal(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // World is all that the rules know of a project.

@@ -16,8 +16,8 @@ import (
 	"agentsync/adapters/gemini"
 	"agentsync/adapters/opencode"
 	"agentsync/e2e/lab"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 )
 
 func TestMain(m *testing.M) {

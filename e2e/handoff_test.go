@@ -15,7 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/e2e/lab"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // promptWithImage is a line of Claude Code's stream-json input.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"agentsync/e2e/lab"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // beside returns the same host, seen from a new work tree.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"agentsync/e2e/lab"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

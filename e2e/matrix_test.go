@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"agentsync/e2e/lab"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

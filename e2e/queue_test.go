@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"agentsync/e2e/lab"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 func TestAnAgentIsWokenForTheTaskThatWaitedOnAnotherHosts(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agentsync/e2e/lab"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 )
 
 // Each agent runs commands that pass, fail, hide their status, and outlast their call or time.

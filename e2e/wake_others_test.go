@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"agentsync/e2e/lab"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

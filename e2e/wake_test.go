@@ -9,8 +9,8 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/e2e/lab"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

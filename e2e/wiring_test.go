@@ -9,7 +9,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/e2e/lab"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/adaptertest"
 )
 

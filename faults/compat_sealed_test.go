@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/testbed"
 )
 

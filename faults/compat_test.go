@@ -13,9 +13,9 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
+	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/testkit/testbed"
 	"agentsync/kv"
 )

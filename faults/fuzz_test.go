@@ -8,13 +8,13 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/registry"
+	"agentsync/bus/protocol"
 	"agentsync/conflicts"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/alert"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/protocol"
+	"agentsync/internal/alerts"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
+	"agentsync/internal/rpc"
+	"agentsync/internal/self"
 	"agentsync/internal/testkit/testbed"
 	"agentsync/kv"
 )
@@ -55,7 +55,7 @@ func conflictsIn(view *kv.View, project string) []model.Conflict {
 	world.Breakages = kv.Breakages.Values(view, project)
 	found := conflicts.Find(world)
 	for _, session := range world.Sessions {
-		reader := alert.Reader{Session: session, Sessions: world.Sessions, Now: time.Now()}
+		reader := alerts.Reader{Session: session, Sessions: world.Sessions, Now: time.Now()}
 		reader.Conflicts(found)
 		reader.ForUser(found)
 	}
@@ -171,7 +171,7 @@ func FuzzRequests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, agent uint8, event, payload string, place uint8, value string) {
 		payload = replaceValue(payload, int(place), value)
 		for _, op := range ops {
-			request := rpc.Request{Op: op, Version: version.Current, Cwd: ann.Dir, Vars: ann.Vars, Args: rpc.JSON(payload)}
+			request := rpc.Request{Op: op, Version: self.Version, Cwd: ann.Dir, Vars: ann.Vars, Args: rpc.JSON(payload)}
 			if op == rpc.OpHook {
 				name := agents[int(agent)%len(agents)].Info().Name
 				request.Args, _ = json.Marshal(rpc.HookArgs{Agent: name, Event: event, Payload: []byte(payload), Deadline: time.Now().Add(time.Second)})

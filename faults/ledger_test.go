@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

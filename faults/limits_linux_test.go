@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"agentsync/adapters"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/testbed"
 )
 

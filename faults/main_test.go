@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/testbed"
 )
 

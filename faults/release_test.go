@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/testbed"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/testbed"
 )
 

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // SetDepartures says, by origin, when hosts last ceased to be members of a project. The view keeps the map.

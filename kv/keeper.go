@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Remember gives the view a memory that outlasts it, so that the first host to

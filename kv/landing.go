@@ -3,7 +3,7 @@ package kv
 import (
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Landing is how a checkout's work stands to its target.

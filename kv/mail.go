@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Mail is a message with how far it has come.

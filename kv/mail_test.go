@@ -3,7 +3,7 @@ package kv
 import (
 	"testing"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 func TestARepeatedMessageIsNotDeliveredAgainOnceItsReceiptHasExpired(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Heartbeat is how often a node writes its presence. It is offline after missing three.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // project is the fold of one project's facts.

@@ -3,7 +3,7 @@ package kv
 import (
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // row is an entry as readers see it. Nothing that it points to ever changes,

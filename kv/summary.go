@@ -1,6 +1,6 @@
 package kv
 
-import "agentsync/internal/base/model"
+import "agentsync/internal/model"
 
 // SummaryRequests holds the latest request for each session.
 var SummaryRequests = table[model.SummaryRequest]()

@@ -1,6 +1,6 @@
 package kv
 
-import "agentsync/internal/base/model"
+import "agentsync/internal/model"
 
 // Table is the facts of one kind.
 type Table[T any] struct{ kind model.Kind }

@@ -1,6 +1,3 @@
-// Package kv folds facts into typed tables: the latest state of each writer,
-// and the current value of each record. The fold is the same in any order of
-// arrival, except for which host may speak for a session: see model.Keeper.
 package kv
 
 import (
@@ -8,15 +5,15 @@ import (
 	"sync"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/notify"
+	"agentsync/internal/jobs"
+	"agentsync/internal/model"
 )
 
 // View is the fold of the facts given to Apply. It is safe for concurrent use.
 // It is never locked while it runs a function that it was given, so such a function may take any lock.
 type View struct {
 	self    string
-	changed notify.Signal
+	changed jobs.Signal
 	recall  func(name string, target any) bool
 	store   func(name string, value any)
 

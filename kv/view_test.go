@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 func TestNoGivenFunctionRunsUnderTheLock(t *testing.T) {

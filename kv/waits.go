@@ -3,8 +3,8 @@ package kv
 import (
 	"cmp"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 // WaitsFor words a project's open waits, by the session that waits.

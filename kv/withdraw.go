@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // withdraw voids all that a writer wrote before a Seq.

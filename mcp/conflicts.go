@@ -3,9 +3,9 @@ package mcp
 import (
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/render"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/render"
 )
 
 func init() {

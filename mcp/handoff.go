@@ -11,13 +11,12 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/render"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/handoff"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
+	"agentsync/internal/render"
+	"agentsync/internal/text"
 )
 
 func init() {
@@ -61,14 +60,14 @@ type handoffArgs struct {
 // lists what that cut, as it does for any budget.
 func bounded(budget string) string {
 	const most = maxResult / 4
-	if parsed, err := handoff.ParseBudget(budget); err == nil && (parsed == handoff.Full || parsed > most) {
+	if parsed, err := api.ParseBudget(budget); err == nil && (parsed == api.Full || parsed > most) {
 		return strconv.Itoa(most)
 	}
 	return budget
 }
 
 func sessionHandoff(c *toolCall, args handoffArgs) (*mcp.CallToolResult, error) {
-	brief, err := client.Call(c.ctx, c.client, api.Brief, api.BriefArgs{Ref: args.Ref, Budget: bounded(args.Budget)})
+	brief, err := client.Call(c.ctx, c.client, api.GetBrief, api.BriefArgs{Ref: args.Ref, Budget: bounded(args.Budget)})
 	return mcp.NewToolResultText(brief.Text), err
 }
 

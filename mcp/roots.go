@@ -10,7 +10,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"agentsync/internal/base/repo"
+	"agentsync/internal/git"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 // Since MCP 2026-07-28 a server sends no requests: it returns its question
 // as the call's result, and the client calls again with the answer.
 func workspace(ctx context.Context, request mcp.CallToolRequest, cwd string) (dir string, question *mcp.CallToolResult) {
-	if !offersRoots(ctx) || repo.Locate(cwd).InGit() {
+	if !offersRoots(ctx) || git.Locate(cwd).InGit() {
 		return cwd, nil
 	}
 	var listed *mcp.ListRootsResult

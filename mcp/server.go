@@ -13,11 +13,11 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/base/text"
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/rpc"
+	"agentsync/internal/self"
+	"agentsync/internal/text"
 )
 
 const instructions = "Coordinates the coding agents in this project. list_sessions shows who else works here and any conflicts; " +
@@ -35,7 +35,7 @@ func Serve(ctx context.Context, base client.Client, in io.Reader, out io.Writer)
 	output := &settlingWriter{out: out}
 	s := server.NewMCPServer(
 		"agentsync",
-		version.Current,
+		self.Version,
 		server.WithToolCapabilities(false),
 		server.WithInstructions(instructions),
 		server.WithRecovery(),

@@ -9,10 +9,10 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/render"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
+	"agentsync/internal/render"
 )
 
 func init() {

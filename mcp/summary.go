@@ -1,8 +1,8 @@
 package mcp
 
 import (
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 // summaryLine is a published summary in few tokens, for list_sessions.

@@ -13,8 +13,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/render"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
+	"agentsync/internal/render"
 )
 
 // maxResult bounds a tool's text, in bytes.

@@ -12,11 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/index"
+	"agentsync/internal/api"
+	"agentsync/internal/index"
+	"agentsync/internal/proc"
+	"agentsync/internal/rpc"
+	"agentsync/internal/self"
 	"agentsync/internal/service"
 )
 
@@ -108,7 +108,7 @@ func (n *node) dispatch(call *service.Call) (result any, err error) {
 	proc.BorrowFromPath("git", call.Request.Path)
 	handle, known := n.routes[op]
 	if !known {
-		return nil, fmt.Errorf("the running node, version %s, does not know %q; `agentsync node stop` ends it", version.Current, op)
+		return nil, fmt.Errorf("the running node, version %s, does not know %q; `agentsync node stop` ends it", self.Version, op)
 	}
 	return handle(call)
 }

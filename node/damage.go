@@ -5,17 +5,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agentsync/internal/base/damage"
-	"agentsync/internal/core/natsserver"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/natsserver"
+	"agentsync/bus/protocol"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/service"
-	"agentsync/internal/service/team"
+	"agentsync/internal/team"
 )
 
 // setFileAside keeps a damaged file of the state folder under another name.
 func (n *node) setFileAside(name string) error {
-	n.env.Log.Warn("a file is damaged", "copy", n.Home.File(name)+damage.Suffix)
-	return damage.SetAside(n.Home.File(name))
+	n.env.Log.Warn("a file is damaged", "copy", n.Home.File(name)+safewrite.DamagedSuffix)
+	return safewrite.SetAside(n.Home.File(name))
 }
 
 // checkKey sets a damaged key aside, so that the bus makes another. To a team the host is then a new one.
@@ -27,13 +27,13 @@ func (n *node) checkKey() error {
 }
 
 // findDamage notes whether anything is set aside, so that commands need not look while nothing is.
-func (n *node) findDamage() { n.damaged = len(damage.Find(n.Home.State)) > 0 }
+func (n *node) findDamage() { n.damaged = len(safewrite.FindDamage(n.Home.State)) > 0 }
 
 func (n *node) tellDamage(c *service.Call) {
 	if !n.damaged || c.ViaMCP() {
 		return
 	}
-	for _, found := range damage.Find(n.Home.State) {
+	for _, found := range safewrite.FindDamage(n.Home.State) {
 		outcome := "what was sound is kept, and what was shared comes back from the hub"
 		if name := filepath.Base(found.Path); strings.HasPrefix(name, team.File) || strings.HasPrefix(name, keyFile) {
 			outcome = "if this host was in a team, `agentsync join` or `link` it again"

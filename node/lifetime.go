@@ -10,21 +10,18 @@ import (
 	"runtime/debug"
 	"time"
 
-	"agentsync/internal/base/missed"
-	"agentsync/internal/base/paths"
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/config"
-	"agentsync/internal/core/ingest"
+	"agentsync/internal/api"
+	"agentsync/internal/config"
+	"agentsync/internal/index"
+	"agentsync/internal/self"
 	"agentsync/internal/service"
-	"agentsync/internal/service/stores"
 )
 
 func (n *node) status(*service.Call, api.None) (api.NodeStatus, error) {
 	status := api.NodeStatus{
-		Running: true, PID: os.Getpid(), Version: version.Current, Host: n.env.Host,
+		Running: true, PID: os.Getpid(), Version: self.Version, Host: n.env.Host,
 		Home: n.Home.State, Log: n.Home.Log(), Polling: n.stores.Reader.Polling(), Goroutines: runtime.NumGoroutine(),
-		MissedHooks: missed.Count(n.Home),
+		MissedHooks: self.CountMissed(n.Home),
 	}
 	if listen := n.env.Config.Node.Listen; listen.IsValid() {
 		status.Listen, status.TokenFile = "nats://"+listen.String(), n.Home.File(tokenFile)
@@ -43,7 +40,7 @@ func (n *node) stopOnRequest(*service.Call, api.None) (api.None, error) {
 	if len(shares) > 0 {
 		ctx, cancel := context.WithTimeout(n.env.Ctx, time.Second)
 		defer cancel()
-		n.workers.Within(ctx, func() { n.report(n.stores.Reader.Settle(n.env.Ctx, ingest.History)) })
+		n.workers.Within(ctx, func() { n.report(n.stores.Reader.Settle(n.env.Ctx, index.DepthHistory)) })
 	}
 	for _, share := range shares {
 		n.prepareShare(share)
@@ -61,7 +58,7 @@ func (n *node) isRestarting() bool {
 // stamps are the states of the files that a run depends on.
 type stamps struct{ program, programPath, config string }
 
-func takeStamps(home paths.Home) stamps {
+func takeStamps(home self.Home) stamps {
 	program, _ := os.Executable()
 	return stamps{programPath: program, program: stampOf(program), config: stampOf(home.Config)}
 }
@@ -87,7 +84,7 @@ func (n *node) checkStamps() error {
 	if err != nil {
 		return err
 	}
-	if _, err := stores.AgentsFor(n.Vars, settings); err != nil {
+	if _, err := index.AgentsFor(n.Vars, settings); err != nil {
 		return err
 	}
 	n.stop(errReload)

@@ -13,17 +13,16 @@ import (
 	"slices"
 	"time"
 
+	"agentsync/adapters/registry"
 	"agentsync/bus"
-	"agentsync/internal/base/jobs"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/agents"
-	"agentsync/internal/core/config"
-	"agentsync/internal/core/index"
-	"agentsync/internal/core/projects"
+	"agentsync/internal/config"
+	"agentsync/internal/index"
+	"agentsync/internal/jobs"
+	"agentsync/internal/model"
+	"agentsync/internal/projects"
 	"agentsync/internal/service"
-	"agentsync/internal/service/stores"
-	"agentsync/internal/service/team"
+	"agentsync/internal/team"
+	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
@@ -70,10 +69,10 @@ func (n *node) open() (err error) {
 	if env.Config, err = config.Load(n.Home.Config); err != nil {
 		return err
 	}
-	if _, err := stores.AgentsFor(n.Vars, env.Config); err != nil {
+	if _, err := index.AgentsFor(n.Vars, env.Config); err != nil {
 		return err
 	}
-	if env.Guard, err = agents.Guard(agents.EnvOf(n.Vars), env.Config); err != nil {
+	if env.Guard, err = registry.Guard(registry.EnvOf(n.Vars), env.Config); err != nil {
 		return err
 	}
 	if env.Projects, err = projects.Open(n.Home.File(projectsFile), env.Guard); err != nil {

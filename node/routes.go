@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/index"
+	"agentsync/internal/model"
 	"agentsync/internal/service"
-	"agentsync/internal/service/stores"
 )
 
 // How much of the agents' stores an operation waits for.
 const (
-	history = stores.History
-	recent  = stores.RecentWork
-	listing = stores.Listing
-	glance  = stores.Glance
+	history = index.History
+	recent  = index.RecentWork
+	listing = index.Listing
+	glance  = index.Glance
 )
 
 // routeTable is all that the node answers. A scoped operation first waits for
@@ -81,7 +81,7 @@ func (n *node) routeTable() map[string]handler {
 		scoped(n, history, api.Last, n.handoffs.Last),
 		scoped(n, history, api.Image, n.handoffs.Image),
 		scoped(n, history, api.Summary, n.handoffs.Summary),
-		scoped(n, history, api.Brief, n.handoffs.Brief),
+		scoped(n, history, api.GetBrief, n.handoffs.Brief),
 		scoped(n, history, api.Resume, n.handoffs.Resume),
 		scoped(n, history, api.NextTask, n.handoffs.Next),
 		scoped(n, history, api.ShowTask, n.handoffs.ShowTask),
@@ -136,7 +136,7 @@ func plain[A, R any](op api.Op[A, R], handle func(*service.Call, A) (R, error)) 
 	}}
 }
 
-func scoped[A, R any](n *node, freshness stores.Freshness, op api.Op[A, R], handle func(*service.Call, A) (R, error)) route {
+func scoped[A, R any](n *node, freshness index.Freshness, op api.Op[A, R], handle func(*service.Call, A) (R, error)) route {
 	return plain(op, func(c *service.Call, args A) (none R, err error) {
 		n.tellDamage(c)
 		if err := n.stores.WaitForIngest(c, freshness); err != nil {

@@ -15,18 +15,16 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"agentsync/internal/base/logfile"
-	"agentsync/internal/base/paths"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/agents"
-	"agentsync/internal/core/index"
-	"agentsync/internal/service/stores"
+	"agentsync/adapters/registry"
+	"agentsync/internal/index"
+	"agentsync/internal/rpc"
+	"agentsync/internal/safewrite"
+	"agentsync/internal/self"
 )
 
 // Options say where and how a node runs.
 type Options struct {
-	Home paths.Home
+	Home self.Home
 	Vars map[string]string // the environment, as rpc.Vars gives it
 	Host string            // overrides config.toml and the machine's name
 	// OnDemand is for a node that a client started: it exits when unused, and
@@ -49,7 +47,7 @@ var (
 
 // Run runs the node until it is stopped or the context ends.
 func Run(ctx context.Context, options Options) error {
-	if err := agents.CheckHome(options.Home, options.Vars); err != nil {
+	if err := registry.CheckHome(options.Home, options.Vars); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(options.Home.State, 0o700); err != nil {
@@ -64,20 +62,20 @@ func Run(ctx context.Context, options Options) error {
 	defer lock.Close()
 	// On a full disk the file is left empty, which clients take as no answer.
 	_ = os.WriteFile(options.Home.PID(), []byte(strconv.Itoa(os.Getpid())), 0o600)
-	file, err := logfile.Open(options.Home.Log())
+	file, err := safewrite.OpenLog(options.Home.Log())
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	log := slog.New(slog.NewTextHandler(file, nil))
 	for {
-		log.Info("starting", "version", version.Current, "pid", os.Getpid())
+		log.Info("starting", "version", self.Version, "pid", os.Getpid())
 		reason := runOnce(ctx, options, log)
 		log.Info("stopped", "reason", reason)
 		switch {
 		case errors.Is(reason, errReload), errors.Is(reason, errReopen):
 		case errors.Is(reason, errReindex):
-			if err := index.Discard(options.Home.File(stores.IndexFile)); err != nil {
+			if err := index.Discard(options.Home.File(index.IndexFile)); err != nil {
 				return err
 			}
 		case ctx.Err() != nil,
@@ -94,7 +92,7 @@ func Run(ctx context.Context, options Options) error {
 
 // acquire takes the lock that guards the store, which the embedded server
 // would let two processes write. It waits for a node that is leaving.
-func acquire(ctx context.Context, home paths.Home) (*flock.Flock, error) {
+func acquire(ctx context.Context, home self.Home) (*flock.Flock, error) {
 	const timeout = 20 * time.Second
 	lock := flock.New(home.Lock())
 	for deadline := time.Now().Add(timeout); ; {

@@ -12,10 +12,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"agentsync/internal/base/paths"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/rpc"
+	"agentsync/internal/self"
 )
 
 const (
@@ -50,7 +49,7 @@ func (s *server) close() {
 // other node is behind an existing file.
 func (n *node) listen() error {
 	if dir := n.Home.SocketDir(); dir != n.Home.State {
-		if err := errors.Join(os.MkdirAll(dir, 0o700), paths.CheckOwned(dir)); err != nil {
+		if err := errors.Join(os.MkdirAll(dir, 0o700), self.CheckOwned(dir)); err != nil {
 			return err
 		}
 	}
@@ -125,7 +124,7 @@ func (n *node) admit(request rpc.Request) error {
 	if request.Op == api.Status.Name || request.Op == api.Stop.Name {
 		return nil
 	}
-	if version.Newer(request.Version, version.Current) {
+	if self.IsNewerVersion(request.Version, self.Version) {
 		n.stop(errReplaced)
 	}
 	isHook := request.Op == rpc.OpHook

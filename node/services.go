@@ -4,52 +4,44 @@ import (
 	"context"
 	"os"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/core/worklog"
+	"agentsync/internal/alerts"
+	"agentsync/internal/checkouts"
+	"agentsync/internal/erasure"
+	"agentsync/internal/git"
+	"agentsync/internal/handoff"
+	"agentsync/internal/hooks"
+	"agentsync/internal/index"
+	"agentsync/internal/landing"
+	"agentsync/internal/mail"
+	"agentsync/internal/model"
+	"agentsync/internal/overview"
 	"agentsync/internal/service"
-	"agentsync/internal/service/analysis"
-	"agentsync/internal/service/backup"
-	"agentsync/internal/service/checkouts"
-	"agentsync/internal/service/claims"
-	"agentsync/internal/service/desktop"
-	"agentsync/internal/service/erasure"
-	"agentsync/internal/service/handoffs"
-	"agentsync/internal/service/hooks"
-	"agentsync/internal/service/mail"
-	"agentsync/internal/service/mirror"
-	"agentsync/internal/service/overview"
-	"agentsync/internal/service/peer"
-	"agentsync/internal/service/sessions"
-	"agentsync/internal/service/stores"
-	"agentsync/internal/service/summaries"
-	"agentsync/internal/service/tasks"
-	"agentsync/internal/service/team"
-	"agentsync/internal/service/trials"
-	"agentsync/internal/service/waits"
-	"agentsync/internal/service/work"
+	"agentsync/internal/sessions"
+	"agentsync/internal/tasks"
+	"agentsync/internal/team"
+	"agentsync/internal/waits"
 )
 
 // services are the node's parts, from the lowest to the highest.
 type services struct {
-	stores    *stores.Service
+	stores    *index.Stores
 	sessions  *sessions.Service
 	checkouts *checkouts.Service
 	team      *team.Service
-	claims    *claims.Service
+	claims    *tasks.Claims
 	mail      *mail.Service
 	tasks     *tasks.Service
-	summaries *summaries.Service
-	peer      *peer.Service
-	analysis  *analysis.Service
-	work      *work.Service
-	trials    *trials.Service
+	summaries *handoff.Summaries
+	peer      *team.Peers
+	analysis  *alerts.Service
+	work      *landing.Service
+	trials    *landing.Trials
 	waits     *waits.Service
-	desktop   *desktop.Service
-	backup    *backup.Service
-	handoffs  *handoffs.Service
+	desktop   *mail.Desktop
+	backup    *tasks.Backup
+	handoffs  *handoff.Service
 	hooks     *hooks.Service
-	mirror    *mirror.Service
+	mirror    *overview.Mirror
 	overview  *overview.Service
 	erasure   *erasure.Service
 
@@ -60,7 +52,7 @@ type services struct {
 // above it gets a function, which it does not call before it is started.
 func (n *node) wire(membership team.Settings) (err error) {
 	env, board := n.env, tasks.NewBoard(n.env.View)
-	if n.stores, err = stores.Open(env, board.Needs); err != nil {
+	if n.stores, err = index.OpenStores(env, board.Needs); err != nil {
 		return err
 	}
 	key, err := os.Stat(n.Home.File(keyFile)) // it is written once, and only a purge removes it
@@ -75,40 +67,40 @@ func (n *node) wire(membership team.Settings) (err error) {
 	})
 	n.checkouts = checkouts.New(env, checkouts.Deps{
 		Stores: n.stores, Sessions: n.sessions, IsShared: func(project string) bool { return n.team.IsShared(project) },
-		Taken: func(project string, place repo.Place) []worklog.Taken { return n.work.Taken(project, place) },
+		Taken: func(project string, place git.Place) []checkouts.Taken { return n.work.Taken(project, place) },
 	})
 	n.team = team.New(env, membership, team.Deps{
 		Bus: n.bus, Sessions: n.sessions, Checkouts: n.checkouts, Restart: func() { n.stop(errReload) },
-		WaitForIngest: func(c *service.Call) error { return n.stores.WaitForIngest(c, stores.RecentWork) },
+		WaitForIngest: func(c *service.Call) error { return n.stores.WaitForIngest(c, index.RecentWork) },
 		Excludes:      n.stores.Retention.Excludes,
 	})
 	env.Withholds, env.Unshared, env.KnowsSeal = n.team.Withholds, n.team.Unshared, n.team.KnowsSeal
-	n.claims = claims.New(env, claims.Deps{Sessions: n.sessions, Checkouts: n.checkouts, Team: n.team})
+	n.claims = tasks.NewClaims(env, tasks.ClaimsDeps{Sessions: n.sessions, Checkouts: n.checkouts, Team: n.team})
 	n.mail = mail.New(env, n.sessions, n.team)
 	n.tasks = tasks.New(env, tasks.Deps{Sessions: n.sessions, Team: n.team, Order: n.claims.Order})
-	n.summaries = summaries.New(env, summaries.Deps{Sessions: n.sessions, Team: n.team, Skimming: n.stores.Skimming})
-	n.peer = peer.New(env, peer.Deps{
+	n.summaries = handoff.NewSummaries(env, handoff.SummariesDeps{Sessions: n.sessions, Team: n.team, Skimming: n.stores.Skimming})
+	n.peer = team.NewPeers(env, team.PeersDeps{
 		Stores: n.stores, Sessions: n.sessions, Team: n.team,
 		Snapshot: func(ctx context.Context, checkout, have string) ([]byte, error) {
 			return n.work.Answer(ctx, checkout, have)
 		},
 	})
-	n.analysis = analysis.New(env, analysis.Deps{
+	n.analysis = alerts.New(env, alerts.Deps{
 		Stores: n.stores, Sessions: n.sessions, Checkouts: n.checkouts, Claims: n.claims,
 		SharedFile: func(ctx context.Context, project, checkout, path string) (string, error) {
 			return n.work.SharedFile(ctx, project, checkout, path)
 		},
 	})
-	n.work = work.New(env, work.Deps{
+	n.work = landing.New(env, landing.Deps{
 		Sessions: n.sessions, Checkouts: n.checkouts, Team: n.team, Peer: n.peer, World: n.analysis.World, EraseBus: n.bus.Erase,
 	})
-	n.trials = trials.New(env, trials.Deps{Checkouts: n.checkouts, Work: n.work, RootsQuoted: n.sessions.RootsQuoted})
+	n.trials = landing.NewTrials(env, landing.TrialsDeps{Checkouts: n.checkouts, Work: n.work, RootsQuoted: n.sessions.RootsQuoted})
 	n.waits = waits.New(env, waits.Deps{
 		Sessions: n.sessions, Checkouts: n.checkouts, Mail: n.mail, Tasks: n.tasks.Standing, Leases: n.claims.Leases, FindWork: n.work.Find,
 	})
-	n.desktop = desktop.New(env, desktop.Command(env.Config.Notifications.Command), n.sessions.RequestsOf)
-	n.backup = backup.New(env, n.mail.IsHeld)
-	n.handoffs = handoffs.New(env, handoffs.Deps{
+	n.desktop = mail.NewDesktop(env, mail.DesktopCommand(env.Config.Notifications.Command), n.sessions.RequestsOf)
+	n.backup = tasks.NewBackup(env, n.mail.IsHeld)
+	n.handoffs = handoff.New(env, handoff.Deps{
 		Stores: n.stores, Sessions: n.sessions, Checkouts: n.checkouts, Analysis: n.analysis, Summaries: n.summaries, Peer: n.peer,
 		Tasks: n.tasks, Bring: n.work.Bring,
 	})
@@ -116,7 +108,7 @@ func (n *node) wire(membership team.Settings) (err error) {
 		Stores: n.stores, Sessions: n.sessions, Checkouts: n.checkouts, Analysis: n.analysis, Claims: n.claims, Mail: n.mail,
 		OfferTask: n.handoffs.OfferTask, BlindSpots: n.team.BlindSpots, Restarting: n.isRestarting,
 	})
-	n.mirror = mirror.New(env, mirror.Deps{
+	n.mirror = overview.NewMirror(env, overview.MirrorDeps{
 		JetStream: n.bus.JetStream(), Conflicts: n.analysis.IfFollowed, Claims: n.claims.Listed, Tasks: n.tasks.Standing,
 	})
 	n.overview = overview.New(env, overview.Deps{

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
 	"agentsync/internal/testkit/testbed"
 )
 

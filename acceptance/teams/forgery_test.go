@@ -10,9 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/bus"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/testkit/testbed"
 	"agentsync/kv"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"testing"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
+	"agentsync/internal/api"
 	"agentsync/internal/testkit/testbed"
 )
 

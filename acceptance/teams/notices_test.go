@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"agentsync/internal/base/repo"
+	"agentsync/internal/git"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -37,7 +37,7 @@ func TestAPurgeWaitsUntilTheHubHasHeard(t *testing.T) {
 	await(t, ann, "", "node", "start")
 	testbed.Eventually(t, "the purge", func() bool {
 		ann.Try("uninstall", "--purge", "--yes")
-		return !repo.Exists(ann.State("team.json"))
+		return !git.Exists(ann.State("team.json"))
 	})
 }
 

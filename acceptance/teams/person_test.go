@@ -8,14 +8,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/scenario"
+	"agentsync/internal/demo"
 	"agentsync/internal/testkit/testbed"
 )
 
 // with is a host whose commands have one more variable. It shares the node.
 func with(h *testbed.Host, name, value string) *testbed.Host {
 	changed := h.In(h.Dir)
-	changed.Host = &scenario.Host{Name: h.Name, Home: h.Home, Program: h.Program, Vars: maps.Clone(h.Vars)}
+	changed.Host = &demo.Host{Name: h.Name, Home: h.Home, Program: h.Program, Vars: maps.Clone(h.Vars)}
 	changed.Vars[name] = value
 	return changed
 }

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 func TestAProgramThatMakesItsOwnPathToASealedProjectCounts(t *testing.T) {

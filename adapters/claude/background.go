@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 // movedFrom returns the id that a conversation had before /background or ← made it a job, or "".

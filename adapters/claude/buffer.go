@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 // ShowsOpenCall implements adapters.Bufferer.

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"agentsync/adapters/internal/jsontree"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // call is a tool call that has no result yet, and so may still fail.
@@ -23,7 +23,7 @@ type call struct {
 	Input string `json:"input,omitempty"`
 }
 
-func (s step) startCall(block jsontree.Value) {
+func (s step) startCall(block storefile.Value) {
 	tool, input := block.Get("name").Str(), block.Get("input")
 	c := call{ID: block.Get("id").Str(), Tool: tool, Polls: polledTask(tool, input)}
 	cwd := cmp.Or(recorded.Path("", s.cwd), s.Thread.Cwd)
@@ -64,14 +64,14 @@ func (c call) String() string {
 	}
 }
 
-func commandLine(tool string, input jsontree.Value) string {
+func commandLine(tool string, input storefile.Value) string {
 	if tool != "Bash" && tool != "PowerShell" {
 		return ""
 	}
 	return input.Get("command").Str()
 }
 
-func (s step) finishCall(result jsontree.Value) {
+func (s step) finishCall(result storefile.Value) {
 	id := result.Get("tool_use_id").Str()
 	var c call
 	if i := slices.IndexFunc(s.Calls, func(c call) bool { return c.ID == id }); i >= 0 {
@@ -111,13 +111,13 @@ func (s step) finishOwnCall(c call) {
 	case "AskUserQuestion":
 		s.answers()
 	case planApproval:
-		s.addPlan(cmp.Or(s.toolResult.Get("plan").Str(), jsontree.Of(c.Input).Get("plan").Str()))
+		s.addPlan(cmp.Or(s.toolResult.Get("plan").Str(), storefile.TreeOf(c.Input).Get("plan").Str()))
 	case "EnterWorktree":
 		s.Thread.MovedTo = cmp.Or(recorded.Path("", s.toolResult.Get("worktreePath").Str()), s.Thread.MovedTo)
 	case "ExitWorktree":
 		s.Thread.MovedTo = cmp.Or(recorded.Path("", s.toolResult.Get("originalCwd").Str()), s.Thread.Cwd)
 	default:
-		s.Tasks = replan(s.Tasks, c.Tool, jsontree.Of(c.Input), s.toolResult)
+		s.Tasks = replan(s.Tasks, c.Tool, storefile.TreeOf(c.Input), s.toolResult)
 	}
 }
 

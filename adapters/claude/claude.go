@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/readonly"
 )
 
 const name = "claude"
@@ -56,7 +56,7 @@ func (a adapter) Claim(path string) (string, bool) {
 
 func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
 	t := transcript{fileName: strings.TrimSuffix(filepath.Base(source), ".jsonl"), sink: sink, exists: a.exists}
-	parser := jsonl.Parser[state]{Value: t.take, Skip: isBulk, Flush: t.flush, Barren: barren}
+	parser := storefile.LineParser[state]{Value: t.take, Skip: isBulk, Flush: t.flush, Barren: barren}
 	return parser.Read(ctx, source, cursor, sink)
 }
 

@@ -5,10 +5,10 @@ import (
 	"regexp"
 	"strings"
 
-	"agentsync/adapters/internal/jsontree"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/shell"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/shell"
 )
 
 // backgrounded matches the result of a command that the model, the person or a timeout sent to the background.
@@ -44,7 +44,7 @@ func (s step) addCommand(command model.Command) {
 }
 
 // polledTask returns the task whose output a call asks for, if it is such a call.
-func polledTask(tool string, input jsontree.Value) string {
+func polledTask(tool string, input storefile.Value) string {
 	if tool != "TaskOutput" && tool != "BashOutput" {
 		return ""
 	}

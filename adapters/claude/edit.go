@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"strings"
 
-	"agentsync/adapters/internal/jsontree"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // proposedEdit reads the input of an edit tool, from a transcript or a hook.
 // Only the result can say whether a Write created its file.
-func proposedEdit(tool string, input jsontree.Value, cwd string) (model.Edit, bool) {
+func proposedEdit(tool string, input storefile.Value, cwd string) (model.Edit, bool) {
 	edit := model.Edit{Op: model.OpModify}
 	switch tool {
 	case "Edit":
@@ -33,13 +33,13 @@ func proposedEdit(tool string, input jsontree.Value, cwd string) (model.Edit, bo
 	return edit, edit.Path != ""
 }
 
-func replacement(input jsontree.Value) model.Patch {
+func replacement(input storefile.Value) model.Patch {
 	return model.Patch{Old: input.Get("old_string").Str(), New: input.Get("new_string").Str(), All: input.Get("replace_all").Bool()}
 }
 
 // completeEdit adds what a successful result knows. Its structuredPatch is not
 // used, because it shows tabs as spaces.
-func completeEdit(edit *model.Edit, result jsontree.Value) {
+func completeEdit(edit *model.Edit, result storefile.Value) {
 	for key, value := range result.Members() {
 		if !value.IsString() {
 			continue

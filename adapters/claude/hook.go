@@ -7,9 +7,9 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/jsontree"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 const (
@@ -27,7 +27,7 @@ func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	if err != nil {
 		return event, err
 	}
-	tool, input := payload.Get("tool_name").Str, jsontree.Of(payload.Get("tool_input").Raw)
+	tool, input := payload.Get("tool_name").Str, storefile.TreeOf(payload.Get("tool_input").Raw)
 	event.Command = withoutApproval(commandLine(tool, input))
 	if tool == "AskUserQuestion" {
 		event.Question = claudehook.Questions(payload.Get("tool_input.questions"))
@@ -64,7 +64,7 @@ func (a adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		}
 		event.Edits = []model.Edit{edit}
 	case call.Event == claudehook.PostToolUse && isEdit:
-		completeEdit(&edit, jsontree.Of(payload.Get("tool_response").Raw))
+		completeEdit(&edit, storefile.TreeOf(payload.Get("tool_response").Raw))
 		event.Edits = []model.Edit{edit}
 	}
 	event.CanAsk = event.CanRefuse && event.Command != "" && canAsk(payload.Get("permission_mode").Str)

@@ -9,7 +9,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/claude"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

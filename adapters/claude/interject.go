@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // These are the ways in which a person puts words in, other than by a prompt.

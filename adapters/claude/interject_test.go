@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

@@ -8,10 +8,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/document"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/proc"
+	"agentsync/internal/readonly"
 )
 
 // process is what sessions/<pid>.json says of a running Claude Code. The .key
@@ -48,7 +48,7 @@ func (a adapter) process(pid int) (process, bool) {
 
 func (a adapter) Probe() map[string]adapters.Liveness {
 	sessions := map[string]adapters.Liveness{}
-	for _, pid := range document.Processes(filepath.Join(a.dir, "sessions")) {
+	for _, pid := range storefile.Processes(filepath.Join(a.dir, "sessions")) {
 		// A session resumed after a kill has two files.
 		if p, ok := a.process(pid); ok && !sessions[p.session].Alive {
 			seen := p.liveness()

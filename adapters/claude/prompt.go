@@ -7,9 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/jsontree"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 const interruption = "[Request interrupted by user"
@@ -100,7 +100,7 @@ func (s step) attached() {
 const planOpening = "Implement the following plan:"
 
 // startRound takes a prompt that was typed between turns.
-func (s step) startRound(content jsontree.Value) {
+func (s step) startRound(content storefile.Value) {
 	text := textOf(content)
 	s.Queue.started(text)
 	s.takeBack()
@@ -180,7 +180,7 @@ func withoutTag(text, start string) string {
 	}
 }
 
-func images(content jsontree.Value) []model.Image {
+func images(content storefile.Value) []model.Image {
 	var found []model.Image
 	for block := range content.Items() {
 		if !block.Get("type").Is("image") {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"agentsync/adapters/internal/jsontree"
 	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/storefile"
 )
 
 // record holds the top-level fields of a line. Its bytes and values last only until the next line.
@@ -27,16 +27,16 @@ type record struct {
 	isSummary, isError bool
 
 	message                message
-	attachment, toolResult jsontree.Value
+	attachment, toolResult storefile.Value
 }
 
 // message holds the fields of a record's message, likewise.
 type message struct {
-	model, stopReason, content jsontree.Value
+	model, stopReason, content storefile.Value
 	tokens                     int // in the context, after this message
 }
 
-func parseMessage(object jsontree.Value) (m message) {
+func parseMessage(object storefile.Value) (m message) {
 	for key, value := range object.Members() {
 		switch string(key) {
 		case "model":
@@ -52,7 +52,7 @@ func parseMessage(object jsontree.Value) (m message) {
 	return m
 }
 
-func countTokens(usage jsontree.Value) (used int) {
+func countTokens(usage storefile.Value) (used int) {
 	for key, value := range usage.Members() {
 		switch string(key) {
 		case "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens":
@@ -63,7 +63,7 @@ func countTokens(usage jsontree.Value) (used int) {
 }
 
 // parse replaces the record by the next. What most lines repeat is not copied again.
-func (r *record) parse(line jsontree.Value) {
+func (r *record) parse(line storefile.Value) {
 	session, cwd, branch := r.session, r.cwd, r.branch
 	*r = record{}
 	for key, value := range line.Members() {
@@ -152,7 +152,7 @@ func isWantedAttachment(kind string) bool {
 }
 
 // textOf joins the text of content, which is a string or a list of blocks.
-func textOf(content jsontree.Value) string {
+func textOf(content storefile.Value) string {
 	if !content.IsArray() {
 		return content.Str()
 	}

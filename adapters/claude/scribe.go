@@ -6,8 +6,8 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 type object = map[string]any

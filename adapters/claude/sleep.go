@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/proc"
+	"agentsync/internal/proc"
 )
 
 // serverStartup is how long after a session's start its MCP servers may begin.

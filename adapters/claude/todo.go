@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"agentsync/adapters/internal/jsontree"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // task is an item of the plan. The plan is rebuilt from the transcript, which
@@ -20,7 +20,7 @@ func isPlanningTool(tool string) bool {
 }
 
 // replan applies a successful call of a planning tool.
-func replan(tasks []task, tool string, input, result jsontree.Value) []task {
+func replan(tasks []task, tool string, input, result storefile.Value) []task {
 	switch tool {
 	case "TodoWrite":
 		tasks = []task{}

@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
-	"agentsync/adapters/internal/jsontree"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 const (
@@ -40,9 +39,9 @@ type state struct {
 	// Inherited is true within a round that a fork copied from its parent.
 	Inherited bool `json:"inherited,omitempty"`
 	// Answered is true once the model has spoken in this very session.
-	Answered   bool          `json:"answered,omitempty"`
-	Understood bool          `json:"understood,omitempty"` // a user record was readable
-	Unknown    jsonl.Unknown `json:"unknown,omitempty"`
+	Answered   bool                  `json:"answered,omitempty"`
+	Understood bool                  `json:"understood,omitempty"` // a user record was readable
+	Unknown    storefile.UnknownLine `json:"unknown,omitempty"`
 }
 
 // transcript turns the records of one file into entries.
@@ -61,7 +60,7 @@ type step struct {
 	thread model.ThreadID
 }
 
-func (t *transcript) take(s *state, line jsontree.Value) error {
+func (t *transcript) take(s *state, line storefile.Value) error {
 	r := &t.record
 	r.parse(line)
 	switch string(r.kind) {
@@ -178,7 +177,7 @@ func (s step) addIfInjected(text string) {
 }
 
 // addIfMarked is addIfInjected without the cost of decoding content that lacks the marker.
-func (s step) addIfMarked(content jsontree.Value) {
+func (s step) addIfMarked(content storefile.Value) {
 	if bytes.Contains(content.Raw(), []byte(model.Marker)) {
 		s.addIfInjected(textOf(content))
 	}

@@ -5,7 +5,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/storefile"
 )
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
@@ -15,7 +15,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Program:  name,
 		Alerts:   "after each tool call, at a prompt and as a turn ends",
 		Wakes:    true,
-		HooksOff: document.Setting(a.userSettings(), "disableAllHooks", true),
+		HooksOff: storefile.Setting(a.userSettings(), "disableAllHooks", true),
 		Settings: append([]adapters.Setting{{
 			Purpose: adapters.PurposeServer, File: servers, Form: adapters.FormMember, Key: []string{"mcpServers", adapters.ServerName},
 			Value: map[string]any{"type": "stdio", "command": target.Binary, "args": []string{"mcp"}, "env": target.Vars},
@@ -59,7 +59,7 @@ func (a adapter) settingsFiles(project string) (servers, settings, rules string)
 func (a adapter) userSettings() string { return filepath.Join(a.dir, "settings.json") }
 
 func (a adapter) Plugin() adapters.Plugin {
-	enabled := document.Settings(a.userSettings()).Get("enabledPlugins").Map()[adapters.PluginID].Bool()
+	enabled := storefile.Settings(a.userSettings()).Get("enabledPlugins").Map()[adapters.PluginID].Bool()
 	const folder = ".claude-plugin"
 	return adapters.Plugin{Folder: folder, Marketplace: folder + "/marketplace.json", Root: "${CLAUDE_PLUGIN_ROOT}", Enabled: enabled}
 }

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/storefile"
 )
 
 const (
@@ -83,7 +83,7 @@ func (adapter) Read(_ context.Context, source string, cursor []byte, sink adapte
 	if filepath.Base(source) == historyFile {
 		read = readTask
 	}
-	var c document.Conversation
+	var c storefile.Conversation
 	if err := read(source, &c); err != nil {
 		return adapters.Progress{}, err
 	}

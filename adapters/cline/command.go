@@ -8,9 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 var (
@@ -20,7 +19,7 @@ var (
 )
 
 // finishCommands adds the commands of a call. Those of run_commands each have a result of their own.
-func (c call) finishCommands(b *entries.Builder, result string, isError bool) {
+func (c call) finishCommands(b *recorded.Builder, result string, isError bool) {
 	commands := c.commands()
 	var each []gjson.Result
 	if c.tool == "run_commands" {

@@ -8,15 +8,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/document"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // conversation reads the messages that went to and from the model.
 type conversation struct {
-	*document.Conversation
+	*storefile.Conversation
 	screen screen
 	// plainPrompts is true where the person's words need not be in a tag.
 	plainPrompts bool
@@ -26,12 +25,12 @@ type conversation struct {
 
 func (c *conversation) read(messages []gjson.Result) {
 	for _, message := range messages {
-		if at := entries.Millis(message.Get("ts").Int()); !at.IsZero() {
+		if at := recorded.Millis(message.Get("ts").Int()); !at.IsZero() {
 			c.now = at
 		} else if message.Get("role").Str == "user" && len(c.screen.requests) > 0 {
 			c.now, c.screen.requests = c.screen.requests[0], c.screen.requests[1:]
 		}
-		b := &entries.Builder{Dir: c.Thread.Cwd, Time: c.now}
+		b := &recorded.Builder{Dir: c.Thread.Cwd, Time: c.now}
 		switch content := message.Get("content"); {
 		case message.Get("isSummary").Bool():
 			b.Compaction(textOf(content))
@@ -49,7 +48,7 @@ func (c *conversation) read(messages []gjson.Result) {
 		c.Messages = append(c.Messages, b.List)
 	}
 	if len(c.screen.prompts) > 0 { // typed, but not yet sent
-		var b entries.Builder
+		var b recorded.Builder
 		c.addPrompts(&b, c.screen.prompts...)
 		c.Messages = append(c.Messages, b.List)
 	}
@@ -78,7 +77,7 @@ func resultText(result gjson.Result) string {
 	return strings.Join(texts, "\n")
 }
 
-func (c *conversation) addPrompts(b *entries.Builder, prompts ...prompt) {
+func (c *conversation) addPrompts(b *recorded.Builder, prompts ...prompt) {
 	for _, p := range prompts {
 		if c.Thread.ID.Subagent == "" { // a subagent's task is written by a model
 			b.Time = cmp.Or(p.at, c.now)
@@ -87,7 +86,7 @@ func (c *conversation) addPrompts(b *entries.Builder, prompts ...prompt) {
 	}
 }
 
-func (c *conversation) prompts(b *entries.Builder, content gjson.Result) {
+func (c *conversation) prompts(b *recorded.Builder, content gjson.Result) {
 	var images []model.Image
 	for _, block := range content.Get(`#(type=="image")#`).Array() {
 		mediaType := cmp.Or(block.Get("source.media_type").Str, block.Get("mediaType").Str)
@@ -124,7 +123,7 @@ func withoutInputTag(text string) string {
 	return recorded.WithoutElements(text, "environment_details")
 }
 
-func (c *conversation) assistant(b *entries.Builder, content gjson.Result) {
+func (c *conversation) assistant(b *recorded.Builder, content gjson.Result) {
 	c.open = nil
 	text := recorded.WithoutElements(textOf(content), "thinking")
 	for _, block := range content.Get(`#(type=="tool_use")#`).Array() {
@@ -158,7 +157,7 @@ func (c *conversation) assistant(b *entries.Builder, content gjson.Result) {
 	}
 }
 
-func (c *conversation) results(b *entries.Builder, content gjson.Result) {
+func (c *conversation) results(b *recorded.Builder, content gjson.Result) {
 	byID := map[string]gjson.Result{}
 	for _, result := range content.Get(`#(type=="tool_result")#`).Array() {
 		byID[result.Get("tool_use_id").Str] = result

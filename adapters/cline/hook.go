@@ -9,9 +9,8 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/text"
+	"agentsync/internal/text"
 )
 
 const (
@@ -106,7 +105,7 @@ func describeTool(event *adapters.HookEvent, use gjson.Result, withEdits bool) {
 		event.Command, event.CommandDir = strings.Join(lines, "\n"), commands[0].Cwd
 	}
 	if withEdits {
-		event.Edits = entries.Resolve(event.Cwd, event.CallID, c.edits(event.Cwd)...)
+		event.Edits = recorded.ResolveEdits(event.Cwd, event.CallID, c.edits(event.Cwd)...)
 	}
 }
 

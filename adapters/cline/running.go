@@ -10,9 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/document"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/readonly"
 )
 
 const (
@@ -65,7 +65,7 @@ func (a adapter) runningSince(since time.Time, workspace string) (running []runn
 		if info, err := readonly.Stat(path); err != nil || info.ModTime().Before(since) {
 			continue
 		}
-		manifest, _ := document.Read(path)
+		manifest, _ := storefile.ReadDocument(path)
 		root := cmp.Or(manifest.Get("workspace_root").Str, manifest.Get("cwd").Str)
 		if manifest.Get("status").Str == "running" && recorded.Path("", root) == recorded.Path("", workspace) {
 			running = append(running, runningSession{folder.Name(), recorded.Time(manifest.Get("started_at").Str)})

@@ -12,10 +12,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/document"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // A task can be carried over into the command-line program's store, which is then the newer.
@@ -27,7 +26,7 @@ const (
 // readList returns the array at key, "@this" for the whole file. A file that is
 // not there yet is empty, as a conversation's files appear one by one.
 func readList(path, key string) (file gjson.Result, list []gjson.Result, err error) {
-	file, err = document.Read(path)
+	file, err = storefile.ReadDocument(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return file, nil, nil
@@ -37,13 +36,13 @@ func readList(path, key string) (file gjson.Result, list []gjson.Result, err err
 	return file, file.Get(key).Array(), err
 }
 
-func readSession(source string, c *document.Conversation) error {
+func readSession(source string, c *storefile.Conversation) error {
 	file, messages, err := readList(source, "messages")
 	if err != nil {
 		return err
 	}
 	folder := filepath.Dir(source)
-	manifest, _ := document.Read(filepath.Join(folder, filepath.Base(folder)+".json")) // it only describes
+	manifest, _ := storefile.ReadDocument(filepath.Join(folder, filepath.Base(folder)+".json")) // it only describes
 	c.Thread = model.Thread{
 		ID: model.ThreadID{Session: filepath.Base(folder)}, Rank: rankSession,
 		Cwd:     recorded.Path("", cmp.Or(manifest.Get("cwd").Str, manifest.Get("workspace_root").Str)),
@@ -62,7 +61,7 @@ func readSession(source string, c *document.Conversation) error {
 	return nil
 }
 
-func readTask(source string, c *document.Conversation) error {
+func readTask(source string, c *storefile.Conversation) error {
 	folder := filepath.Dir(source)
 	_, messages, err := readList(source, "@this")
 	if err != nil {
@@ -72,7 +71,7 @@ func readTask(source string, c *document.Conversation) error {
 	if err != nil {
 		return err
 	}
-	item, _ := document.Read(filepath.Join(folder, taskItemFile)) // only the fork writes it
+	item, _ := storefile.ReadDocument(filepath.Join(folder, taskItemFile)) // only the fork writes it
 	id := filepath.Base(folder)
 	c.Thread = model.Thread{ID: model.ThreadID{Session: id}, Rank: rankTask, Cwd: recorded.Path("", item.Get("workspace").Str)}
 	if c.Thread.Cwd == "" {
@@ -82,9 +81,9 @@ func readTask(source string, c *document.Conversation) error {
 		c.Thread.ID = model.ThreadID{Session: root, Subagent: id}
 	}
 	created, _ := strconv.ParseInt(id, 10, 64) // Cline names a task after its time
-	(&conversation{Conversation: c, screen: readScreen(shown), now: entries.Millis(created)}).read(messages)
+	(&conversation{Conversation: c, screen: readScreen(shown), now: recorded.Millis(created)}).read(messages)
 	if len(shown) > 0 {
-		c.Thread.Updated = entries.Millis(shown[len(shown)-1].Get("ts").Int())
+		c.Thread.Updated = recorded.Millis(shown[len(shown)-1].Get("ts").Int())
 	}
 	return nil
 }
@@ -101,7 +100,7 @@ func taskDirectory(folder string, messages []gjson.Result) string {
 			}
 		}
 	}
-	history, _ := document.Read(filepath.Join(folder, "..", "..", "state", "taskHistory.json"))
+	history, _ := storefile.ReadDocument(filepath.Join(folder, "..", "..", "state", "taskHistory.json"))
 	for _, task := range history.Array() {
 		if task.Get("id").String() == filepath.Base(folder) {
 			return recorded.Path("", task.Get("cwdOnTaskInitialization").Str)
@@ -127,7 +126,7 @@ type prompt struct {
 func readScreen(shown []gjson.Result) screen {
 	s := screen{exists: len(shown) > 0}
 	for i, message := range shown {
-		at := entries.Millis(message.Get("ts").Int())
+		at := recorded.Millis(message.Get("ts").Int())
 		switch said := message.Get("say").Str; {
 		case message.Get("partial").Bool():
 		case said == "api_req_started":

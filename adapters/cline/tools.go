@@ -8,10 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/patch"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // call is one use of a tool, with its arguments as JSON or as tags in a reply.
@@ -115,7 +113,7 @@ func (c call) edits(dir string) []model.Edit {
 	edit := model.Edit{Path: c.path(), Op: model.OpModify}
 	switch before, after := c.arg("old_text", "old_string", "search"), c.arg("new_text", "new_string", "replace"); c.tool {
 	case "apply_patch":
-		return patch.Envelope(cmp.Or(c.arg("input", "patch"), c.input.Str), dir)
+		return recorded.PatchEnvelope(cmp.Or(c.arg("input", "patch"), c.input.Str), dir)
 	case "write_to_file":
 		edit.After = new(c.arg("content"))
 		if c.tags != "" {
@@ -164,7 +162,7 @@ func searchAndReplace(diff string) []model.Patch {
 }
 
 // finish adds what a call did, going by its result.
-func (c call) finish(b *entries.Builder, result string, isError bool) {
+func (c call) finish(b *recorded.Builder, result string, isError bool) {
 	// What follows the verdict is the file or the output, and can say anything.
 	verdict, _, _ := strings.Cut(result, "<final_file_content")
 	verdict = verdict[:min(len(verdict), 600)]

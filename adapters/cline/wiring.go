@@ -6,8 +6,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/mcpjson"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 // toolTimeoutSeconds is the most that Roo Code accepts. Without it, a call ends after a minute.
@@ -84,8 +83,8 @@ func (a adapter) servers(target adapters.Target) []adapters.Setting {
 			file = "mcp_settings.json"
 		}
 		if storage == a.data || exists(storage) {
-			server := mcpjson.Setting(filepath.Join(storage, "settings", file), target, nil)
-			settings = append(settings, mcpjson.WithTimeout(server, toolTimeoutSeconds))
+			server := adapters.MCPSetting(filepath.Join(storage, "settings", file), target, nil)
+			settings = append(settings, adapters.MCPSettingWithTimeout(server, toolTimeoutSeconds))
 		}
 	}
 	return settings

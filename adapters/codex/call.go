@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // call is a tool call whose outcome only its output may tell.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/proc"
+	"agentsync/internal/readonly"
 )
 
 // After /clear, Codex keeps the old conversation loaded for a while, and names it nowhere.

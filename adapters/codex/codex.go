@@ -12,8 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 const name = "codex"
@@ -54,12 +54,12 @@ func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink ad
 		return titleParser(sink).Read(ctx, source, cursor, sink)
 	}
 	r := a.rollout(ctx, source, sink)
-	parser := jsonl.Parser[state]{Record: r.take, Skip: isBulk, Flush: r.flush, Barren: barren}
+	parser := storefile.LineParser[state]{Record: r.take, Skip: isBulk, Flush: r.flush, Barren: barren}
 	return parser.Read(ctx, source, cursor, sink)
 }
 
-func titleParser(sink adapters.Sink) jsonl.Parser[struct{}] {
-	return jsonl.Parser[struct{}]{Record: func(_ *struct{}, record gjson.Result) error {
+func titleParser(sink adapters.Sink) storefile.LineParser[struct{}] {
+	return storefile.LineParser[struct{}]{Record: func(_ *struct{}, record gjson.Result) error {
 		if id, title := record.Get("id").Str, record.Get("thread_name").Str; id != "" && title != "" {
 			sink.Annotate(id, model.Annotation{Title: title})
 		}

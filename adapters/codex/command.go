@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // result is what a shell tool says of a process.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

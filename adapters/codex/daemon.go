@@ -12,7 +12,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/base/version"
+	"agentsync/internal/self"
 )
 
 // errNoDaemon is for a conversation whose terminal or editor runs it alone, where no other process can reach it.
@@ -43,7 +43,7 @@ func (a adapter) dialDaemon(ctx context.Context) (*daemon, error) {
 	conn.SetReadLimit(longestAnswer)
 	d := &daemon{conn: conn}
 	_, err = d.call(ctx, "initialize", object{
-		"clientInfo":   object{"name": "agentsync", "version": version.Current},
+		"clientInfo":   object{"name": "agentsync", "version": self.Version},
 		"capabilities": object{"experimentalApi": true}, // for the queue
 	})
 	if err == nil {

@@ -7,9 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/patch"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // patchApplied is in the output of every patch that succeeded.
@@ -39,7 +38,7 @@ func changedFiles(changes gjson.Result, cwd string) []model.Edit {
 				edit.Before = new(content.Str)
 			}
 		default:
-			edit.Patches = patch.Unified(change.Get("unified_diff").Str)
+			edit.Patches = recorded.UnifiedDiff(change.Get("unified_diff").Str)
 			if to := recorded.Path(cwd, change.Get("move_path").Str); to != "" && to != edit.Path {
 				edit.Op, edit.From, edit.Path = model.OpRename, edit.Path, to
 			}
@@ -64,5 +63,5 @@ func proposedEdits(text, cwd string) []model.Edit {
 	if command = strings.TrimSpace(command); command != "" && !strings.HasPrefix(command, "apply_patch") {
 		return nil
 	}
-	return patch.Envelope(text, cwd)
+	return recorded.PatchEnvelope(text, cwd)
 }

@@ -7,9 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // event reads what happened, in the legacy dialect or the paginated one.
@@ -83,7 +82,7 @@ func (s step) executed(item gjson.Result) {
 	command := model.Command{
 		CallID: item.Get("id").Str,
 		Line:   commandLine(item.Get("command")),
-		Began:  entries.Millis(s.payload.Get("started_at_ms").Int()),
+		Began:  recorded.Millis(s.payload.Get("started_at_ms").Int()),
 		Cwd:    cmp.Or(recorded.Path(s.Cwd, item.Get("cwd").Str), s.Cwd),
 	}
 	if command.Line == "" {
@@ -111,7 +110,7 @@ func (s step) noteLimits(limits gjson.Result) {
 	}
 	s.Resets = time.Time{}
 	for _, window := range []gjson.Result{limits.Get("primary"), limits.Get("secondary")} {
-		resets := entries.Millis(window.Get("resets_at").Int() * 1000)
+		resets := recorded.Millis(window.Get("resets_at").Int() * 1000)
 		if window.Get("used_percent").Float() >= 100 && resets.After(s.Resets) {
 			s.Resets = resets
 		}

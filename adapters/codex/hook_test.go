@@ -6,7 +6,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/codex"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // These start the texts that Codex sends under the role "user".

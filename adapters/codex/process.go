@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/proc"
+	"agentsync/internal/readonly"
 )
 
 const lockFolder = "thread-writer-locks"

@@ -9,9 +9,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // Older versions record a rewind as an event. Newer ones go on in a second file,
@@ -94,7 +94,7 @@ func (a adapter) rollout(ctx context.Context, path string, sink adapters.Sink) r
 }
 
 func (r rollout) readInto(ctx context.Context, s *state) (err error) {
-	parser := jsonl.Parser[struct{}]{Skip: isBulk, Record: func(_ *struct{}, line gjson.Result) error { return r.take(s, line) }}
+	parser := storefile.LineParser[struct{}]{Skip: isBulk, Record: func(_ *struct{}, line gjson.Result) error { return r.take(s, line) }}
 	for progress := (adapters.Progress{More: true}); progress.More && err == nil; {
 		progress, err = parser.Read(ctx, r.path, progress.Cursor, silent{r.sink})
 	}

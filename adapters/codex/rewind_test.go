@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"agentsync/adapters/codex"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

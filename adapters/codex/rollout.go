@@ -9,10 +9,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/repo"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/git"
+	"agentsync/internal/model"
 )
 
 // state is what is remembered of a rollout between reads.
@@ -48,9 +48,9 @@ type state struct {
 	Proposal  string    `json:"proposal,omitempty"` // a plan that awaits the person's word
 	Resets    time.Time `json:"resets,omitzero"`    // when the usage limit that is reached lifts
 
-	Prompted bool          `json:"prompted,omitempty"`
-	Replied  bool          `json:"replied,omitempty"`
-	Unknown  jsonl.Unknown `json:"unknown,omitempty"`
+	Prompted bool                  `json:"prompted,omitempty"`
+	Replied  bool                  `json:"replied,omitempty"`
+	Unknown  storefile.UnknownLine `json:"unknown,omitempty"`
 }
 
 // rollout turns the records of one file into entries.
@@ -90,7 +90,7 @@ func (r rollout) take(st *state, line gjson.Result) error {
 	switch s.kind {
 	case "session_meta":
 		s.Thread.Branch = cmp.Or(s.payload.Get("git.branch").Str, s.Thread.Branch)
-		s.Thread.Remote = cmp.Or(repo.NormaliseRemote(s.payload.Get("git.repository_url").Str), s.Thread.Remote)
+		s.Thread.Remote = cmp.Or(git.NormaliseRemote(s.payload.Get("git.repository_url").Str), s.Thread.Remote)
 	case "turn_context":
 		s.moveTo(s.payload.Get("cwd").Str)
 	case "event_msg":

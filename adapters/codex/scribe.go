@@ -8,8 +8,8 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/internal/base/linediff"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 type object = map[string]any
@@ -67,13 +67,13 @@ func (adapter) Records(_, cwd string, entry model.Entry) []any {
 // diffOf words an edit with a line of context, as a rollout or as a patch does.
 func diffOf(edit model.Edit, numbered bool) string {
 	var out strings.Builder
-	before, after := linediff.Split(*edit.Before), linediff.Split(*edit.After)
+	before, after := text.SplitLines(*edit.Before), text.SplitLines(*edit.After)
 	write := func(mark string, lines []string) {
 		for _, line := range lines {
 			out.WriteString(mark + strings.TrimSuffix(line, "\n") + "\n")
 		}
 	}
-	for _, h := range linediff.Diff(before, after) {
+	for _, h := range text.Diff(before, after) {
 		above := min(h.OldStart, 1)
 		if numbered {
 			fmt.Fprintf(

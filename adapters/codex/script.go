@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // script is a call of the tool exec, whose JavaScript calls the shell tools. A rollout that is

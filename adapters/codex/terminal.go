@@ -13,9 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/readonly"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/internal/proc"
+	"agentsync/internal/readonly"
 )
 
 // Codex holds a conversation for a minute after its terminal has left it or quit, and runs no hook until then.
@@ -161,7 +160,7 @@ func (a adapter) loggedTerminals(opened time.Time) (pids []int) {
 	ctx, cancel := context.WithTimeout(context.Background(), logTimeout)
 	defer cancel()
 	for _, log := range readonly.Glob(a.dir, "logs_*.sqlite") {
-		rows, _ := sqlite.Read(ctx, log, func(db *sqlite.DB) ([]sqlite.Row, error) { // the next probe tries again
+		rows, _ := readonly.ReadDB(ctx, log, func(db *readonly.DB) ([]readonly.Row, error) { // the next probe tries again
 			return db.Rows(query, opened.UnixNano(), opened.Add(connectsWithin).UnixNano())
 		})
 		for _, row := range rows {

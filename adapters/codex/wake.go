@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/storefile"
 )
 
 func (adapter) Wake(session, text string) []string {
@@ -51,7 +51,7 @@ func (a adapter) IsOneShot(ctx context.Context, session string) (oneShot bool) {
 	if len(rollouts) == 0 {
 		return false
 	}
-	parser := jsonl.Parser[struct{}]{
+	parser := storefile.LineParser[struct{}]{
 		Skip: func(line []byte) bool { return !bytes.Contains(line, []byte(turnStart)) },
 		Record: func(_ *struct{}, record gjson.Result) error {
 			if payload := record.Get("payload"); payload.Get("type").Str == turnStart {

@@ -7,7 +7,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {

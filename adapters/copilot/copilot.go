@@ -12,9 +12,9 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/eventlog"
-	"agentsync/adapters/internal/patch"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 const (
@@ -50,7 +50,7 @@ func (a adapter) sessions() string { return filepath.Join(a.dir, "session-state"
 func (a adapter) Roots() []adapters.Root { return []adapters.Root{{Path: a.sessions(), Depth: 2}} }
 
 func (a adapter) Claim(path string) (string, bool) {
-	path = sqlite.MainFile(path)
+	path = readonly.MainDBFile(path)
 	folder, file := filepath.Dir(path), filepath.Base(path)
 	if folder == a.sessions() {
 		return path, filepath.Ext(file) == ".jsonl" // before sessions had folders
@@ -95,7 +95,7 @@ func interpret(tool string, args gjson.Result, dir string) eventlog.Action {
 		change := model.Patch{Old: args.Get("old_str").Str, New: args.Get("new_str").Str}
 		return eventlog.Action{Edits: []model.Edit{{Path: path, Op: model.OpModify, Patches: []model.Patch{change}}}}
 	case "apply_patch":
-		return eventlog.Action{Edits: patch.Envelope(cmp.Or(args.Str, args.Get("input").Str), dir)}
+		return eventlog.Action{Edits: recorded.PatchEnvelope(cmp.Or(args.Str, args.Get("input").Str), dir)}
 	}
 	return eventlog.Action{}
 }

@@ -9,11 +9,11 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/eventlog"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
-	"agentsync/internal/base/text"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
+	"agentsync/internal/text"
 )
 
 const (
@@ -101,7 +101,7 @@ func describeTool(event *adapters.HookEvent, when string, payload gjson.Result) 
 		event.Phase, event.CanRefuse = adapters.PhaseBeforeTool, true
 	}
 	if when == eventBeforeTool || payload.Get("toolResult.resultType").Str == "success" {
-		event.Edits = entries.Resolve(event.Cwd, event.CallID, action.Edits...)
+		event.Edits = recorded.ResolveEdits(event.Cwd, event.CallID, action.Edits...)
 	}
 }
 

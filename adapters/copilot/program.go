@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/proc"
+	"agentsync/internal/readonly"
 )
 
 // maxOpen is how long a session can stay open and still be probed. It spares

@@ -8,9 +8,8 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 func readWorkspace(path, session string, sink adapters.Sink) error {
@@ -60,7 +59,7 @@ func yamlScalar(text, key string) string {
 
 // readTodos reads the table that the agent keeps its plan in, once it has one.
 func readTodos(ctx context.Context, path, session string, sink adapters.Sink) error {
-	rows, err := sqlite.Read(ctx, path, func(db *sqlite.DB) ([]sqlite.Row, error) {
+	rows, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) ([]readonly.Row, error) {
 		columns, err := db.Columns("todos")
 		if err != nil || !columns["title"] || !columns["status"] {
 			return nil, err

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/document"
+	"agentsync/adapters/internal/storefile"
 )
 
 //go:embed extension.mjs
@@ -24,7 +24,7 @@ func (a adapter) addWaking(wiring *adapters.Wiring, target adapters.Target) {
 		Purpose: adapters.PurposePlugin, File: filepath.Join(a.dir, "extensions", adapters.ServerName, "extension.mjs"),
 		Form: adapters.FormFile, Value: strings.Replace(extension, defaultSettings, string(own), 1),
 	})
-	settings := document.Settings(filepath.Join(a.dir, "settings.json"))
+	settings := storefile.Settings(filepath.Join(a.dir, "settings.json"))
 	if wiring.Wakes = settings.Get("experimental").Bool(); !wiring.Wakes {
 		wiring.Remaining = append(wiring.Remaining, "To let messages wake Copilot CLI, type `/settings experimental on` in it.")
 	}

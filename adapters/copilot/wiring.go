@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/mcpjson"
 )
 
 const hookTimeoutSeconds = 10
@@ -21,7 +20,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Program: name,
 		Alerts:  "after each tool call, at a prompt and as a turn ends",
 		Settings: []adapters.Setting{
-			mcpjson.Setting(servers, target, map[string]any{"type": "local", "tools": []string{"*"}}),
+			adapters.MCPSetting(servers, target, map[string]any{"type": "local", "tools": []string{"*"}}),
 			{
 				Purpose: adapters.PurposeRules,
 				File:    filepath.Join(dir, "copilot-instructions.md"),

@@ -10,8 +10,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/cursor"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite/sqlitetest"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 
@@ -33,9 +32,9 @@ var transcriptFiles = map[string]string{
 }
 
 // writeChat writes a CLI store in the folder of the project /shop.
-func writeChat(t testing.TB, home, id string, messages ...string) *sqlitetest.Owner {
+func writeChat(t testing.TB, home, id string, messages ...string) *adaptertest.Owner {
 	key := cursor.New(adapters.Env{}).(adapters.Locator).Keys("/shop")[1]
-	store := sqlitetest.Open(t, filepath.Join(home, ".cursor/chats", key, id, "store.db"),
+	store := adaptertest.Open(t, filepath.Join(home, ".cursor/chats", key, id, "store.db"),
 		`CREATE TABLE blobs (id TEXT PRIMARY KEY, data BLOB); CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT)`)
 	root := []byte{0x10, 0x96, 0x01} // a field of another kind
 	for _, message := range messages {

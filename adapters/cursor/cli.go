@@ -13,12 +13,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 const cliFile = "store.db"
@@ -26,7 +24,7 @@ const cliFile = "store.db"
 // chat is one read of a store.db, in which cursor-agent keeps one session as
 // blobs that are named by their hashes.
 type chat struct {
-	*sqlite.DB
+	*readonly.DB
 	thread model.Thread
 	ids    []string // of the messages, in order
 }
@@ -43,12 +41,12 @@ func (a *adapter) readCLI(ctx context.Context, path string, cursor []byte, sink 
 			thread.Updated = info.ModTime().UTC()
 		}
 	}
-	book, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (*ledger.Ledger, error) {
-		c, book := chat{DB: db, thread: thread}, ledger.Open(cursor)
+	book, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*storefile.Rows, error) {
+		c, book := chat{DB: db, thread: thread}, storefile.OpenRows(cursor)
 		if err := c.open(); err != nil {
 			return nil, err
 		}
-		book.Update(thread.ID.Session, strings.Join(c.ids, ""), &c.thread, ledger.Messages{Stamps: c.ids, Load: c.load})
+		book.Update(thread.ID.Session, strings.Join(c.ids, ""), &c.thread, storefile.Messages{Stamps: c.ids, Load: c.load})
 		return book, nil
 	})
 	if err != nil {
@@ -73,7 +71,7 @@ func (c *chat) open() error {
 		return errors.New("its description is not in hexadecimal; the format may have changed")
 	}
 	meta := gjson.ParseBytes(decoded)
-	c.thread.Started = entries.Millis(meta.Get("createdAt").Int())
+	c.thread.Started = recorded.Millis(meta.Get("createdAt").Int())
 	if title := meta.Get("name").Str; title != "New Agent" {
 		c.thread.Title = title
 	}
@@ -111,7 +109,7 @@ func (c *chat) message(i int) (gjson.Result, error) {
 
 func (c *chat) load(i int) ([]model.Entry, error) {
 	message, err := c.message(i)
-	b := entries.Builder{Dir: c.thread.Cwd}
+	b := recorded.Builder{Dir: c.thread.Cwd}
 	switch body := message.Get("content"); message.Get("role").Str {
 	case "user":
 		addUserMessage(&b, parseContent(body), true)
@@ -157,7 +155,7 @@ var (
 	exitStatus = regexp.MustCompile(`(?i)^\s*exit code: (-?\d+)`)
 )
 
-func addCLIResult(b *entries.Builder, c call, result gjson.Result) {
+func addCLIResult(b *recorded.Builder, c call, result gjson.Result) {
 	output := cmp.Or(result.Get("result").Str, result.Get("output.value").Str)
 	failed := result.Get("isError").Bool() || failure.MatchString(output)
 	if c.isShell() {

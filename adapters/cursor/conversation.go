@@ -11,11 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 const (
@@ -66,15 +64,15 @@ func (c *conversation) endsTurn(i int) bool {
 	return !c.headers[i].byUser && c.headers[i+1].byUser
 }
 
-func (c *conversation) messages(thread *model.Thread) ledger.Messages {
+func (c *conversation) messages(thread *model.Thread) storefile.Messages {
 	stamps := make([]string, len(c.headers))
 	for i, h := range c.headers {
 		stamps[i] = h.id + h.stamp + strconv.FormatBool(c.endsTurn(i))
 	}
-	return ledger.Messages{Stamps: stamps[c.copied:], Load: func(own int) ([]model.Entry, error) {
+	return storefile.Messages{Stamps: stamps[c.copied:], Load: func(own int) ([]model.Entry, error) {
 		i := c.copied + own
 		fields, err := c.load(i)
-		b := entries.Builder{Dir: thread.Cwd, Time: timeOf(fields)}
+		b := recorded.Builder{Dir: thread.Cwd, Time: timeOf(fields)}
 		if b.Time.After(thread.Updated) {
 			thread.Updated = b.Time
 		}
@@ -87,10 +85,10 @@ func (c *conversation) messages(thread *model.Thread) ledger.Messages {
 }
 
 func timeOf(fields bubble) time.Time {
-	return cmp.Or(recorded.Time(fields["createdAt"].Str), entries.Millis(fields["timingInfo"].Get("clientRpcSendTime").Int()))
+	return cmp.Or(recorded.Time(fields["createdAt"].Str), recorded.Millis(fields["timingInfo"].Get("clientRpcSendTime").Int()))
 }
 
-func (c *conversation) addBubble(b *entries.Builder, fields bubble, byPerson bool) {
+func (c *conversation) addBubble(b *recorded.Builder, fields bubble, byPerson bool) {
 	switch kind := fields["type"].Int(); {
 	case kind == userBubble && byPerson:
 		b.Prompt(fields["text"].Str, bubbleImages(fields)...)
@@ -115,7 +113,7 @@ func bubbleImages(fields bubble) []model.Image {
 			at, ids, images = len(ids), append(ids, id), append(images, model.Image{})
 		}
 		image := &images[at]
-		if path := workspace.Path(item.Get("path")); path != "" {
+		if path := storefile.WorkspacePath(item.Get("path")); path != "" {
 			image.Path, image.MediaType = path, cmp.Or(image.MediaType, recorded.ImageFile(path).MediaType)
 		}
 		if data := byteObject(item.Get("data")); len(data) > 0 {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/internal/readonly"
 )
 
 const name = "cursor"
@@ -62,7 +62,7 @@ func (a *adapter) Roots() []adapters.Root {
 func (a *adapter) workspaceStorage() string { return filepath.Join(a.user, "workspaceStorage") }
 
 func (a *adapter) Claim(path string) (string, bool) {
-	source := sqlite.MainFile(path)
+	source := readonly.MainDBFile(path)
 	if filepath.Base(source) == "meta.json" {
 		source = filepath.Join(filepath.Dir(source), cliFile)
 	}

@@ -9,25 +9,24 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // editor is one read of the global state.vscdb. The file can be gigabytes and
 // holds login tokens, so values are only ever selected by their keys.
 type editor struct {
-	*sqlite.DB
-	book      *ledger.Ledger
+	*readonly.DB
+	book      *storefile.Rows
 	folders   *folderFinder
 	composers map[string]bool // Cursor's word for conversations
 }
 
 func (a *adapter) readEditor(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	book, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (*ledger.Ledger, error) {
-		e := editor{DB: db, book: ledger.Open(cursor), folders: a.newFolderFinder(ctx, db), composers: map[string]bool{}}
+	book, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*storefile.Rows, error) {
+		e := editor{DB: db, book: storefile.OpenRows(cursor), folders: a.newFolderFinder(ctx, db), composers: map[string]bool{}}
 		return e.book, e.read()
 	})
 	if err != nil {
@@ -70,7 +69,7 @@ func (e *editor) read() error {
 
 // stamps lists the rows named prefix:ID, newest first, as ID and stamp. A
 // value's length is known without reading the pages that hold it.
-func (e *editor) stamps(prefix string) ([]sqlite.Row, error) {
+func (e *editor) stamps(prefix string) ([]readonly.Row, error) {
 	return e.Rows(`SELECT substr(key, length(?1) + 2), rowid || ' ' || ifnull(octet_length(value), 0)
 		FROM cursorDiskKV WHERE key >= ?1 || ':' AND key < ?1 || ';' ORDER BY +rowid DESC`, prefix)
 }
@@ -116,20 +115,20 @@ func (e *editor) readComposer(id, stamp string) {
 }
 
 // describe fills in a composer's thread, and lists its messages.
-func (e *editor) describe(id string, thread *model.Thread) (ledger.Messages, error) {
+func (e *editor) describe(id string, thread *model.Thread) (storefile.Messages, error) {
 	text, err := e.value("composerData:" + id)
 	if err != nil || text == "" {
-		return ledger.Messages{}, err // a deleted composer leaves a NULL
+		return storefile.Messages{}, err // a deleted composer leaves a NULL
 	}
 	if !recorded.Valid(text) {
-		return ledger.Messages{}, errors.New("its composerData is not valid JSON")
+		return storefile.Messages{}, errors.New("its composerData is not valid JSON")
 	}
 	composer := gjson.Parse(text).Map()
 	if parent := composer["subagentInfo"].Get("parentComposerId").Str; parent != "" && thread.ID.Subagent == "" {
 		thread.ID = model.ThreadID{Session: e.book.ID(parent).Session, Subagent: id}
 	}
 	if thread.ID.Subagent == "" && composer["isSubagent"].Bool() {
-		return ledger.Messages{}, nil // hidden until its parent names it
+		return storefile.Messages{}, nil // hidden until its parent names it
 	}
 	for _, child := range append(composer["subagentComposerIds"].Array(), composer["subComposerIds"].Array()...) {
 		if e.composers[child.Str] {
@@ -137,7 +136,7 @@ func (e *editor) describe(id string, thread *model.Thread) (ledger.Messages, err
 		}
 	}
 	thread.Title = composer["name"].Str
-	thread.Started, thread.Updated = entries.Millis(composer["createdAt"].Int()), entries.Millis(composer["lastUpdatedAt"].Int())
+	thread.Started, thread.Updated = recorded.Millis(composer["createdAt"].Int()), recorded.Millis(composer["lastUpdatedAt"].Int())
 	thread.ContextUsed, thread.ContextWindow = int(composer["contextTokensUsed"].Int()), int(composer["contextTokenLimit"].Int())
 	thread.Todos = []model.Todo{}
 	for _, item := range composer["todos"].Array() {
@@ -145,12 +144,12 @@ func (e *editor) describe(id string, thread *model.Thread) (ledger.Messages, err
 	}
 	talk, err := e.conversation(id, composer)
 	if err != nil || len(talk.headers) == 0 {
-		return ledger.Messages{}, err
+		return storefile.Messages{}, err
 	}
 	thread.Cwd, thread.CwdKey = e.folders.find(id, composer, talk)
 	if thread.ID.Subagent == "" {
 		if err := e.disown(id, talk, thread); err != nil {
-			return ledger.Messages{}, err
+			return storefile.Messages{}, err
 		}
 	}
 	return talk.messages(thread), nil

@@ -9,8 +9,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/cursor"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite/sqlitetest"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 
@@ -23,7 +22,7 @@ const (
 
 // editor plays Cursor's editor, and follows what it writes.
 type editor struct {
-	*sqlitetest.Owner
+	*adaptertest.Owner
 	t       testing.TB
 	home    string
 	adapter adapters.Adapter
@@ -33,7 +32,7 @@ type editor struct {
 func newEditor(t testing.TB) *editor {
 	home := t.TempDir()
 	return &editor{
-		Owner: sqlitetest.Open(t, filepath.Join(home, userDir, "globalStorage/state.vscdb"), schema),
+		Owner: adaptertest.Open(t, filepath.Join(home, userDir, "globalStorage/state.vscdb"), schema),
 		t:     t, home: home, adapter: cursor.New(adaptertest.Env(home)),
 	}
 }
@@ -54,7 +53,7 @@ func (e *editor) compose(id, members string, bubbles ...string) {
 }
 
 func (e *editor) window(id string, key, value string) {
-	sqlitetest.Open(e.t, filepath.Join(e.home, userDir, "workspaceStorage", id, "state.vscdb"), schema).
+	adaptertest.Open(e.t, filepath.Join(e.home, userDir, "workspaceStorage", id, "state.vscdb"), schema).
 		Exec(`INSERT INTO ItemTable VALUES (?, ?)`, key, value)
 }
 

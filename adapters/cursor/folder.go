@@ -11,9 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters/internal/recorded"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/readonly"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/readonly"
 )
 
 // folderFinder works out where composers ran, for one read. Each version of
@@ -21,14 +20,14 @@ import (
 // passed over. The lists are loaded when first needed.
 type folderFinder struct {
 	*adapter
-	db       *sqlite.DB
+	db       *readonly.DB
 	headers  func() map[string]gjson.Result // by composer
 	metadata func() map[string]gjson.Result // by window
 	windowOf func() map[string]string       // by composer
 	slugOf   func() map[string]string       // by composer
 }
 
-func (a *adapter) newFolderFinder(ctx context.Context, db *sqlite.DB) *folderFinder {
+func (a *adapter) newFolderFinder(ctx context.Context, db *readonly.DB) *folderFinder {
 	list := func(key, path, idField string) func() map[string]gjson.Result {
 		return sync.OnceValue(func() map[string]gjson.Result {
 			value, _ := db.Text(`SELECT value FROM ItemTable WHERE key = ?`, key)
@@ -69,10 +68,10 @@ func (f *folderFinder) find(id string, composer map[string]gjson.Result, talk *c
 }
 
 func (f *folderFinder) ofIdentifier(identifier gjson.Result) string {
-	if dir := workspace.Path(identifier.Get("uri")); dir != "" {
+	if dir := storefile.WorkspacePath(identifier.Get("uri")); dir != "" {
 		return folderOf(dir)
 	}
-	return cmp.Or(workspace.FirstFolder(workspace.Path(identifier.Get("configPath"))), f.ofWindow(identifier.Get("id").Str))
+	return cmp.Or(storefile.FirstWorkspaceFolder(storefile.WorkspacePath(identifier.Get("configPath"))), f.ofWindow(identifier.Get("id").Str))
 }
 
 func (f *folderFinder) inHeaderTable(id string) string {
@@ -87,7 +86,7 @@ func (f *folderFinder) ofWindow(id string) string {
 	if id == "" {
 		return ""
 	}
-	if dir := workspace.Folder(filepath.Join(f.workspaceStorage(), filepath.Base(id))); dir != "" {
+	if dir := storefile.WorkspaceFolder(filepath.Join(f.workspaceStorage(), filepath.Base(id))); dir != "" {
 		return dir
 	}
 	return f.ofMetadata(f.metadata()[id])
@@ -98,12 +97,12 @@ func (f *folderFinder) ofMetadata(entry gjson.Result) string {
 	if shown == "~" || strings.HasPrefix(shown, "~/") || strings.HasPrefix(shown, `~\`) {
 		shown = f.home + shown[1:]
 	}
-	return folderOf(cmp.Or(workspace.Path(entry.Get("folderUri")), recorded.Path("", shown)))
+	return folderOf(cmp.Or(storefile.WorkspacePath(entry.Get("folderUri")), recorded.Path("", shown)))
 }
 
 func folderOf(path string) string {
 	if filepath.Ext(path) == ".code-workspace" {
-		return workspace.FirstFolder(path)
+		return storefile.FirstWorkspaceFolder(path)
 	}
 	return path
 }
@@ -116,15 +115,15 @@ func (f *folderFinder) infer(id string, composer map[string]gjson.Result, talk *
 	const bubblesToTry = 20
 	var file string
 	for uri := range composer["originalFileStates"].ForEach {
-		file = cmp.Or(file, workspace.Path(uri))
+		file = cmp.Or(file, storefile.WorkspacePath(uri))
 	}
 	for i := 0; i < min(len(talk.headers), bubblesToTry) && (i == 0 || file == ""); i++ {
 		fields, _ := talk.load(i) // reported when it is read for its entries
-		project := workspace.Path(fields["workspaceProjectDir"])
+		project := storefile.WorkspacePath(fields["workspaceProjectDir"])
 		if match := ownProjectDir.FindStringSubmatch(project); match != nil {
 			project, key = "", slugKey(match[1])
 		}
-		if dir := cmp.Or(workspace.Path(fields["workspaceUris"].Get("0")), project); dir != "" {
+		if dir := cmp.Or(storefile.WorkspacePath(fields["workspaceUris"].Get("0")), project); dir != "" {
 			return dir, ""
 		}
 		if path := editorCall(fields["toolFormerData"].Map()).absolutePath(); !ownProjectDir.MatchString(path) {
@@ -134,7 +133,7 @@ func (f *folderFinder) infer(id string, composer map[string]gjson.Result, talk *
 	if key = cmp.Or(key, f.slugOf()[id]); key != "" {
 		return ancestorWithSlug(file, key), key
 	}
-	return workspace.Enclosing(file), ""
+	return storefile.EnclosingWorkspace(file), ""
 }
 
 // slugKey turns the name of a folder in ~/.cursor/projects into a CwdKey.

@@ -3,7 +3,7 @@ package cursor
 import (
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // disown leaves out the bubbles that a duplicated chat copied. Cursor records no parent, but copies

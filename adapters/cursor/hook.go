@@ -10,8 +10,8 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 const eventMCP = "beforeMCPExecution"

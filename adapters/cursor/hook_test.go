@@ -5,7 +5,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/cursor"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

@@ -9,9 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // content is a message as the model saw it, which is what the transcripts and
@@ -48,7 +47,7 @@ func parseContent(value gjson.Result) content {
 
 // addUserMessage takes the inside of <user_query> for the prompt. Old
 // transcripts have bare prompts, and what Cursor injects starts with a tag.
-func addUserMessage(b *entries.Builder, c content, byPerson bool) {
+func addUserMessage(b *recorded.Builder, c content, byPerson bool) {
 	before, rest, wrapped := strings.Cut(c.text, "<user_query>")
 	typed, after := rest, ""
 	if end := strings.LastIndex(rest, "</user_query>"); end >= 0 {
@@ -67,7 +66,7 @@ func addUserMessage(b *entries.Builder, c content, byPerson bool) {
 	b.Seen(before + after)
 }
 
-func addReply(b *entries.Builder, c content) {
+func addReply(b *recorded.Builder, c content) {
 	b.Reply(strings.ReplaceAll(c.text, "[REDACTED]", ""))
 }
 
@@ -85,7 +84,7 @@ func promptTime(text string) time.Time {
 	}
 	hours, _ := strconv.Atoi(match[2] + match[3]) // absent parts are zero
 	minutes, _ := strconv.Atoi(match[2] + match[4])
-	return entries.Millis(local.Add(-time.Duration(hours)*time.Hour - time.Duration(minutes)*time.Minute).UnixMilli())
+	return recorded.Millis(local.Add(-time.Duration(hours)*time.Hour - time.Duration(minutes)*time.Minute).UnixMilli())
 }
 
 var listedImage = regexp.MustCompile(`(?im)^\s*(?:\d+\.|-)?\s*((?:/|[a-z]:[\\/]).*\.(?:png|jpe?g|gif|webp))\s*$`)

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 const program = "cursor-agent"

@@ -8,10 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/patch"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // call is a use of a tool, in any of the stores or in a hook.
@@ -70,8 +68,8 @@ func (c call) edits(dir string) []model.Edit {
 			}
 		}
 	case "ApplyPatch", "apply_patch":
-		if edits := patch.Envelope(cmp.Or(c.args.Str, c.text("patch", "input")), dir); len(edits) > 0 {
-			return entries.Resolve(dir, c.id, edits...)
+		if edits := recorded.PatchEnvelope(cmp.Or(c.args.Str, c.text("patch", "input")), dir); len(edits) > 0 {
+			return recorded.ResolveEdits(dir, c.id, edits...)
 		}
 	case "Delete", "delete_file":
 		edit.Op = model.OpDelete
@@ -80,11 +78,11 @@ func (c call) edits(dir string) []model.Edit {
 	default:
 		return nil
 	}
-	return entries.Resolve(dir, c.id, edit)
+	return recorded.ResolveEdits(dir, c.id, edit)
 }
 
 // addDone adds a call that is not known to have failed.
-func (c call) addDone(b *entries.Builder) {
+func (c call) addDone(b *recorded.Builder) {
 	switch {
 	case c.isShell():
 		b.Command(c.command())
@@ -102,7 +100,7 @@ func editorCall(data map[string]gjson.Result) call {
 }
 
 // addEditorCall adds a bubble's toolFormerData.
-func addEditorCall(b *entries.Builder, data map[string]gjson.Result, file func(key string) *string) {
+func addEditorCall(b *recorded.Builder, data map[string]gjson.Result, file func(key string) *string) {
 	c, status, result := editorCall(data), data["status"].Str, embedded(data["result"])
 	switch {
 	case c.tool == "" || data["userDecision"].Str == "rejected" || result.Get("rejected").Bool():
@@ -161,11 +159,11 @@ func chunkPatches(chunk gjson.Result) []model.Patch {
 	if !unspacedSign.MatchString(diff) {
 		diff = spacedSign.ReplaceAllString(diff, "$1")
 	}
-	return patch.Unified("@@ -" + chunk.Get("oldStart").Raw + " @@\n" + diff)
+	return recorded.UnifiedDiff("@@ -" + chunk.Get("oldStart").Raw + " @@\n" + diff)
 }
 
 // addSeen looks for agentsync's words in a result of any shape.
-func addSeen(b *entries.Builder, value gjson.Result) {
+func addSeen(b *recorded.Builder, value gjson.Result) {
 	if !strings.Contains(value.Raw, model.Marker) {
 		return
 	}

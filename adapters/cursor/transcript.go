@@ -8,10 +8,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/jsonl"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 const transcriptsDir = "agent-transcripts"
@@ -43,10 +43,10 @@ func (a *adapter) openTranscript(path string) (model.Thread, error) {
 
 // transcriptState is what a transcript's reader remembers between reads.
 type transcriptState struct {
-	Dir        string        `json:"dir,omitempty"`
-	Plan       []planItem    `json:"plan,omitempty"`
-	Unknown    jsonl.Unknown `json:"unknown,omitempty"`
-	Understood bool          `json:"understood,omitempty"`
+	Dir        string                `json:"dir,omitempty"`
+	Plan       []planItem            `json:"plan,omitempty"`
+	Unknown    storefile.UnknownLine `json:"unknown,omitempty"`
+	Understood bool                  `json:"understood,omitempty"`
 }
 
 type planItem struct {
@@ -59,7 +59,7 @@ func (a *adapter) readTranscript(ctx context.Context, path string, cursor []byte
 	if err != nil {
 		return adapters.Progress{}, err
 	}
-	return jsonl.Parser[transcriptState]{
+	return storefile.LineParser[transcriptState]{
 		Record: func(state *transcriptState, record gjson.Result) error {
 			b := state.parse(thread, record)
 			if len(b.List) == 0 {
@@ -90,8 +90,8 @@ func recordType(record gjson.Result) string {
 	return cmp.Or(record.Get("role").Str, record.Get("type").Str)
 }
 
-func (s *transcriptState) parse(thread model.Thread, record gjson.Result) *entries.Builder {
-	b := &entries.Builder{}
+func (s *transcriptState) parse(thread model.Thread, record gjson.Result) *recorded.Builder {
+	b := &recorded.Builder{}
 	switch recordType(record) {
 	case "user":
 		addUserMessage(b, parseContent(record.Get("message.content")), thread.ID.Subagent == "")
@@ -105,7 +105,7 @@ func (s *transcriptState) parse(thread model.Thread, record gjson.Result) *entri
 
 // addAssistantMessage takes every call to have succeeded, as no result is
 // recorded. The stores that know better outrank a transcript.
-func (s *transcriptState) addAssistantMessage(b *entries.Builder, thread model.Thread, c content) {
+func (s *transcriptState) addAssistantMessage(b *recorded.Builder, thread model.Thread, c content) {
 	addReply(b, c)
 	for _, call := range c.calls {
 		if s.Dir == "" {

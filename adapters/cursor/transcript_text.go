@@ -10,10 +10,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 var (
@@ -44,7 +44,7 @@ func (a *adapter) readTextTranscript(_ context.Context, path string, cursor []by
 		if i+1 < len(starts) {
 			end = starts[i+1][0]
 		}
-		var b entries.Builder
+		var b recorded.Builder
 		switch body := text[start[1]:end]; strings.TrimSpace(text[start[0]:start[1]]) {
 		case "user:":
 			addUserMessage(&b, content{text: body}, thread.ID.Subagent == "")
@@ -56,8 +56,8 @@ func (a *adapter) readTextTranscript(_ context.Context, path string, cursor []by
 		messages[i] = b.List
 	}
 	thread.Rank, thread.Cwd = rankTextTranscript, state.Dir
-	book := ledger.Open(cursor)
-	book.Update(thread.ID.Session, "", &thread, ledger.Loaded(messages))
+	book := storefile.OpenRows(cursor)
+	book.Update(thread.ID.Session, "", &thread, storefile.Loaded(messages))
 	return book.Flush(sink)
 }
 

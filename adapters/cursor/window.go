@@ -11,12 +11,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // windowCache remembers which composers each window's own database lists, so
@@ -42,7 +40,7 @@ func (c *windowCache) byComposer(ctx context.Context, storage string) map[string
 		w := c.known[dir.Name()]
 		if stamp := fileStamp(path) + fileStamp(path+"-wal"); stamp != w.stamp {
 			// A failure is reported where the file is read as a source.
-			if composers, err := sqlite.Read(ctx, path, listComposers); err == nil {
+			if composers, err := readonly.ReadDB(ctx, path, listComposers); err == nil {
 				w = window{stamp, composers}
 			}
 		}
@@ -63,7 +61,7 @@ func fileStamp(path string) string {
 	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
 }
 
-func listComposers(db *sqlite.DB) (ids []string, err error) {
+func listComposers(db *readonly.DB) (ids []string, err error) {
 	rows, err := db.Rows(`SELECT value FROM ItemTable
 		WHERE key = 'composer.composerData' OR key GLOB 'workbench.panel.composerChatViewPane*'`)
 	for _, row := range rows {
@@ -82,11 +80,11 @@ func listComposers(db *sqlite.DB) (ids []string, err error) {
 
 // readOldChats reads the chats that a window's database held in 2024.
 func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	chats, err := workspace.Chats(ctx, path, "workbench.panel.aichat.view.aichat.chatdata")
+	chats, err := storefile.WorkspaceChats(ctx, path, "workbench.panel.aichat.view.aichat.chatdata")
 	if err != nil {
 		return adapters.Progress{}, err
 	}
-	book, held, dir := ledger.Open(cursor), map[string]bool{}, workspace.Folder(filepath.Dir(path))
+	book, held, dir := storefile.OpenRows(cursor), map[string]bool{}, storefile.WorkspaceFolder(filepath.Dir(path))
 	for _, tab := range chats.Get("tabs").Array() {
 		id := tab.Get("tabId").Str
 		if id == "" || held[id] {
@@ -96,9 +94,9 @@ func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters
 			// A chat that was migrated to a composer may have gone on there.
 			thread := model.Thread{
 				ID: model.ThreadID{Session: id}, Rank: rankTextTranscript, Cwd: dir,
-				Title: tab.Get("chatTitle").Str, Updated: entries.Millis(tab.Get("lastSendTime").Int()),
+				Title: tab.Get("chatTitle").Str, Updated: recorded.Millis(tab.Get("lastSendTime").Int()),
 			}
-			book.Update(id, dir+tab.Raw, &thread, ledger.Loaded(oldChat(tab)))
+			book.Update(id, dir+tab.Raw, &thread, storefile.Loaded(oldChat(tab)))
 		}
 	}
 	book.Retain(func(id string) bool { return held[id] })
@@ -107,7 +105,7 @@ func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters
 
 func oldChat(tab gjson.Result) (messages [][]model.Entry) {
 	for _, bubble := range tab.Get("bubbles").Array() {
-		var b entries.Builder
+		var b recorded.Builder
 		text := cmp.Or(bubble.Get("text").Str, bubble.Get("rawText").Str)
 		if bubble.Get("type").Str == "user" {
 			b.Prompt(text)

@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/mcpjson"
 )
 
 // changingTools keeps the hooks off the many calls that only look.
@@ -20,7 +19,7 @@ func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Traces: []string{a.dot, a.user}, Program: program,
 		Alerts: "as a turn ends and at the next prompt",
 		Settings: []adapters.Setting{
-			mcpjson.Setting(filepath.Join(dir, "mcp.json"), target, nil),
+			adapters.MCPSetting(filepath.Join(dir, "mcp.json"), target, nil),
 			{Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormDefault, Key: []string{"version"}, Value: 1},
 		},
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
-	"agentsync/internal/base/text"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/text"
 )
 
 // maxDepth is how far below its fixed part a glob with "**" reaches.
@@ -95,7 +95,7 @@ func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink ad
 	}
 	below := strings.TrimPrefix(strings.TrimSuffix(source, filepath.Ext(source)), a.root+string(filepath.Separator))
 	r := reader{format: a.format, name: strings.ReplaceAll(filepath.ToSlash(below), "/", "-"), sink: sink}
-	progress, err := jsonl.Parser[state]{Record: r.record, Flush: r.flush, Barren: barren}.Read(ctx, source, position, sink)
+	progress, err := storefile.LineParser[state]{Record: r.record, Flush: r.flush, Barren: barren}.Read(ctx, source, position, sink)
 	progress.Cursor = slices.Concat(version, progress.Cursor)
 	return progress, err
 }

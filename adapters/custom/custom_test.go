@@ -11,7 +11,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/custom"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

@@ -12,9 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // maxWaiting bounds the changes that wait for a success, which a failed one never gets.
@@ -113,9 +112,9 @@ func timeOf(value gjson.Result) time.Time {
 	const firstMillis = 1e11 // as seconds it is in the year 5138, as milliseconds in 1973
 	switch number := value.Float(); {
 	case number >= firstMillis:
-		return entries.Millis(int64(number))
+		return recorded.Millis(int64(number))
 	case number > 0:
-		return entries.Millis(int64(number * 1000))
+		return recorded.Millis(int64(number * 1000))
 	default:
 		return recorded.Time(value.Str)
 	}
@@ -143,7 +142,7 @@ func (r reader) record(s *state, record gjson.Result) error {
 	whole := view{record, record}
 	known := r.sessionOf(s, whole)
 	id := model.ThreadID{Session: s.Current, Subagent: whole.text(r.format.Subagent)}
-	b := &entries.Builder{Dir: known.Dir, Time: timeOf(whole.get(r.format.Time))}
+	b := &recorded.Builder{Dir: known.Dir, Time: timeOf(whole.get(r.format.Time))}
 	s.Records++
 	var err error
 	for _, rule := range r.format.Records {
@@ -173,7 +172,7 @@ func (r reader) record(s *state, record gjson.Result) error {
 	return err
 }
 
-func (s *state) apply(b *entries.Builder, rule Rule, v view) error {
+func (s *state) apply(b *recorded.Builder, rule Rule, v view) error {
 	switch text := v.text(rule.Text); rule.Kind.name {
 	case kindPrompt:
 		b.Prompt(text, images(v.get(rule.Images), b.Dir)...)
@@ -211,7 +210,7 @@ func separatorOf(command gjson.Result) string {
 	return "\n"
 }
 
-func (s *state) change(b *entries.Builder, rule Rule, v view) error {
+func (s *state) change(b *recorded.Builder, rule Rule, v view) error {
 	edit := model.Edit{Path: recorded.Path(b.Dir, v.text(rule.Path)), Op: model.OpModify, CallID: v.text(rule.ID)}
 	if edit.Path == "" {
 		return errors.New("a change's path is missing, or is relative while the session has no cwd")

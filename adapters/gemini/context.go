@@ -10,10 +10,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // Context replays a log. Gemini CLI drops a prompt whose request fails,
@@ -21,7 +21,7 @@ import (
 func (adapter) Context(ctx context.Context, transcript string, since time.Time) (string, error) {
 	var ids []string
 	texts := map[string]string{}
-	parser := jsonl.Parser[struct{}]{Record: func(_ *struct{}, record gjson.Result) error {
+	parser := storefile.LineParser[struct{}]{Record: func(_ *struct{}, record gjson.Result) error {
 		switch id, rewind, patch := record.Get("id"), record.Get("$rewindTo"), record.Get("$patch"); {
 		case id.Exists():
 			own := strings.Clone(id.Str) // or it would keep its whole line in memory

@@ -6,14 +6,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/document"
 	"agentsync/adapters/internal/genai"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // readDocument reads the older format: the header's fields and all messages in one object.
 func readDocument(source string, at place, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	file, err := document.Read(source)
+	file, err := storefile.ReadDocument(source)
 	if err != nil {
 		return adapters.Progress{}, err
 	}
@@ -29,7 +29,7 @@ func readDocument(source string, at place, cursor []byte, sink adapters.Sink) (a
 			read = append(read, c.wholeMessage(message))
 		}
 	}
-	return document.Conversation{Thread: c.Thread, Messages: read}.Send(cursor, sink)
+	return storefile.Conversation{Thread: c.Thread, Messages: read}.Send(cursor, sink)
 }
 
 // findDirectory looks ahead, so that early relative paths can be resolved too.

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/document"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/readonly"
 )
 
 const name = "gemini"
@@ -80,7 +80,7 @@ func (p place) directory() string {
 	if marker, err := readonly.ReadFile(filepath.Join(p.project, ".project_root")); err == nil {
 		return recorded.Path("", strings.TrimSpace(string(marker)))
 	}
-	registry, _ := document.Read(filepath.Join(p.project, "..", "..", "projects.json"))
+	registry, _ := storefile.ReadDocument(filepath.Join(p.project, "..", "..", "projects.json"))
 	for dir, slug := range registry.Get("projects").ForEach {
 		if slug.Str == filepath.Base(p.project) {
 			return recorded.Path("", dir.Str)

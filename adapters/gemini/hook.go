@@ -9,12 +9,11 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/text"
+	"agentsync/internal/model"
+	"agentsync/internal/proc"
+	"agentsync/internal/text"
 )
 
 const (
@@ -67,7 +66,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 			event.Output, event.OutputTail = head, tail
 		}
 		if !tool.Failed {
-			event.Edits = entries.Resolve(event.Cwd, tool.ID, tool.Edits()...)
+			event.Edits = recorded.ResolveEdits(event.Cwd, tool.ID, tool.Edits()...)
 		}
 	case eventStop:
 		event.Phase, event.CanInform = adapters.PhaseStop, !payload.Get("stop_hook_active").Bool()
@@ -107,7 +106,7 @@ func describeConfirmation(event *adapters.HookEvent, details gjson.Result) {
 	case "exec":
 		event.Command = details.Get("command").Str
 	case "edit":
-		event.Edits = entries.Resolve(event.Cwd, "", model.Edit{Path: details.Get("filePath").Str, Op: model.OpModify})
+		event.Edits = recorded.ResolveEdits(event.Cwd, "", model.Edit{Path: details.Get("filePath").Str, Op: model.OpModify})
 	case "mcp":
 		event.Tool = "mcp_" + details.Get("serverName").Str + "_" + details.Get("toolName").Str
 	case "info":

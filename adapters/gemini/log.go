@@ -9,17 +9,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/census"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/jsonl"
 	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/storefile"
 )
 
 // state is what a log's cursor remembers. A message is written again whenever
 // one of its calls moves on, and each of its parts must be passed on only once.
 type state struct {
 	chat
-	census.Census
+	recorded.Census
 	Orphan   bool      `json:"orphan,omitempty"`
 	Entries  int       `json:"entries"`
 	Messages []message `json:"messages,omitempty"`
@@ -53,7 +51,7 @@ type logReader struct {
 
 func readLog(ctx context.Context, source string, at place, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
 	r := logReader{source, at, sink}
-	return jsonl.Parser[state]{Record: r.record, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, source, cursor, sink)
+	return storefile.LineParser[state]{Record: r.record, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, source, cursor, sink)
 }
 
 func (r logReader) flush(s *state) {
@@ -127,7 +125,7 @@ func (r logReader) message(s *state, record gjson.Result) {
 			s.Notices = map[uint32]int{}
 		}
 		s.Notices[checksum(record.Get("id").Str)] = len(s.Messages)
-		b := &entries.Builder{Time: recorded.Time(record.Get("timestamp").Str)}
+		b := &recorded.Builder{Time: recorded.Time(record.Get("timestamp").Str)}
 		notice(b, record)
 		if s.Yielded && len(b.List) > 0 {
 			b.Send(r.sink, s.Thread.ID)
@@ -164,7 +162,7 @@ func (r logReader) message(s *state, record gjson.Result) {
 	s.Entries += len(b.List)
 }
 
-func (r logReader) reply(s *state, b *entries.Builder, i int, record gjson.Result) {
+func (r logReader) reply(s *state, b *recorded.Builder, i int, record gjson.Result) {
 	m, isLast := &s.Messages[i], i == len(s.Messages)-1
 	text, calls := replyText(record), record.Get("toolCalls").Array()
 	if text == replyToSummary {

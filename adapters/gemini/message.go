@@ -7,10 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // chat is what both formats need to remember from one message to the next.
@@ -47,8 +46,8 @@ func isNotice(message gjson.Result) bool {
 }
 
 // builder starts the entries of a message, and counts the message as activity.
-func (c *chat) builder(message gjson.Result) *entries.Builder {
-	b := &entries.Builder{Dir: c.Thread.Cwd, Time: recorded.Time(message.Get("timestamp").Str)}
+func (c *chat) builder(message gjson.Result) *recorded.Builder {
+	b := &recorded.Builder{Dir: c.Thread.Cwd, Time: recorded.Time(message.Get("timestamp").Str)}
 	if b.Time.After(c.Thread.Updated) {
 		c.Thread.Updated = b.Time
 	}
@@ -75,7 +74,7 @@ func workspaceFolders(context string) (folders []string) {
 }
 
 // user reads a message in the user's role. Few of them were typed.
-func (c *chat) user(b *entries.Builder, message gjson.Result) {
+func (c *chat) user(b *recorded.Builder, message gjson.Result) {
 	content := message.Get("content")
 	whole := strings.Join(genai.Texts(content), "\n")
 	typed := genai.Typed(content)
@@ -126,7 +125,7 @@ func isPartlyInterrupted(responses []gjson.Result) bool {
 }
 
 // notice reads a message that was only shown, which may be why a turn ended.
-func notice(b *entries.Builder, message gjson.Result) {
+func notice(b *recorded.Builder, message gjson.Result) {
 	switch shown := replyText(message); {
 	case strings.HasPrefix(shown, "[API Error"):
 		b.CutOff(recorded.Failure(shown, b.Time, false))
@@ -145,7 +144,7 @@ func isFinished(record gjson.Result) bool {
 }
 
 // call reads an element of a message's toolCalls.
-func (c *chat) call(b *entries.Builder, record gjson.Result) {
+func (c *chat) call(b *recorded.Builder, record gjson.Result) {
 	call := genai.Call{
 		ID: record.Get("id").Str, Name: record.Get("name").Str, Args: record.Get("args"),
 		Aborted: record.Get("status").Str == "cancelled",

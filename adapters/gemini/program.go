@@ -11,7 +11,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 const (

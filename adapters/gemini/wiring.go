@@ -7,8 +7,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/document"
-	"agentsync/adapters/internal/mcpjson"
+	"agentsync/adapters/internal/storefile"
 )
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
@@ -25,12 +24,12 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Program: name,
 		Alerts:  "after each tool call, at a prompt and as a turn ends",
 		Settings: []adapters.Setting{
-			mcpjson.WithTimeout(mcpjson.Setting(settings, target, server), adapters.ToolTimeout.Milliseconds()),
+			adapters.MCPSettingWithTimeout(adapters.MCPSetting(settings, target, server), adapters.ToolTimeout.Milliseconds()),
 			{Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules},
 		},
 		Remaining:  []string{"Restart any Gemini CLI that is running. It starts hooks and servers only in folders that you have trusted."},
 		Unapproved: adapters.AllTools,
-		HooksOff:   document.Setting(filepath.Join(a.dir, "settings.json"), "hooksConfig.enabled", false),
+		HooksOff:   storefile.Setting(filepath.Join(a.dir, "settings.json"), "hooksConfig.enabled", false),
 	}
 	if target.Approve && target.Project == "" { // Gemini CLI ignores a project's policies
 		wiring.Settings = append(wiring.Settings, adapters.Setting{

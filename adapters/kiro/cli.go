@@ -9,10 +9,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 func readCLILog(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
@@ -46,7 +45,7 @@ func parentOf(path string, about gjson.Result) string {
 
 // after reads a fork from its first prompt that is no older than itself.
 func after(forked time.Time) logFormat {
-	return func(state *logState, b *entries.Builder, record gjson.Result) {
+	return func(state *logState, b *recorded.Builder, record gjson.Result) {
 		isPrompt := record.Get("kind").Str == "Prompt"
 		state.Own = state.Own || isPrompt && record.Get("data.meta.timestamp").Int() >= forked.Unix()
 		if state.Own {
@@ -55,7 +54,7 @@ func after(forked time.Time) logFormat {
 	}
 }
 
-func parseCLIRecord(state *logState, b *entries.Builder, record gjson.Result) {
+func parseCLIRecord(state *logState, b *recorded.Builder, record gjson.Result) {
 	data := record.Get("data")
 	parts := map[string][]gjson.Result{}
 	for _, part := range data.Get("content").Array() {
@@ -70,7 +69,7 @@ func parseCLIRecord(state *logState, b *entries.Builder, record gjson.Result) {
 	state.Last = fragment{}
 	switch kind := record.Get("kind").Str; kind {
 	case "Prompt":
-		b.Time = entries.Millis(data.Get("meta.timestamp").Int() * 1000)
+		b.Time = recorded.Millis(data.Get("meta.timestamp").Int() * 1000)
 		var pictures []model.Image
 		for _, part := range parts["image"] {
 			pictures = append(pictures, image(part)...)

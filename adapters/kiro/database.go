@@ -10,11 +10,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // listings give each conversation's id, folder, time, row and size, the newest
@@ -31,8 +30,8 @@ var listings = []struct{ table, query string }{
 }
 
 func readDatabase(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	book, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (*ledger.Ledger, error) {
-		book := ledger.Open(cursor)
+	book, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*storefile.Rows, error) {
+		book := storefile.OpenRows(cursor)
 		return book, readConversations(db, book)
 	})
 	if err != nil {
@@ -41,7 +40,7 @@ func readDatabase(ctx context.Context, path string, cursor []byte, sink adapters
 	return book.Flush(sink)
 }
 
-func readConversations(db *sqlite.DB, book *ledger.Ledger) error {
+func readConversations(db *readonly.DB, book *storefile.Rows) error {
 	tables, err := db.Tables()
 	if err != nil {
 		return err
@@ -67,7 +66,7 @@ func readConversations(db *sqlite.DB, book *ledger.Ledger) error {
 				ID:      model.ThreadID{Session: id},
 				Rank:    rankCurrent,
 				Cwd:     recorded.Path("", row.Text(1)),
-				Updated: entries.Millis(row.Int(2)),
+				Updated: recorded.Millis(row.Int(2)),
 			}
 			value, err := db.Text(`SELECT value FROM `+listing.table+` WHERE rowid = ?`, row.Int(3))
 			history := gjson.Get(value, "history")
@@ -77,7 +76,7 @@ func readConversations(db *sqlite.DB, book *ledger.Ledger) error {
 			if err != nil {
 				book.Problem("session %s: %v", id, err)
 			}
-			book.Update(id, stamp, &thread, ledger.Loaded(parseHistory(thread.Cwd, history)))
+			book.Update(id, stamp, &thread, storefile.Loaded(parseHistory(thread.Cwd, history)))
 		}
 	}
 	book.Retain(func(id string) bool { return held[id] })
@@ -91,7 +90,7 @@ func parseHistory(dir string, history gjson.Result) (messages [][]model.Entry) {
 	for _, pair := range history.Array() {
 		user, assistant := field(pair, "user", "0"), field(pair, "assistant", "1")
 		request, answer := user.Get("content.*"), assistant.Get("*")
-		b := entries.Builder{Dir: dir, Time: recorded.Time(user.Get("timestamp").Str)}
+		b := recorded.Builder{Dir: dir, Time: recorded.Time(user.Get("timestamp").Str)}
 		for _, result := range request.Get("tool_use_results").Array() {
 			open.finish(&b, result.Get("tool_use_id").Str, strings.EqualFold(result.Get("status").Str, "success"), result.Get("content"))
 		}
@@ -101,7 +100,7 @@ func parseHistory(dir string, history gjson.Result) (messages [][]model.Entry) {
 		}
 		b.Seen(user.Get("additional_context").Str)
 
-		b.Time = cmp.Or(entries.Millis(pair.Get("request_metadata.stream_end_timestamp_ms").Int()), b.Time)
+		b.Time = cmp.Or(recorded.Millis(pair.Get("request_metadata.stream_end_timestamp_ms").Int()), b.Time)
 		b.Reply(answer.Get("content").Str)
 		for _, use := range answer.Get("tool_uses").Array() {
 			open.start(&b, newCall(use.Get("id").Str, use.Get("name").Str, use.Get("args")))

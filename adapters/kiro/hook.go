@@ -7,8 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
 )
 
 // sessionVariable is set for hooks and for the agent's shells.
@@ -41,7 +41,7 @@ func (*adapter) ParseHook(hook adapters.HookCall) (adapters.HookEvent, error) {
 		event.Command, event.CommandDir = c.Command.Line, c.Command.Cwd
 	}
 	if event.Phase == adapters.PhaseBeforeTool || payload.Get("tool_response.success").Bool() {
-		event.Edits = entries.Resolve(event.Cwd, event.CallID, c.Edits...)
+		event.Edits = recorded.ResolveEdits(event.Cwd, event.CallID, c.Edits...)
 	}
 	return event, nil
 }

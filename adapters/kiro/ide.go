@@ -9,10 +9,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 const (
@@ -25,14 +24,14 @@ func readIDELog(ctx context.Context, path string, cursor []byte, sink adapters.S
 	about := description(filepath.Join(dir, ideDescription))
 	return readLog(ctx, path, cursor, sink, model.Thread{
 		ID: model.ThreadID{Session: filepath.Base(dir)}, Rank: rankCurrent,
-		Cwd: workspace.Path(about.Get("workspacePaths.0")), Title: about.Get("title").Str,
+		Cwd: storefile.WorkspacePath(about.Get("workspacePaths.0")), Title: about.Get("title").Str,
 		Started: recorded.Time(about.Get("createdAt").Str), Updated: recorded.Time(about.Get("lastModifiedAt").Str),
 	}, parseIDERecord)
 }
 
-func parseIDERecord(state *logState, b *entries.Builder, record gjson.Result) {
+func parseIDERecord(state *logState, b *recorded.Builder, record gjson.Result) {
 	stamp := record.Get("timestamp")
-	b.Time = cmp.Or(recorded.Time(stamp.Str), entries.Millis(stamp.Int()))
+	b.Time = cmp.Or(recorded.Time(stamp.Str), recorded.Millis(stamp.Int()))
 	payload := record.Get("payload")
 	if !payload.Exists() {
 		payload = record // the first builds wrote {role, content}

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/internal/readonly"
 )
 
 const name = "kiro"
@@ -71,7 +71,7 @@ func (a *adapter) Roots() []adapters.Root {
 }
 
 func (a *adapter) Claim(path string) (string, bool) {
-	source := sqlite.MainFile(path)
+	source := readonly.MainDBFile(path)
 	switch dir := filepath.Dir(path); {
 	case dir == a.cliSessions() && filepath.Ext(path) == ".json":
 		source = path + "l"

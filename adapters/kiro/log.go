@@ -8,11 +8,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/jsonl"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // logState is what the readers of the two JSONL formats remember.
@@ -20,9 +19,9 @@ type logState struct {
 	Open  openCalls `json:"open,omitempty"`
 	Count int       `json:"count"` // of the entries given
 	// Own is set once a fork is past the records that it copied.
-	Own     bool          `json:"own,omitempty"`
-	Last    fragment      `json:"last,omitzero"`
-	Unknown jsonl.Unknown `json:"unknown,omitempty"`
+	Own     bool                  `json:"own,omitempty"`
+	Last    fragment              `json:"last,omitzero"`
+	Unknown storefile.UnknownLine `json:"unknown,omitempty"`
 }
 
 // fragment is a reply that the next line may continue.
@@ -33,7 +32,7 @@ type fragment struct {
 }
 
 // logFormat parses one record. It may lower state.Count to take entries back.
-type logFormat func(state *logState, b *entries.Builder, record gjson.Result)
+type logFormat func(state *logState, b *recorded.Builder, record gjson.Result)
 
 // readLog reads a log whose thread is described by a file beside it. That file
 // comes first and changes on its own, so the thread is declared on every read.
@@ -48,9 +47,9 @@ func readLog(
 	if _, err := readonly.Stat(path); errors.Is(err, fs.ErrNotExist) && len(cursor) == 0 {
 		return adapters.Progress{}, nil
 	}
-	progress, err := jsonl.Parser[logState]{
+	progress, err := storefile.LineParser[logState]{
 		Record: func(state *logState, record gjson.Result) error {
-			b, given := entries.Builder{Dir: thread.Cwd}, state.Count
+			b, given := recorded.Builder{Dir: thread.Cwd}, state.Count
 			if given == 0 {
 				sink.Thread(thread)
 			}

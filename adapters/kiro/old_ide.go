@@ -13,11 +13,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 const (
@@ -62,9 +61,9 @@ func readOldSession(_ context.Context, path string, cursor []byte, sink adapters
 	for i, item := range history {
 		stamps[i] = item.Raw + executions[item.Get("executionId").Str]
 	}
-	book := ledger.Open(cursor)
-	book.Update(thread.ID.Session, "", &thread, ledger.Messages{Stamps: stamps, Load: func(i int) (_ []model.Entry, err error) {
-		b := entries.Builder{Dir: thread.Cwd}
+	book := storefile.OpenRows(cursor)
+	book.Update(thread.ID.Session, "", &thread, storefile.Messages{Stamps: stamps, Load: func(i int) (_ []model.Entry, err error) {
+		b := recorded.Builder{Dir: thread.Cwd}
 		text, pictures := contentOf(history[i].Get("message.content"))
 		switch role, execution := history[i].Get("message.role").Str, executions[history[i].Get("executionId").Str]; {
 		case role == "user":
@@ -112,13 +111,13 @@ func executionID(path string) string {
 	return gjson.GetBytes(append(start, rest...), "executionId").Str
 }
 
-func addExecution(b *entries.Builder, path string) error {
+func addExecution(b *recorded.Builder, path string) error {
 	execution, actions, err := readList(path, "actions")
 	if err != nil {
 		return fmt.Errorf("execution %s: %w", filepath.Base(path), err)
 	}
 	for _, action := range actions {
-		b.Time = entries.Millis(action.Get("emittedAt").Int())
+		b.Time = recorded.Millis(action.Get("emittedAt").Int())
 		id, input := action.Get("actionId").Str, action.Get("input")
 		// An action without a state is taken to have succeeded.
 		succeeded := slices.Contains([]string{"", "Success", "Accepted"}, action.Get("actionState").Str)
@@ -165,7 +164,7 @@ func readChatFile(_ context.Context, path string, cursor []byte, sink adapters.S
 	var messages [][]model.Entry
 	var prompted bool // replies to the instructions are not shown either
 	for _, turn := range turns {
-		var b entries.Builder
+		var b recorded.Builder
 		text := strings.TrimSpace(turn.Get("content").Str)
 		switch role := turn.Get("role").Str; {
 		case role == "human" && slices.ContainsFunc(injectedOpenings, func(opening string) bool { return strings.HasPrefix(text, opening) }):
@@ -181,7 +180,7 @@ func readChatFile(_ context.Context, path string, cursor []byte, sink adapters.S
 		}
 		messages = append(messages, b.List)
 	}
-	book := ledger.Open(cursor)
-	book.Update(stem(path), "", &thread, ledger.Loaded(messages))
+	book := storefile.OpenRows(cursor)
+	book.Update(stem(path), "", &thread, storefile.Loaded(messages))
 	return book.Flush(sink)
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/proc"
+	"agentsync/internal/readonly"
 )
 
 const program = "kiro-cli"

@@ -8,8 +8,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/kiro"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite/sqlitetest"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 
@@ -62,8 +61,8 @@ const history = `{"conversation_id":"%","history":[
 		{"id":"b","name":"fs_write","args":{"command":"insert","path":"a.go","insert_line":2,"new_str":"y"}}]}}},
 	[{"content":{"ToolUseResults":{"tool_use_results":[{"tool_use_id":"a","status":"Success"},{"tool_use_id":"b","status":"Success"}]}}},{"Response":{"content":"Done."}}]]}`
 
-func newDatabase(t testing.TB, home string) *sqlitetest.Owner {
-	db := sqlitetest.Open(t, filepath.Join(home, database),
+func newDatabase(t testing.TB, home string) *adaptertest.Owner {
+	db := adaptertest.Open(t, filepath.Join(home, database),
 		`CREATE TABLE conversations_v2 (key, conversation_id, value, created_at, updated_at); CREATE TABLE conversations (key, value)`)
 	db.Exec(`INSERT INTO conversations_v2 VALUES ('/moved', 'db', '{"history":[]}', 1, 1), ('/shop', 'db', ?, 1, 2)`, history)
 	db.Exec(`INSERT INTO conversations VALUES ('/shop', ?)`, strings.Replace(history, "%", "older-db", 1))

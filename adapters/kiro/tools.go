@@ -10,9 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // call is a use of a tool, reduced to what it will have done if it succeeds.
@@ -82,7 +81,7 @@ func field(object gjson.Result, paths ...string) gjson.Result {
 // openCalls are the calls that await a result.
 type openCalls []call
 
-func (o *openCalls) start(b *entries.Builder, c call) {
+func (o *openCalls) start(b *recorded.Builder, c call) {
 	*o = append(*o, c)
 	if c.Command != nil {
 		running := *c.Command
@@ -91,7 +90,7 @@ func (o *openCalls) start(b *entries.Builder, c call) {
 	}
 }
 
-func (o *openCalls) finish(b *entries.Builder, id string, succeeded bool, result gjson.Result) {
+func (o *openCalls) finish(b *recorded.Builder, id string, succeeded bool, result gjson.Result) {
 	output, status := resultText(result)
 	if at := slices.IndexFunc(*o, func(c call) bool { return c.ID == id }); at >= 0 {
 		c := (*o)[at]
@@ -126,7 +125,7 @@ func fullPathIn(output, relative string) string {
 }
 
 // abandon ends the calls that an interruption left without a result.
-func (o *openCalls) abandon(b *entries.Builder) {
+func (o *openCalls) abandon(b *recorded.Builder) {
 	for len(*o) > 0 {
 		if command := (*o)[0].Command; command != nil {
 			command.Aborted = true

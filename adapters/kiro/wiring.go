@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/mcpjson"
 )
 
 func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
@@ -25,7 +24,7 @@ func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Alerts:    "at the next prompt, or else with the next MCP result",
 		Remaining: []string{"Add the server to each of your custom Kiro agents, which do not inherit it."},
 		Settings: []adapters.Setting{
-			mcpjson.Setting(filepath.Join(dir, "settings", "mcp.json"), target, approval),
+			adapters.MCPSetting(filepath.Join(dir, "settings", "mcp.json"), target, approval),
 			{Purpose: adapters.PurposeHooks, File: filepath.Join(dir, "hooks", "agentsync.json"), Form: adapters.FormFile, Value: hooksFile(target)},
 			{Purpose: adapters.PurposeRules, File: filepath.Join(dir, "steering", "agentsync.md"), Form: adapters.FormFile, Value: target.Rules},
 		},

@@ -10,24 +10,24 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // database is one read of opencode.db. The file also has tables of accounts
 // and credentials, which no query here names.
 type database struct {
-	*sqlite.DB
-	book    *ledger.Ledger
+	*readonly.DB
+	book    *storefile.Rows
 	tables  map[string]bool
 	parents map[string]string // has every session
 }
 
 func readDatabase(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	book, err := sqlite.Read(ctx, path, func(db *sqlite.DB) (*ledger.Ledger, error) {
-		d := database{DB: db, book: ledger.Open(cursor), parents: map[string]string{}}
+	book, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*storefile.Rows, error) {
+		d := database{DB: db, book: storefile.OpenRows(cursor), parents: map[string]string{}}
 		return d.book, d.read()
 	})
 	if err != nil {
@@ -45,7 +45,7 @@ func (d *database) read() (err error) {
 	if !old && !current {
 		return fmt.Errorf("no session, message and part tables among %q", slices.Sorted(maps.Keys(d.tables)))
 	}
-	var rows, oldRows []sqlite.Row
+	var rows, oldRows []readonly.Row
 	if current {
 		if rows, err = d.sessionRowsV2(); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (d *database) read() (err error) {
 	for _, row := range rows {
 		isCurrent[row.Text(0)] = true
 	}
-	rows = append(rows, slices.DeleteFunc(oldRows, func(row sqlite.Row) bool { return isCurrent[row.Text(0)] })...)
+	rows = append(rows, slices.DeleteFunc(oldRows, func(row readonly.Row) bool { return isCurrent[row.Text(0)] })...)
 	for _, row := range rows {
 		d.parents[row.Text(0)] = row.Text(1)
 	}
@@ -86,7 +86,7 @@ func (d *database) read() (err error) {
 
 // sessionRows ends each row with values that move when the session's parts do,
 // and that cost only a look into an index.
-func (d *database) sessionRows() ([]sqlite.Row, error) {
+func (d *database) sessionRows() ([]readonly.Row, error) {
 	columns, err := d.Columns("session")
 	if err != nil {
 		return nil, err
@@ -117,13 +117,13 @@ func (d *database) readSession(s session, stamp string) error {
 	headers := make([]header, len(rows))
 	for i, row := range rows {
 		headers[i] = header{id: row.Text(0), created: row.Int(1), stamp: fmt.Sprint(row[2:])}
-		thread.Updated = entries.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
+		thread.Updated = recorded.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
 	}
 	headers, thread.ForkedFrom = s.own(headers, d.authorOf)
 	if thread.Todos, err = d.todos(s.id); err != nil {
 		d.book.Problem("session %s: to-dos: %v", s.id, err)
 	}
-	d.book.Update(s.id, stamp, &thread, ledger.Messages{
+	d.book.Update(s.id, stamp, &thread, storefile.Messages{
 		Stamps: stamps(headers),
 		Load:   func(i int) ([]model.Entry, error) { return d.message(&thread, headers[i].id) },
 	})

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 func FuzzMessage(f *testing.F) {

@@ -7,10 +7,9 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // events are those that plugin.js sends, with what it can do with an answer.
@@ -52,7 +51,7 @@ func (a *adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) 
 		existed = err == nil
 	}
 	// OpenCode runs no hook after a tool that failed.
-	event.Edits = entries.Resolve(event.Cwd, event.CallID, toolEdits(event.Cwd, tool, args, existed)...)
+	event.Edits = recorded.ResolveEdits(event.Cwd, event.CallID, toolEdits(event.Cwd, tool, args, existed)...)
 	a.processes.observe(event)
 	return event, nil
 }

@@ -10,9 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // parseMessage returns the entries of a message, and notes in thread how full
@@ -27,7 +26,7 @@ func parseMessage(thread *model.Thread, id, data string, rawParts []string) (_ [
 		}
 	}
 	message := gjson.Parse(data)
-	b := entries.Builder{Dir: thread.Cwd, Time: entries.Millis(message.Get("time.created").Int())}
+	b := recorded.Builder{Dir: thread.Cwd, Time: recorded.Millis(message.Get("time.created").Int())}
 	switch role := message.Get("role").Str; {
 	case role == "user":
 		addUserMessage(&b, parts, thread.ID.Subagent == "")
@@ -43,7 +42,7 @@ func parseMessage(thread *model.Thread, id, data string, rawParts []string) (_ [
 }
 
 // addUserMessage adds no prompt for a subagent, whose task a model wrote.
-func addUserMessage(b *entries.Builder, parts []gjson.Result, byPerson bool) {
+func addUserMessage(b *recorded.Builder, parts []gjson.Result, byPerson bool) {
 	var typed, attached, added []string
 	var images []model.Image
 	for _, part := range parts {
@@ -94,7 +93,7 @@ func attachedImage(part gjson.Result) (model.Image, bool) {
 	return recorded.Image(mediaType, url)
 }
 
-func addSummary(b *entries.Builder, parts []gjson.Result) {
+func addSummary(b *recorded.Builder, parts []gjson.Result) {
 	for _, part := range parts {
 		if text := part.Get("text").Str; part.Get("type").Str == "text" && text != "" {
 			b.Compaction(text)
@@ -102,12 +101,12 @@ func addSummary(b *entries.Builder, parts []gjson.Result) {
 	}
 }
 
-func addAssistantMessage(b *entries.Builder, message gjson.Result, parts []gjson.Result, byPerson bool) {
+func addAssistantMessage(b *recorded.Builder, message gjson.Result, parts []gjson.Result, byPerson bool) {
 	var calledTools, rejected bool
 	for _, part := range parts {
 		switch part.Get("type").Str {
 		case "text":
-			b.Time = cmp.Or(entries.Millis(part.Get("time.start").Int()), b.Time)
+			b.Time = cmp.Or(recorded.Millis(part.Get("time.start").Int()), b.Time)
 			b.Reply(part.Get("text").Str)
 		case "tool":
 			addToolPart(b, part, byPerson)
@@ -117,7 +116,7 @@ func addAssistantMessage(b *entries.Builder, message gjson.Result, parts []gjson
 	}
 	// One message is one call of the model, and tool results lead to another.
 	// The person's own !command is completed without a reason to finish.
-	completed, finish := entries.Millis(message.Get("time.completed").Int()), message.Get("finish").Str
+	completed, finish := recorded.Millis(message.Get("time.completed").Int()), message.Get("finish").Str
 	answered := !calledTools && finish != "" && finish != "tool-calls"
 	if answered || rejected || message.Get("error").IsObject() || finish == "" && !completed.IsZero() {
 		b.Time = cmp.Or(completed, b.Time)

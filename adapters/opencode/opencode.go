@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/internal/readonly"
 )
 
 const name = "opencode"
@@ -59,7 +59,7 @@ func (a *adapter) tree() tree { return tree(filepath.Join(a.data, "storage")) }
 // Claim takes a session's file to stand for its messages and parts in the
 // tree. OpenCode rewrites it after each step, so they need not be watched.
 func (a *adapter) Claim(path string) (string, bool) {
-	if database := sqlite.MainFile(path); a.isDatabase(database) {
+	if database := readonly.MainDBFile(path); a.isDatabase(database) {
 		return database, true
 	}
 	return path, filepath.Ext(path) == ".json" && filepath.Dir(filepath.Dir(path)) == a.tree().sessions()

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/proc"
+	"agentsync/internal/model"
+	"agentsync/internal/proc"
 )
 
 // processes remembers which sessions of which process are calling agentsync's MCP server.

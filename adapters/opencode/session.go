@@ -3,8 +3,8 @@ package opencode
 import (
 	"regexp"
 
-	"agentsync/adapters/internal/entries"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
 )
 
 // maxNesting bounds the walk from a subagent to its session, as damaged data
@@ -26,7 +26,7 @@ var placeholderTitle = regexp.MustCompile(`^(New|Child) session - \d{4}-`)
 func (s session) thread(rank int, parentOf func(id string) string) model.Thread {
 	thread := model.Thread{
 		ID: model.ThreadID{Session: s.id}, Rank: rank, Cwd: s.directory,
-		Started: entries.Millis(s.created), Updated: entries.Millis(s.updated), Todos: []model.Todo{},
+		Started: recorded.Millis(s.created), Updated: recorded.Millis(s.updated), Todos: []model.Todo{},
 	}
 	if !placeholderTitle.MatchString(s.title) {
 		thread.Title = s.title

@@ -8,8 +8,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/opencode"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite/sqlitetest"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 
@@ -53,7 +52,7 @@ func TestRecordedTree(t *testing.T) {
 // live is a copy of the recorded database, held open as OpenCode holds it, with
 // an empty session "s" and a store that follows it.
 type live struct {
-	*sqlitetest.Owner
+	*adaptertest.Owner
 	t       *testing.T
 	adapter adapters.Adapter
 	store   adaptertest.Store
@@ -63,7 +62,7 @@ type live struct {
 func newLive(t *testing.T) *live {
 	home := adaptertest.CopyHome(t, filepath.Join(sample, "home"))
 	l := &live{t: t, adapter: opencode.New(adaptertest.Env(home)), clock: 1800000000000}
-	l.Owner = sqlitetest.Open(t, filepath.Join(home, dataDir, "opencode.db"))
+	l.Owner = adaptertest.Open(t, filepath.Join(home, dataDir, "opencode.db"))
 	l.session("s")
 	return l
 }

@@ -8,10 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/patch"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 const shellTool = "bash"
@@ -24,18 +22,18 @@ type toolCall struct {
 	output           string // or its error
 }
 
-func addToolPart(b *entries.Builder, part gjson.Result, byPerson bool) {
+func addToolPart(b *recorded.Builder, part gjson.Result, byPerson bool) {
 	state := part.Get("state")
-	b.Time = cmp.Or(entries.Millis(state.Get("time.end").Int()), entries.Millis(state.Get("time.start").Int()), b.Time)
+	b.Time = cmp.Or(recorded.Millis(state.Get("time.end").Int()), recorded.Millis(state.Get("time.start").Int()), b.Time)
 	toolCall{
 		tool: part.Get("tool").Str, id: part.Get("callID").Str, status: state.Get("status").Str,
-		began: entries.Millis(state.Get("time.start").Int()),
+		began: recorded.Millis(state.Get("time.start").Int()),
 		input: state.Get("input"), metadata: state.Get("metadata"), output: cmp.Or(state.Get("output").Str, state.Get("error").Str),
 	}.add(b, byPerson)
 }
 
 // add takes answers and refusals only in a thread that the person sees.
-func (c toolCall) add(b *entries.Builder, byPerson bool) {
+func (c toolCall) add(b *recorded.Builder, byPerson bool) {
 	switch {
 	case c.status == "pending" || c.status == "streaming":
 	case c.tool == shellTool || c.tool == "shell":
@@ -82,7 +80,7 @@ func toolEdits(dir, tool string, input gjson.Result, existed bool) []model.Edit 
 	edit := model.Edit{Path: pathIn(input), Op: model.OpModify}
 	switch tool {
 	case "apply_patch", "patch":
-		return patch.Envelope(input.Get("patchText").Str, dir)
+		return recorded.PatchEnvelope(input.Get("patchText").Str, dir)
 	case "write":
 		edit.After = new(input.Get("content").Str)
 		if !existed {
@@ -101,7 +99,7 @@ func toolEdits(dir, tool string, input gjson.Result, existed bool) []model.Edit 
 	default:
 		return nil
 	}
-	return entries.Resolve(dir, "", edit)
+	return recorded.ResolveEdits(dir, "", edit)
 }
 
 func replacement(input gjson.Result) model.Patch {

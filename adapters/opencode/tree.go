@@ -11,10 +11,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/ledger"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // tree is the storage folder of versions before 1.2, with one file each in
@@ -40,8 +40,8 @@ func (t tree) read(source string, cursor []byte, sink adapters.Sink) (adapters.P
 	headers, forkedFrom := s.own(t.headers(s.id), func(created int64) string { return t.authorOf(project, created) })
 	thread.ForkedFrom = forkedFrom
 
-	book := ledger.Open(cursor)
-	book.Update(s.id, fmt.Sprint(s), &thread, ledger.Messages{
+	book := storefile.OpenRows(cursor)
+	book.Update(s.id, fmt.Sprint(s), &thread, storefile.Messages{
 		Stamps: stamps(headers),
 		Load:   func(i int) ([]model.Entry, error) { return t.message(&thread, headers[i]) },
 	})

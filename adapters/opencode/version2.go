@@ -7,17 +7,16 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // OpenCode 2 keeps sessions in session_v2, and each message with all its parts in one row of session_message.
 
 // sessionRowsV2 gives the columns that sessionRows does.
-func (d *database) sessionRowsV2() ([]sqlite.Row, error) {
+func (d *database) sessionRowsV2() ([]readonly.Row, error) {
 	return d.Rows(`SELECT id, parent_id, directory, title, time_created, time_updated, revert,
 		(SELECT seq || ' ' || time_updated FROM session_message WHERE session_id = s.id ORDER BY seq DESC LIMIT 1)
 		FROM session_v2 s ORDER BY time_updated DESC`)
@@ -34,10 +33,10 @@ func (d *database) readSessionV2(s session, stamp string) error {
 	for i, row := range rows {
 		headers[i] = header{id: row.Text(0), created: row.Int(1), stamp: fmt.Sprint(row[2:])}
 		kinds[row.Text(0)] = row.Text(4)
-		thread.Updated = entries.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
+		thread.Updated = recorded.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
 	}
 	headers, thread.ForkedFrom = s.own(headers, d.authorOfV2)
-	d.book.Update(s.id, stamp, &thread, ledger.Messages{Stamps: stamps(headers), Load: func(i int) ([]model.Entry, error) {
+	d.book.Update(s.id, stamp, &thread, storefile.Messages{Stamps: stamps(headers), Load: func(i int) ([]model.Entry, error) {
 		id := headers[i].id
 		data, err := d.Text(`SELECT data FROM session_message WHERE id = ?`, id)
 		if err != nil {
@@ -60,7 +59,7 @@ func (d *database) authorOfV2(created int64) string {
 }
 
 func parseMessageV2(thread *model.Thread, kind string, message gjson.Result) []model.Entry {
-	b := &entries.Builder{Dir: thread.Cwd, Time: entries.Millis(message.Get("time.created").Int())}
+	b := &recorded.Builder{Dir: thread.Cwd, Time: recorded.Millis(message.Get("time.created").Int())}
 	byPerson := thread.ID.Subagent == ""
 	switch {
 	case kind == "user" && byPerson:
@@ -86,7 +85,7 @@ func imagesV2(files gjson.Result) (images []model.Image) {
 	return images
 }
 
-func addAssistantMessageV2(b *entries.Builder, message gjson.Result, byPerson bool) {
+func addAssistantMessageV2(b *recorded.Builder, message gjson.Result, byPerson bool) {
 	var calledTools, rejected bool
 	for _, part := range message.Get("content").Array() {
 		switch part.Get("type").Str {
@@ -94,14 +93,14 @@ func addAssistantMessageV2(b *entries.Builder, message gjson.Result, byPerson bo
 			b.Reply(part.Get("text").Str)
 		case "tool":
 			call := toolCallV2(part)
-			b.Time = cmp.Or(entries.Millis(part.Get("time.completed").Int()), b.Time)
+			b.Time = cmp.Or(recorded.Millis(part.Get("time.completed").Int()), b.Time)
 			call.add(b, byPerson)
 			calledTools, rejected = true, rejected || endsTurn(call.output)
 		}
 	}
 	finish, failure := message.Get("finish").Str, message.Get("error")
 	if answered := !calledTools && finish != "" && finish != "tool-calls"; answered || rejected || failure.IsObject() {
-		b.Time = cmp.Or(entries.Millis(message.Get("time.completed").Int()), b.Time)
+		b.Time = cmp.Or(recorded.Millis(message.Get("time.completed").Int()), b.Time)
 		b.CutOff(stopOf(failure, b.Time))
 	}
 }

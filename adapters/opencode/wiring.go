@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 //go:embed plugin.js

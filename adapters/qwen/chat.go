@@ -11,17 +11,15 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/census"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // state is what a cursor remembers.
 type state struct {
-	census.Census
+	recorded.Census
 	Thread   model.Thread `json:"thread"`
 	Entries  int          `json:"entries"`
 	Turns    []turn       `json:"turns,omitempty"`
@@ -75,7 +73,7 @@ func (r reader) record(s *state, record gjson.Result) error {
 		s.Thread.ForkedFrom = origin // a copy of the parent's record, which stays the parent's
 		return nil
 	}
-	b := &entries.Builder{Dir: recorded.Path("", record.Get("cwd").Str), Time: recorded.Time(record.Get("timestamp").Str)}
+	b := &recorded.Builder{Dir: recorded.Path("", record.Get("cwd").Str), Time: recorded.Time(record.Get("timestamp").Str)}
 	switch kind {
 	case "user":
 		s.user(b, record)
@@ -108,7 +106,7 @@ func (r reader) record(s *state, record gjson.Result) error {
 	return nil
 }
 
-func (s *state) user(b *entries.Builder, record gjson.Result) {
+func (s *state) user(b *recorded.Builder, record gjson.Result) {
 	parts := record.Get("message.parts")
 	texts := genai.Texts(parts)
 	subtype, provenance := record.Get("subtype").Str, record.Get("provenance").Str
@@ -127,7 +125,7 @@ func (s *state) user(b *entries.Builder, record gjson.Result) {
 	b.Seen(strings.Join(texts, "\n"))
 }
 
-func (s *state) assistant(b *entries.Builder, record gjson.Result) {
+func (s *state) assistant(b *recorded.Builder, record gjson.Result) {
 	parts := record.Get("message.parts")
 	b.Reply(strings.Join(genai.Texts(parts), ""))
 	calls := parts.Get("#.functionCall").Array()
@@ -146,7 +144,7 @@ func (s *state) assistant(b *entries.Builder, record gjson.Result) {
 	s.Thread.ContextWindow = cmp.Or(int(record.Get("contextWindowSize").Int()), s.Thread.ContextWindow)
 }
 
-func (s *state) results(b *entries.Builder, record gjson.Result) {
+func (s *state) results(b *recorded.Builder, record gjson.Result) {
 	parts, outcome := record.Get("message.parts"), record.Get("toolCallResult")
 	for _, response := range parts.Get("#.functionResponse").Array() {
 		id, status := response.Get("id").Str, outcome.Get("status").Str
@@ -166,7 +164,7 @@ func (s *state) results(b *entries.Builder, record gjson.Result) {
 	b.Seen(strings.Join(genai.Texts(parts), "\n"))
 }
 
-func (r reader) system(s *state, b *entries.Builder, record gjson.Result, parent uint32) {
+func (r reader) system(s *state, b *recorded.Builder, record gjson.Result, parent uint32) {
 	switch payload := record.Get("systemPayload"); record.Get("subtype").Str {
 	case "custom_title":
 		s.Thread.Title = cmp.Or(payload.Get("customTitle").Str, s.Thread.Title)

@@ -3,8 +3,8 @@ package qwen
 import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/internal/recorded"
 )
 
 func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
@@ -33,7 +33,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		event.Edits, event.CanInform = tool.Proposed(event.Cwd), false
 	case claudehook.PostToolUse:
 		if !tool.Failed {
-			event.Edits = entries.Resolve(event.Cwd, tool.ID, tool.Edits()...)
+			event.Edits = recorded.ResolveEdits(event.Cwd, tool.ID, tool.Edits()...)
 		}
 	case claudehook.PermissionRequest:
 		event.Edits = tool.Proposed(event.Cwd)

@@ -8,7 +8,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/qwen"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

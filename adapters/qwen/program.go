@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/document"
-	"agentsync/internal/base/proc"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/proc"
 )
 
 // process reads sessions/<pid>.json, which a terminal session keeps up to date.
 // The session is "" if there is no such file, or if it is from another
 // container, whose process ids mean nothing here. The file's token is never used.
 func (a adapter) process(pid int) (session string, alive bool) {
-	file, _ := document.Read(filepath.Join(a.dir, "sessions", strconv.Itoa(pid)+".json"))
+	file, _ := storefile.ReadDocument(filepath.Join(a.dir, "sessions", strconv.Itoa(pid)+".json"))
 	if namespace := file.Get("pidNs").String(); namespace != "" && proc.Namespace() != "pid:["+namespace+"]" {
 		return "", false
 	}
@@ -25,7 +25,7 @@ func (a adapter) process(pid int) (session string, alive bool) {
 
 func (a adapter) Probe() map[string]adapters.Liveness {
 	sessions := map[string]adapters.Liveness{}
-	for _, pid := range document.Processes(filepath.Join(a.dir, "sessions")) {
+	for _, pid := range storefile.Processes(filepath.Join(a.dir, "sessions")) {
 		if session, alive := a.process(pid); session != "" && alive {
 			sessions[session] = adapters.Liveness{Alive: true, Terminal: pid}
 		} else if session != "" && !sessions[session].Alive {

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/storefile"
 )
 
 const name = "qwen"
@@ -48,5 +48,5 @@ func (a adapter) Claim(path string) (string, bool) {
 func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
 	typed := inputLog{filepath.Join(filepath.Dir(a.projects), "tmp"), map[string][]gjson.Result{}}
 	r := reader{source: source, sink: sink, typed: typed}
-	return jsonl.Parser[state]{Record: r.record, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, source, cursor, sink)
+	return storefile.LineParser[state]{Record: r.record, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, source, cursor, sink)
 }

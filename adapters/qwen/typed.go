@@ -8,10 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // inputLog reads the log of all that the person has typed in a project. A command
@@ -22,7 +21,7 @@ type inputLog struct {
 }
 
 // showBefore passes on what was typed between a moment and a prompt. The log does not say which of it was a command.
-func (l inputLog) showBefore(b *entries.Builder, session, prompt string, since time.Time) {
+func (l inputLog) showBefore(b *recorded.Builder, session, prompt string, since time.Time) {
 	inputs, read := l.inputs[b.Dir]
 	if !read {
 		sum := sha256.Sum256([]byte(b.Dir))

@@ -5,9 +5,8 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/document"
 	"agentsync/adapters/internal/genai"
-	"agentsync/adapters/internal/mcpjson"
+	"agentsync/adapters/internal/storefile"
 )
 
 // hookTimeoutMillis suits every version: newer ones count in seconds, but only below 1000.
@@ -27,12 +26,12 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Program: name,
 		Alerts:  "after each tool call, at a prompt and as a turn ends",
 		Settings: []adapters.Setting{
-			mcpjson.WithTimeout(mcpjson.Setting(settings, target, server), adapters.ToolTimeout.Milliseconds()),
+			adapters.MCPSettingWithTimeout(adapters.MCPSetting(settings, target, server), adapters.ToolTimeout.Milliseconds()),
 			{Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules},
 		},
 		Remaining:  []string{"Restart any Qwen Code that is running."},
 		Unapproved: adapters.AllTools,
-		HooksOff:   document.Setting(filepath.Join(a.dir, "settings.json"), "disableAllHooks", true),
+		HooksOff:   storefile.Setting(filepath.Join(a.dir, "settings.json"), "disableAllHooks", true),
 	}
 	if target.Approve {
 		wiring.Settings = append(wiring.Settings, claudehook.AskBeforeWriting(settings))

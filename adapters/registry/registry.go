@@ -1,4 +1,3 @@
-// Package registry lists the agents that agentsync knows.
 package registry
 
 import (

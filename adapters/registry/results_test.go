@@ -11,7 +11,7 @@ import (
 	"agentsync/adapters/kiro"
 	"agentsync/adapters/vscode"
 	"agentsync/adapters/windsurf"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"agentsync/adapters/claude"
 	"agentsync/adapters/cline"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

@@ -8,19 +8,18 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/ledger"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // readOldChats reads the one key in which early builds kept a window's chats.
 func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	chats, err := workspace.Chats(ctx, path, "memento/icube-ai-agent-storage")
+	chats, err := storefile.WorkspaceChats(ctx, path, "memento/icube-ai-agent-storage")
 	if err != nil {
 		return adapters.Progress{}, err
 	}
-	book, held, dir := ledger.Open(cursor), map[string]bool{}, workspace.Folder(filepath.Dir(path))
+	book, held, dir := storefile.OpenRows(cursor), map[string]bool{}, storefile.WorkspaceFolder(filepath.Dir(path))
 	for i, chat := range sessionList(chats) {
 		id := chat.Get("sessionId").Str
 		if id == "" || held[id] {
@@ -30,9 +29,9 @@ func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters
 		if held[id] = true; book.Due(id, dir+chat.Raw) {
 			thread := model.Thread{
 				ID: model.ThreadID{Session: id}, Cwd: dir, Title: chat.Get("title").Str,
-				Started: entries.Millis(chat.Get("createdAt").Int()), Updated: entries.Millis(chat.Get("updatedAt").Int()),
+				Started: recorded.Millis(chat.Get("createdAt").Int()), Updated: recorded.Millis(chat.Get("updatedAt").Int()),
 			}
-			book.Update(id, dir+chat.Raw, &thread, ledger.Loaded(parseMessages(chat.Get("messages"))))
+			book.Update(id, dir+chat.Raw, &thread, storefile.Loaded(parseMessages(chat.Get("messages"))))
 		}
 	}
 	book.Retain(func(id string) bool { return held[id] })
@@ -54,7 +53,7 @@ func sessionList(value gjson.Result) []gjson.Result {
 
 func parseMessages(list gjson.Result) (messages [][]model.Entry) {
 	for _, message := range list.Array() {
-		b := entries.Builder{Time: entries.Millis(message.Get("timestamp").Int())}
+		b := recorded.Builder{Time: recorded.Millis(message.Get("timestamp").Int())}
 		switch text := message.Get("content").Str; message.Get("role").Str {
 		case "user":
 			b.Prompt(text)

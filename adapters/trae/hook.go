@@ -5,9 +5,9 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/entries"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
@@ -27,7 +27,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	if tool == "RunCommand" {
 		event.Command, event.CommandDir = input.Get("command").Str, input.Get("cwd").Str
 	}
-	event.Edits = entries.Resolve(event.Cwd, event.CallID, toolEdits(tool, input)...)
+	event.Edits = recorded.ResolveEdits(event.Cwd, event.CallID, toolEdits(tool, input)...)
 	for i, edit := range event.Edits {
 		// Once the tool has run, a new file cannot be told from an old one.
 		if _, err := readonly.Stat(edit.Path); err == nil && edit.Op == model.OpCreate {

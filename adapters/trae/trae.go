@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/readonly/sqlite"
+	"agentsync/internal/readonly"
 )
 
 const name = "trae"
@@ -57,7 +57,7 @@ func (a adapter) Roots() (roots []adapters.Root) {
 
 // Claim leaves out the log of the encrypted database, as it can bring no news.
 func (a adapter) Claim(path string) (string, bool) {
-	source := sqlite.MainFile(path)
+	source := readonly.MainDBFile(path)
 	dir := filepath.Dir(source)
 	return source, slices.ContainsFunc(a.editions, func(e edition) bool {
 		return path == e.database() ||
@@ -70,10 +70,10 @@ func (adapter) Read(ctx context.Context, source string, cursor []byte, sink adap
 		return readOldChats(ctx, source, cursor, sink)
 	}
 	const remedy = "; only what happens after `agentsync install` can be seen"
-	tables, err := sqlite.Read(ctx, source, (*sqlite.DB).Tables)
+	tables, err := readonly.ReadDB(ctx, source, (*readonly.DB).Tables)
 	sink.Reset()
 	switch {
-	case errors.Is(err, sqlite.ErrNotDatabase):
+	case errors.Is(err, readonly.ErrNotDatabase):
 		sink.Problem("found, encrypted" + remedy)
 	case err != nil:
 		return adapters.Progress{}, err

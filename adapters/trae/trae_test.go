@@ -8,8 +8,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/trae"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly/sqlite/sqlitetest"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 
@@ -21,7 +20,7 @@ const (
 
 func newHome(t testing.TB, chats string) string {
 	home := adaptertest.Home(t, map[string]string{window + "workspace.json": `{"folder":"file:///my%20shop"}`})
-	db := sqlitetest.Open(t, filepath.Join(home, window, "state.vscdb"), `CREATE TABLE ItemTable (key TEXT UNIQUE, value BLOB)`)
+	db := adaptertest.Open(t, filepath.Join(home, window, "state.vscdb"), `CREATE TABLE ItemTable (key TEXT UNIQUE, value BLOB)`)
 	db.Exec(`INSERT INTO ItemTable VALUES ('memento/icube-ai-agent-storage', ?)`, chats)
 	db.Close()
 	return home

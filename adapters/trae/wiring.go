@@ -5,8 +5,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/mcpjson"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 const changingTools = "Edit|Write|RunCommand"
@@ -18,7 +17,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	}
 	if target.Project != "" {
 		dir := filepath.Join(target.Project, ".trae")
-		wiring.Settings = append(hookSettings(dir, target), mcpjson.Setting(filepath.Join(dir, "mcp.json"), target, nil), adapters.Setting{
+		wiring.Settings = append(hookSettings(dir, target), adapters.MCPSetting(filepath.Join(dir, "mcp.json"), target, nil), adapters.Setting{
 			Purpose: adapters.PurposeRules,
 			File:    filepath.Join(dir, "rules", "project_rules.md"),
 			Form:    adapters.FormBlock,
@@ -28,7 +27,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		return wiring
 	}
 	for _, e := range a.installed() {
-		wiring.Settings = append(wiring.Settings, mcpjson.Setting(e.user("mcp.json"), target, nil))
+		wiring.Settings = append(wiring.Settings, adapters.MCPSetting(e.user("mcp.json"), target, nil))
 		if e.settings != "" {
 			wiring.Settings = append(wiring.Settings, hookSettings(e.settings, target)...)
 		}

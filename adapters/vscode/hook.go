@@ -8,8 +8,8 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/eventlog"
+	"agentsync/adapters/internal/recorded"
 )
 
 // OwnsHook is needed because the editor also runs the hooks of other agents.
@@ -36,7 +36,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	event.Command = action.Command
 	switch call.Event {
 	case claudehook.PreToolUse, claudehook.PostToolUse: // the latter follows only a success
-		event.Edits = entries.Resolve(event.Cwd, event.CallID, action.Edits...)
+		event.Edits = recorded.ResolveEdits(event.Cwd, event.CallID, action.Edits...)
 	case claudehook.SessionStart:
 	default:
 		event.CanInform = false

@@ -9,8 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/document"
-	"agentsync/adapters/internal/jsonl"
+	"agentsync/adapters/internal/storefile"
 )
 
 // The kinds of line in a log of changes.
@@ -26,17 +25,17 @@ const maxPath = 32
 
 // loadSession returns the session's object, and notes in c its rank and any
 // problems. A log is replayed whole, as the editor rewrites it at times.
-func loadSession(ctx context.Context, source string, c *document.Conversation) (gjson.Result, error) {
+func loadSession(ctx context.Context, source string, c *storefile.Conversation) (gjson.Result, error) {
 	if filepath.Ext(source) == ".json" {
 		c.Thread.Rank = rankDocument
-		session, err := document.Read(source)
+		session, err := storefile.ReadDocument(source)
 		if err == nil && !session.Get("requests").IsArray() {
 			err = errors.New("the chat has no list of requests; the format may have changed")
 		}
 		return session, err
 	}
 	root := &node{raw: "{}"}
-	problems, err := document.Scan(ctx, source, jsonl.Parser[struct{}]{
+	problems, err := storefile.ScanDocument(ctx, source, storefile.LineParser[struct{}]{
 		Record: func(_ *struct{}, change gjson.Result) error { return root.apply(change) },
 	})
 	c.Thread.Rank, c.Problems = rankChanges, problems

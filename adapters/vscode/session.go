@@ -7,20 +7,18 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/document"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/eventlog"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
-func readSession(session gjson.Result, c *document.Conversation) {
+func readSession(session gjson.Result, c *storefile.Conversation) {
 	c.Thread.Title = session.Get("customTitle").Str
-	c.Thread.Started = entries.Millis(session.Get("creationDate").Int())
-	c.Thread.Updated = entries.Millis(session.Get("lastMessageDate").Int())
+	c.Thread.Started = recorded.Millis(session.Get("creationDate").Int())
+	c.Thread.Updated = recorded.Millis(session.Get("lastMessageDate").Int())
 	for _, request := range session.Get("requests").Array() {
-		r := round{thread: &c.Thread, Builder: entries.Builder{Dir: c.Thread.Cwd}}
+		r := round{thread: &c.Thread, Builder: recorded.Builder{Dir: c.Thread.Cwd}}
 		r.read(request)
 		c.Messages = append(c.Messages, r.List)
 	}
@@ -31,7 +29,7 @@ func readSession(session gjson.Result, c *document.Conversation) {
 
 // round reads one request and its response.
 type round struct {
-	entries.Builder
+	recorded.Builder
 	thread *model.Thread
 	reply  strings.Builder
 	// asked has, by file, the edits that the model asked for. The response
@@ -40,7 +38,7 @@ type round struct {
 }
 
 func (r *round) read(request gjson.Result) {
-	r.Time = entries.Millis(request.Get("timestamp").Int())
+	r.Time = recorded.Millis(request.Get("timestamp").Int())
 	if !request.Get("confirmation").Exists() && !request.Get("isSystemInitiated").Bool() { // else nobody typed it
 		r.Prompt(cmp.Or(request.Get("message.text").Str, request.Get("message").Str), images(request.Get("variableData.variables"))...)
 	}
@@ -52,7 +50,7 @@ func (r *round) read(request gjson.Result) {
 	r.flushReply()
 	r.seenIn(result.Get("metadata"))
 	r.thread.ContextUsed = cmp.Or(int(result.Get("usage.promptTokens").Int()), r.thread.ContextUsed)
-	r.Time = cmp.Or(entries.Millis(request.Get("modelState.completedAt").Int()), r.Time)
+	r.Time = cmp.Or(recorded.Millis(request.Get("modelState.completedAt").Int()), r.Time)
 	if summary := result.Get("metadata.summary.text").Str; summary != "" {
 		r.Compaction(summary)
 	}
@@ -65,14 +63,14 @@ func (r *round) noteCalls(rounds gjson.Result, parts []gjson.Result) {
 	r.asked = map[string][]model.Edit{}
 	for _, call := range rounds.Get("#.toolCalls|@flatten").Array() {
 		action := interpret(call.Get("name").Str, eventlog.Arguments(call.Get("arguments")), r.Dir)
-		for _, edit := range entries.Resolve(r.Dir, "", action.Edits...) {
+		for _, edit := range recorded.ResolveEdits(r.Dir, "", action.Edits...) {
 			r.asked[edit.Path] = append(r.asked[edit.Path], edit)
 		}
 	}
 	made := map[string]int{}
 	for _, part := range parts {
 		if part.Get("kind").Str == "textEditGroup" {
-			made[workspace.Path(part.Get("uri"))]++
+			made[storefile.WorkspacePath(part.Get("uri"))]++
 		}
 	}
 	for file, edits := range r.asked {
@@ -100,14 +98,14 @@ func (r *round) part(part gjson.Result) {
 		if part.Get("done").Type == gjson.False {
 			return
 		}
-		edit := model.Edit{Path: workspace.Path(part.Get("uri")), Op: model.OpModify}
+		edit := model.Edit{Path: storefile.WorkspacePath(part.Get("uri")), Op: model.OpModify}
 		if asked := r.asked[edit.Path]; len(asked) > 0 {
 			edit, r.asked[edit.Path] = asked[0], asked[1:]
 		}
 		r.edit(edit)
 	case "workspaceEdit":
 		for _, change := range part.Get("edits").Array() {
-			r.edit(fileOperation(workspace.Path(change.Get("oldResource")), workspace.Path(change.Get("newResource"))))
+			r.edit(fileOperation(storefile.WorkspacePath(change.Get("oldResource")), storefile.WorkspacePath(change.Get("newResource"))))
 		}
 	}
 }
@@ -127,7 +125,7 @@ func (r *round) edit(edit model.Edit) {
 	r.flushReply()
 	r.Edits("", edit)
 	if r.thread.Cwd == "" {
-		r.thread.Cwd = workspace.Enclosing(edit.Path)
+		r.thread.Cwd = storefile.EnclosingWorkspace(edit.Path)
 	}
 }
 
@@ -157,7 +155,7 @@ func (r *round) tool(part gjson.Result) {
 		r.thread.Todos = todos(data.Get("todoList"))
 	case part.Get("toolId").Str == "copilot_readFile":
 		for _, uri := range part.Get("invocationMessage.uris").ForEach {
-			r.Read(workspace.Path(uri))
+			r.Read(storefile.WorkspacePath(uri))
 		}
 	}
 }
@@ -186,7 +184,7 @@ func images(variables gjson.Result) []model.Image {
 		if variable.Get("kind").Str != "image" {
 			continue
 		}
-		image := model.Image{Data: imageBytes(variable.Get("value")), Path: workspace.Path(variable.Get("references.0.reference"))}
+		image := model.Image{Data: imageBytes(variable.Get("value")), Path: storefile.WorkspacePath(variable.Get("references.0.reference"))}
 		if image.Data != nil {
 			image.MediaType = cmp.Or(variable.Get("mimeType").Str, "image/png")
 			found = append(found, image)

@@ -6,8 +6,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters/internal/eventlog"
-	"agentsync/adapters/internal/patch"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
 )
 
 // interpret reads a call by the name that the model knows the tool by.
@@ -27,7 +27,7 @@ func interpret(tool string, args gjson.Result, dir string) eventlog.Action {
 	case "multi_replace_string_in_file":
 		action.Edits = replacements(args.Get("replacements").Array())
 	case "apply_patch":
-		action.Edits = patch.Envelope(cmp.Or(args.Get("input").Str, args.Str), dir)
+		action.Edits = recorded.PatchEnvelope(cmp.Or(args.Get("input").Str, args.Str), dir)
 	case "manage_todo_list":
 		if list := args.Get("todoList"); list.IsArray() {
 			action.Todos = todos(list)

@@ -10,10 +10,9 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/document"
 	"agentsync/adapters/internal/eventlog"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 const (
@@ -82,16 +81,16 @@ func (adapter) Read(ctx context.Context, source string, cursor []byte, sink adap
 	folder, extension := filepath.Dir(source), filepath.Ext(source)
 	id := model.ThreadID{Session: strings.TrimSuffix(filepath.Base(source), extension)}
 	if filepath.Base(folder) == "transcripts" {
-		thread := model.Thread{ID: id, Rank: rankEvents, Cwd: workspace.Folder(filepath.Dir(filepath.Dir(folder)))}
+		thread := model.Thread{ID: id, Rank: rankEvents, Cwd: storefile.WorkspaceFolder(filepath.Dir(filepath.Dir(folder)))}
 		return eventlog.Log{Path: source, Thread: thread, Interpret: interpret}.Read(ctx, cursor, sink)
 	}
-	var c document.Conversation
+	var c storefile.Conversation
 	session, err := loadSession(ctx, source, &c)
 	if err != nil {
 		return adapters.Progress{}, err
 	}
 	c.Thread.ID.Session = cmp.Or(session.Get("sessionId").Str, id.Session)
-	c.Thread.Cwd = cmp.Or(workspace.Folder(filepath.Dir(folder)), workspace.Path(session.Get("workingDirectory")))
+	c.Thread.Cwd = cmp.Or(storefile.WorkspaceFolder(filepath.Dir(folder)), storefile.WorkspacePath(session.Get("workingDirectory")))
 	readSession(session, &c)
 	return c.Send(cursor, sink)
 }

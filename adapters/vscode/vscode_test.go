@@ -7,7 +7,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/vscode"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/adaptertest"
 )
 

@@ -5,8 +5,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/mcpjson"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/readonly"
 )
 
 const (
@@ -72,7 +71,7 @@ func (a adapter) installed() []string {
 }
 
 func serverAndRules(target adapters.Target, serverDir, rulesDir string) []adapters.Setting {
-	server := mcpjson.Setting(filepath.Join(serverDir, "mcp.json"), target, map[string]any{"type": "stdio"})
+	server := adapters.MCPSetting(filepath.Join(serverDir, "mcp.json"), target, map[string]any{"type": "stdio"})
 	server.Key = []string{"servers", adapters.ServerName}
 	rules := "---\ndescription: How to use agentsync\napplyTo: \"**\"\n---\n" + target.Rules
 	return []adapters.Setting{

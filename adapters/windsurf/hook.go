@@ -8,10 +8,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // phases has the events that are wired. Windsurf has none for a session's
@@ -46,8 +45,8 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		for _, item := range info.Get("edits").Array() {
 			edit.Patches = append(edit.Patches, model.Patch{Old: item.Get("old_string").Str, New: item.Get("new_string").Str})
 		}
-		if event.Edits = entries.Resolve(event.Cwd, "", edit); event.Cwd == "" && len(event.Edits) > 0 {
-			event.Cwd = workspace.Enclosing(event.Edits[0].Path)
+		if event.Edits = recorded.ResolveEdits(event.Cwd, "", edit); event.Cwd == "" && len(event.Edits) > 0 {
+			event.Cwd = storefile.EnclosingWorkspace(event.Edits[0].Path)
 		}
 	}
 	return event, nil

@@ -9,20 +9,18 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/jsonl"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // transcript is what the reader remembers between reads.
 type transcript struct {
-	Dir      string        `json:"dir,omitempty"` // inferred, as no line names it
-	Prompted bool          `json:"prompted,omitempty"`
-	InTurn   bool          `json:"in_turn,omitempty"`
-	Unknown  jsonl.Unknown `json:"unknown,omitempty"`
+	Dir      string                `json:"dir,omitempty"` // inferred, as no line names it
+	Prompted bool                  `json:"prompted,omitempty"`
+	InTurn   bool                  `json:"in_turn,omitempty"`
+	Unknown  storefile.UnknownLine `json:"unknown,omitempty"`
 }
 
 // readTranscript dates the thread by its file, which has no times.
@@ -33,9 +31,9 @@ func readTranscript(ctx context.Context, path string, cursor []byte, sink adapte
 	}
 	id := model.ThreadID{Session: strings.TrimSuffix(filepath.Base(path), ".jsonl")}
 	declare := func(t *transcript) { sink.Thread(model.Thread{ID: id, Cwd: t.Dir, Updated: info.ModTime().UTC()}) }
-	return jsonl.Parser[transcript]{
+	return storefile.LineParser[transcript]{
 		Record: func(t *transcript, step gjson.Result) error {
-			b := entries.Builder{Dir: t.Dir}
+			b := recorded.Builder{Dir: t.Dir}
 			t.add(&b, step)
 			declare(t)
 			b.Send(sink, id)
@@ -52,7 +50,7 @@ func readTranscript(ctx context.Context, path string, cursor []byte, sink adapte
 }
 
 // add leaves the end of the last turn to the hook that the transcript was written for.
-func (t *transcript) add(b *entries.Builder, step gjson.Result) {
+func (t *transcript) add(b *recorded.Builder, step gjson.Result) {
 	kind, done := step.Get("type").Str, step.Get("status").Str == "done"
 	body := step.Map()[kind]
 	file := recorded.Path(t.Dir, body.Get("path").Str)
@@ -97,7 +95,7 @@ func (t *transcript) add(b *entries.Builder, step gjson.Result) {
 
 func (t *transcript) infer(file string) {
 	if t.Dir == "" {
-		t.Dir = workspace.Enclosing(file)
+		t.Dir = storefile.EnclosingWorkspace(file)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/readonly"
-	"agentsync/internal/base/text"
+	"agentsync/internal/readonly"
+	"agentsync/internal/text"
 )
 
 const name = "windsurf"

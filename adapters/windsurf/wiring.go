@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/mcpjson"
 )
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
@@ -14,7 +13,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	dir := a.settings
 	if target.Project == "" {
 		// Cascade has no rule that makes it ask before a tool, only a switch for each.
-		server := mcpjson.Setting(filepath.Join(dir, "mcp_config.json"), target, nil)
+		server := adapters.MCPSetting(filepath.Join(dir, "mcp_config.json"), target, nil)
 		server.Defaults = map[string]any{"disabledTools": []string{adapters.WritingTool, adapters.CheckingTool}}
 		wiring.Remaining = []string{"take_changes and try_merge start switched off, since Cascade may not ask first. Its MCP settings switch them on."}
 		wiring.Settings = []adapters.Setting{

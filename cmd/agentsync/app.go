@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/term"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/render"
-	"agentsync/internal/base/text"
+	"agentsync/internal/client"
+	"agentsync/internal/render"
+	"agentsync/internal/text"
 )
 
 // app is what every command shares.

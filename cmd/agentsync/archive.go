@@ -8,8 +8,8 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"agentsync/internal/base/charset"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/text"
 )
 
 // maxArchive keeps an import within one request to the node.
@@ -19,7 +19,7 @@ const maxArchive = 64 << 20
 // has saved it in its own way. An error names its line.
 func readArchive(content []byte) ([]api.Record, error) {
 	if len(content) <= maxArchive { // a longer one may have been cut
-		content = charset.ToUTF8(content)
+		content = text.ToUTF8(content)
 	}
 	if len(content) > maxArchive {
 		return nil, fmt.Errorf("which is over %d MiB; split it at any line", maxArchive>>20)

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 )
 
 func init() { register(groupHandoffs, newBrief, newLast, newSummary) }
@@ -20,7 +20,7 @@ func newBrief(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, words []string) error {
 			return a.withRef(cmd, optional(words), func(ref string) error {
 				args.Ref = ref
-				return report(a, cmd, api.Brief, args, a.page.Brief)
+				return report(a, cmd, api.GetBrief, args, a.page.Brief)
 			})
 		},
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
 )
 
 func init() { register(groupHandoffs, newContext) }

@@ -3,9 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/demo"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/demo"
 )
 
 func init() { register(groupSetup, newDemo) }
@@ -25,7 +24,7 @@ func newDemo(a *app) *cobra.Command {
 			if !withUI {
 				return demo.Run(cmd.Context(), a.page, nil)
 			}
-			return demo.Run(cmd.Context(), a.page, func(host *scenario.Host, dir string) error {
+			return demo.Run(cmd.Context(), a.page, func(host *demo.Host, dir string) error {
 				a.page.Printf("")
 				return a.serveDashboard(cmd.Context(), host.Client(dir), 0, !noOpen)
 			})

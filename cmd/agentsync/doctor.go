@@ -3,11 +3,11 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/doctor"
-	"agentsync/internal/app/render"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/agents"
-	"agentsync/internal/core/api"
+	"agentsync/adapters/registry"
+	"agentsync/internal/api"
+	"agentsync/internal/install"
+	"agentsync/internal/render"
+	"agentsync/internal/text"
 )
 
 func init() { register(groupSetup, newAgents, newDoctor) }
@@ -19,7 +19,7 @@ func newAgents(a *app) *cobra.Command {
 		Example: "  agentsync agents",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return report(a, cmd, api.Agents, api.None{}, func(list api.AgentList) { a.page.Agents(list, agents.EnvOf(a.client.Vars).Home) })
+			return report(a, cmd, api.Agents, api.None{}, func(list api.AgentList) { a.page.Agents(list, registry.EnvOf(a.client.Vars).Home) })
 		},
 	}
 }
@@ -38,7 +38,7 @@ that reading changes nothing. Exits 1 if there is a problem.`,
 			if shareable {
 				a.client.Notice = func(string) {} // a notice may name a path
 			}
-			result := doctor.Run(cmd.Context(), a.client, a.installer)
+			result := install.Diagnose(cmd.Context(), a.client, a.installer)
 			if shareable {
 				result = result.Shareable()
 			}
@@ -52,12 +52,12 @@ that reading changes nothing. Exits 1 if there is a problem.`,
 	return cmd
 }
 
-func (a *app) printChecks(result doctor.Report) {
-	styles := map[doctor.Status]render.Style{doctor.Note: render.Yellow, doctor.Undetermined: render.Yellow, doctor.Problem: render.Red}
+func (a *app) printChecks(result install.Diagnosis) {
+	styles := map[install.Health]render.Style{install.Note: render.Yellow, install.Undetermined: render.Yellow, install.Faulty: render.Red}
 	a.page.Styled(render.Bold, "agentsync %s on %s", result.Version, result.Platform)
 	for _, check := range result.Checks {
 		a.page.Styled(styles[check.Status], "%-7s  %-9s  %s", check.Status, check.Area, check.Summary)
-		if check.Detail != "" && check.Status != doctor.OK {
+		if check.Detail != "" && check.Status != install.Healthy {
 			a.page.Printf("%20s%s", "", text.Line(check.Detail, 1000))
 		}
 		if check.Remedy != "" {

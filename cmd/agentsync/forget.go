@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 )
 
 func init() { register(groupSetup, newForget) }

@@ -8,13 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/precommit"
-	"agentsync/internal/base/git"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/git"
+	"agentsync/internal/install"
+	"agentsync/internal/safewrite"
+	"agentsync/internal/text"
 )
 
 func init() { register(groupConflicts, newGuard) }
@@ -44,17 +43,17 @@ func newGuard(a *app) *cobra.Command {
 	})
 }
 
-func (a *app) setGuard(ctx context.Context, install bool) error {
+func (a *app) setGuard(ctx context.Context, on bool) error {
 	place, err := a.place()
 	if err != nil {
 		return err
 	}
-	hook, err := precommit.Find(ctx, place, &safewrite.Guard{})
+	hook, err := install.FindPreCommit(ctx, place, &safewrite.Guard{})
 	if err != nil {
 		return err
 	}
 	outcome, program := "The guard is in %s.", ""
-	if !install {
+	if !on {
 		outcome = "The guard is not in %s."
 		_, err = hook.Uninstall()
 	} else if program, err = a.lastingProgram(); err == nil {
@@ -63,10 +62,10 @@ func (a *app) setGuard(ctx context.Context, install bool) error {
 	if err != nil {
 		return err
 	}
-	if install && hook.Shared {
+	if on && hook.Shared {
 		a.notice("husky's hook is the team's: the line does nothing where agentsync is not on PATH")
 	}
-	return show(a, guardState{install, hook.Path}, func(guardState) { a.page.Printf(outcome, hook.Path) })
+	return show(a, guardState{on, hook.Path}, func(guardState) { a.page.Printf(outcome, hook.Path) })
 }
 
 func (a *app) checkCommit(ctx context.Context) error {
@@ -74,7 +73,7 @@ func (a *app) checkCommit(ctx context.Context) error {
 	defer cancel()
 	var found api.Objections
 	// A hook's variables name the index that `git commit -a` or `git commit FILE` has made.
-	staged, err := repo.Staged(ctx, git.Runner{Environment: git.Inherited})
+	staged, err := git.Staged(ctx, git.Runner{Environment: git.Inherited})
 	if a.client.NoStart = true; err == nil {
 		found, err = client.Call(ctx, a.client, api.CheckCommit, api.CommitArgs{Staged: staged})
 	}

@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/damage"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/config"
-	"agentsync/internal/core/hub"
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/hub"
+	"agentsync/bus/protocol"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/config"
+	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
+	"agentsync/internal/text"
 )
 
 func init() { register(groupTeams, newHub, newInvite, newRevoke) }
@@ -23,7 +23,7 @@ func (a *app) hubDir() string { return a.client.Home.File(hub.Folder) }
 
 // tellHubDamage says what the hub on this machine has lately found damaged or lost.
 func (a *app) tellHubDamage() {
-	for _, found := range damage.Find(a.hubDir()) {
+	for _, found := range safewrite.FindDamage(a.hubDir()) {
 		if found.Recent {
 			a.notice(found.Notice(hub.AfterDamage))
 		}

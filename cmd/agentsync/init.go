@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/install"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/seal"
+	"agentsync/internal/install"
 )
 
 func newInit(a *app) *cobra.Command {

@@ -9,16 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/install"
-	"agentsync/internal/app/install/program"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/core/agents"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/config"
-	"agentsync/internal/core/hub"
-	"agentsync/internal/service/team"
+	"agentsync/adapters/registry"
+	"agentsync/bus/hub"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/config"
+	"agentsync/internal/git"
+	"agentsync/internal/install"
+	"agentsync/internal/safewrite"
+	"agentsync/internal/team"
 )
 
 func init() { register(groupSetup, newInstall, newUninstall, newInit) }
@@ -36,7 +35,7 @@ func (a *app) installer() (install.Installer, error) {
 	if vars["AGENTSYNC_HOME"] != "" {
 		vars["AGENTSYNC_HOME"] = a.client.Home.State
 	}
-	all, err := agents.For(agents.EnvOf(vars), settings)
+	all, err := registry.For(registry.EnvOf(vars), settings)
 	if err != nil {
 		return install.Installer{}, err
 	}
@@ -44,25 +43,25 @@ func (a *app) installer() (install.Installer, error) {
 	for _, agent := range all {
 		installer.Adapters = append(installer.Adapters, agent.Adapter)
 	}
-	if installer.Guard, err = agents.Guard(agents.EnvOf(vars), settings); err != nil {
+	if installer.Guard, err = registry.Guard(registry.EnvOf(vars), settings); err != nil {
 		return installer, err
 	}
-	running, err := program.Running(a.client.Home.Programs)
+	running, err := install.RunningProgram(a.client.Home.Programs)
 	installer.Binary = running.LastingPath()
 	return installer, err
 }
 
 // lastingProgram returns the path that hooks are to run, and makes sure that it is there.
 func (a *app) lastingProgram() (string, error) {
-	running, err := program.Running(a.client.Home.Programs)
+	running, err := install.RunningProgram(a.client.Home.Programs)
 	if err != nil {
 		return "", err
 	}
-	if program.TenureOf(running.Path) == program.Temporary {
+	if install.TenureOf(running.Path) == install.Temporary {
 		a.notice("this is a one-off run, as by npx or `go run`. Hooks get a copy of the program, but until you install " +
 			"agentsync for good, the command is not on your PATH and no upgrade reaches them")
 	}
-	guard, err := agents.Guard(agents.EnvOf(a.client.Vars), config.Default())
+	guard, err := registry.Guard(registry.EnvOf(a.client.Vars), config.Default())
 	if err != nil {
 		return "", err
 	}
@@ -71,7 +70,7 @@ func (a *app) lastingProgram() (string, error) {
 
 // refreshCopy lets an upgrade reach the copy of the program that hooks may run.
 func (a *app) refreshCopy() {
-	running, err := program.Running(a.client.Home.Programs)
+	running, err := install.RunningProgram(a.client.Home.Programs)
 	if err == nil {
 		err = running.Refresh(&safewrite.Guard{}) // its folder passed the guard when it was made
 	}
@@ -184,7 +183,7 @@ func newUninstall(a *app) *cobra.Command {
 			} else if err != nil {
 				a.notice("this host may still be a member of its hub, with its open invites, until somebody runs `agentsync revoke` for it")
 			}
-			copied := program.Program{Dir: a.client.Home.Programs}
+			copied := install.Program{Dir: a.client.Home.Programs}
 			if err := errors.Join(
 				a.client.StopNode(cmd.Context()),
 				copied.Remove(&safewrite.Guard{}),
@@ -216,7 +215,7 @@ func (a *app) leaveForGood(cmd *cobra.Command) error {
 	return err
 }
 
-func (a *app) mayBeInTeam() bool { return repo.Exists(a.client.Home.File(team.File)) }
+func (a *app) mayBeInTeam() bool { return git.Exists(a.client.Home.File(team.File)) }
 
 // wireProject is wire for the settings inside the current repository.
 func (a *app) wireProject(options install.Options, undo bool) error {
@@ -228,10 +227,10 @@ func (a *app) wireProject(options install.Options, undo bool) error {
 }
 
 // place is the repository that a command which writes to one acts on.
-func (a *app) place() (repo.Place, error) {
+func (a *app) place() (git.Place, error) {
 	dir := cmp.Or(a.project, a.client.Cwd)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return repo.Place{}, fmt.Errorf("--project must be a folder here, and %q is none", dir)
+		return git.Place{}, fmt.Errorf("--project must be a folder here, and %q is none", dir)
 	}
-	return repo.Locate(dir), nil
+	return git.Locate(dir), nil
 }

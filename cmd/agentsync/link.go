@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/link"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/team"
 )
 
 func init() { register(groupTeams, newLink) }
@@ -79,7 +79,7 @@ func (a *app) acceptLink(cmd *cobra.Command) error {
 	if err := a.requirePerson(cmd); err != nil {
 		return err
 	}
-	fmt.Fprint(a.stdout, link.Greeting)
+	fmt.Fprint(a.stdout, team.LinkGreeting)
 	var offer api.LinkOffer
 	if err := json.NewDecoder(a.stdin).Decode(&offer); err != nil {
 		return fmt.Errorf("read the offer: %w", err)
@@ -97,7 +97,7 @@ func (a *app) carryLink(cmd *cobra.Command) error {
 		return err
 	}
 	defer conn.Close()
-	fmt.Fprint(a.stdout, link.Greeting)
+	fmt.Fprint(a.stdout, team.LinkGreeting)
 	go func() { // ends with the process, as a read of standard input cannot be interrupted
 		_, _ = io.Copy(conn, a.stdin)
 		_ = conn.Close()

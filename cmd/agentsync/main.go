@@ -10,10 +10,10 @@ import (
 	"os/signal"
 	"syscall"
 
-	"agentsync/internal/app/client"
-	_ "agentsync/internal/app/hookclient" // serves `agentsync hook` before main runs
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	_ "agentsync/internal/hookclient" // serves `agentsync hook` before main runs
+	"agentsync/internal/text"
 )
 
 func main() {

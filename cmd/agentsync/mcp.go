@@ -3,9 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/install"
-	"agentsync/internal/app/install/program"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/install"
 	"agentsync/mcp"
 )
 
@@ -25,7 +24,7 @@ func newMCP(a *app) *cobra.Command {
 			} else if undo || options.DryRun || options.Agents != nil {
 				return api.UsageError("--agent, --dry-run and --undo go with --write")
 			}
-			if running, err := program.Running(a.client.Home.Programs); err == nil {
+			if running, err := install.RunningProgram(a.client.Home.Programs); err == nil {
 				go running.FollowUpgrade(cmd.Context()) // each session starts a server, which must not wait for this
 			}
 			return mcp.Serve(cmd.Context(), a.client, a.stdin, a.stdout)

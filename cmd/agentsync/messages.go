@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
 )
 
 func init() { register(groupMessages, newSend, newInbox) }

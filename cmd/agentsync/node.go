@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/proc"
+	"agentsync/internal/rpc"
+	"agentsync/internal/text"
 	"agentsync/node"
 )
 

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/missed"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/agents"
-	"agentsync/internal/core/api"
+	"agentsync/adapters/registry"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/self"
+	"agentsync/internal/text"
 )
 
 // requirePerson fails if an agent runs a command that shares, unless its person approved this run.
@@ -23,10 +23,10 @@ func (a *app) requirePerson(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	if agents.RunThisProcess(adapters.Caller{Vars: a.client.Vars, Ancestors: a.client.Ancestors}, a.interactive()) {
+	if registry.RunThisProcess(adapters.Caller{Vars: a.client.Vars, Ancestors: a.client.Ancestors}, a.interactive()) {
 		return fmt.Errorf("an agent cannot run `agentsync %s`, so nothing was changed. %s", cmd.Name(), api.PersonDecides)
 	}
-	if left := missed.SharingUnanswered(a.client.Home); left > 0 {
+	if left := self.SharingUnanswered(a.client.Home); left > 0 {
 		return fmt.Errorf("an agent has just tried to share, and this may be its command, so nothing was changed. "+
 			"The user can run it in their own terminal in %s", text.Span(left))
 	}

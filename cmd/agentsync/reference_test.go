@@ -18,8 +18,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/paths"
+	"agentsync/internal/client"
+	"agentsync/internal/self"
 	"agentsync/mcp"
 )
 
@@ -54,7 +54,7 @@ func describeCommand(out io.Writer, command *cobra.Command) {
 func listTools(t *testing.T) []gjson.Result {
 	var response bytes.Buffer
 	request := strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}` + "\n")
-	if err := mcp.Serve(t.Context(), client.Client{Home: paths.At(t.TempDir()), NoStart: true}, request, &response); err != nil {
+	if err := mcp.Serve(t.Context(), client.Client{Home: self.HomeAt(t.TempDir()), NoStart: true}, request, &response); err != nil {
 		t.Fatal(err)
 	}
 	return gjson.Get(response.String(), "result.tools").Array()

@@ -12,11 +12,11 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/registry"
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/render"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
+	"agentsync/internal/render"
+	"agentsync/internal/text"
 )
 
 // withRef runs a command that needs a session. If it was given none and there

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/proc"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/proc"
+	"agentsync/internal/text"
 )
 
 func init() { register(groupHandoffs, newResume) }

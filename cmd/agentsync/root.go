@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"agentsync/internal/base/version"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/self"
 )
 
 // The groups of the help text.
@@ -39,7 +39,7 @@ already write to disk. Without a command, it shows this project's sessions.`,
 		Example: `  agentsync demo       see it work, with no agent installed
   agentsync install    wire it into your agents
   agentsync --all      the sessions of every project`,
-		Version:       version.Current,
+		Version:       self.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

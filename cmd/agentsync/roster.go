@@ -9,12 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/git"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/seal"
+	"agentsync/bus/seal"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/git"
+	"agentsync/internal/text"
 )
 
 // rosterFile returns what the roster's file should hold in the caller's project, or "" if that has no roster.
@@ -27,7 +26,7 @@ func rosterFile(team api.Team) string {
 	return ""
 }
 
-func writeRosterFile(place repo.Place, content string) error {
+func writeRosterFile(place git.Place, content string) error {
 	path := place.Abs(seal.RosterFile)
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) { // it might be a link
 		return err
@@ -38,7 +37,7 @@ func writeRosterFile(place repo.Place, content string) error {
 // initRoster puts the id of a sealed project's roster into the work tree.
 func (a *app) initRoster(cmd *cobra.Command, dryRun bool) error {
 	place, err := a.place()
-	if err != nil || !repo.Exists(a.client.Home.File(seal.File)) { // then nothing is sealed, and no node is needed
+	if err != nil || !git.Exists(a.client.Home.File(seal.File)) { // then nothing is sealed, and no node is needed
 		return err
 	}
 	team, err := client.Call(cmd.Context(), a.client, api.Hosts, api.None{})

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/config"
+	"agentsync/internal/api"
+	"agentsync/internal/config"
 )
 
 func init() { register(groupLook, newSearch) }

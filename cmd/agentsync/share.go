@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/render"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/model"
+	"agentsync/internal/render"
+	"agentsync/internal/text"
 )
 
 func init() { register(groupTeams, newShare) }

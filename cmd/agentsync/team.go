@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/hub"
+	"agentsync/bus/hub"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
 )
 
 func init() { register(groupTeams, newLeave, newUnshare, newHosts) }

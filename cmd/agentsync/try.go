@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/snapshot"
-	"agentsync/internal/core/trial"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/git"
+	"agentsync/internal/landing/snapshot"
+	"agentsync/internal/landing/trial"
+	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 func init() { register(groupLanding, newTry) }
@@ -85,7 +85,7 @@ func (a *app) try(cmd *cobra.Command, refs []string, options trial.Options) erro
 		return err
 	}
 	if options.Branch != "" {
-		if err := snapshot.CheckBranchName(ctx, repo.Locate(plan.Root), options.Branch); err != nil {
+		if err := snapshot.CheckBranchName(ctx, git.Locate(plan.Root), options.Branch); err != nil {
 			return err
 		}
 	}

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/app/render"
-	"agentsync/internal/app/ui"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/render"
+	"agentsync/internal/ui"
 )
 
 func init() { register(groupLook, newUI) }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/base/version"
+	"agentsync/internal/self"
 )
 
 func init() { register(groupSetup, newVersion) }
@@ -15,7 +15,7 @@ func newVersion(a *app) *cobra.Command {
 		Example: "  agentsync version",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return show(a, map[string]string{"version": version.Current}, func(map[string]string) { a.page.Printf("agentsync %s", version.Current) })
+			return show(a, map[string]string{"version": self.Version}, func(map[string]string) { a.page.Printf("agentsync %s", self.Version) })
 		},
 	}
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"agentsync/internal/app/client"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
-	"agentsync/internal/core/config"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
+	"agentsync/internal/config"
+	"agentsync/internal/model"
 )
 
 func init() { register(groupMessages, newWait) }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/testbed"
 )
 

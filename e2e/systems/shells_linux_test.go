@@ -10,9 +10,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/registry"
-	"agentsync/internal/app/install"
-	"agentsync/internal/app/install/hookshell"
-	"agentsync/internal/app/install/settings"
+	"agentsync/internal/install"
 	"agentsync/internal/testkit/adaptertest"
 	"agentsync/internal/testkit/testbed"
 )
@@ -37,7 +35,7 @@ func powerShell(kind adapters.Shell) shell {
 	return func(t *testing.T, line string) *exec.Cmd {
 		testbed.Slow(t)
 		needs(t, "pwsh")
-		return hookshell.Command(t.Context(), kind, line, payload)
+		return install.HookCommand(t.Context(), kind, line, payload)
 	}
 }
 
@@ -55,7 +53,7 @@ func must(t *testing.T, err error) {
 }
 
 // lineOf returns one of the lines that an agent gets, and the arguments in it. They differ only by their event.
-func lineOf(adapter adapters.Adapter, target adapters.Target) (hook settings.Hook, found bool) {
+func lineOf(adapter adapters.Adapter, target adapters.Target) (hook install.Hook, found bool) {
 	for _, setting := range adapter.(adapters.Wirer).Wiring(target).Settings {
 		for _, hook := range install.HooksOf(setting) {
 			return hook, true

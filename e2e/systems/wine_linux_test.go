@@ -165,7 +165,7 @@ func (w *wine) runsLines() {
 }
 
 func (w *wine) leavesAJob() {
-	w.compile("rpc.test.exe", "agentsync/internal/base/rpc", "test", "-c", "-vet=off")
+	w.compile("rpc.test.exe", "agentsync/internal/rpc", "test", "-c", "-vet=off")
 	testbed.WantText(w.t, w.run(`C:\rpc.test.exe`, "-test.v"), "--- PASS: TestTheNodeLeavesAJob")
 }
 

@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"agentsync/internal/base/rpc"
-
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/base/safewrite"
+	"agentsync/internal/git"
+	"agentsync/internal/model"
+	"agentsync/internal/rpc"
+	"agentsync/internal/safewrite"
 )
 
 // Call is one request while it is answered.
@@ -22,7 +21,7 @@ type Call struct {
 
 	// The node sets these before it calls the handler of a scoped operation.
 	Project model.Project
-	Place   repo.Place // the caller's checkout
+	Place   git.Place // the caller's checkout
 	Cwd     string
 	Caller  string // a session's ref, or "" for a person or an unknown agent
 
@@ -55,16 +54,16 @@ func (c *Call) Relative(typed string) (string, error) {
 	path := filepath.FromSlash(typed)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(c.Cwd, path)
-		if !repo.Exists(path) && filepath.IsLocal(typed) && repo.Exists(c.Place.Abs(typed)) {
+		if !git.Exists(path) && filepath.IsLocal(typed) && git.Exists(c.Place.Abs(typed)) {
 			path = c.Place.Abs(typed)
 		}
 	}
 	path = filepath.Join(safewrite.Resolve(filepath.Dir(path)), filepath.Base(path))
-	root, inside := repo.RootHolding(c.Project.Dirs, path)
+	root, inside := git.RootHolding(c.Project.Dirs, path)
 	if !inside || typed == "" {
 		return "", fmt.Errorf("%q is outside the project %s", typed, c.Project.Name)
 	}
-	rel, _ := repo.Place{Root: root}.Rel(path)
+	rel, _ := git.Place{Root: root}.Rel(path)
 	return rel, nil
 }
 

@@ -12,15 +12,14 @@ import (
 	"slices"
 	"time"
 
-	"agentsync/internal/base/jobs"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/paths"
-	"agentsync/internal/base/repo"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/config"
-	"agentsync/internal/core/memo"
-	"agentsync/internal/core/projects"
+	"agentsync/internal/config"
+	"agentsync/internal/git"
+	"agentsync/internal/jobs"
+	"agentsync/internal/model"
+	"agentsync/internal/projects"
+	"agentsync/internal/safewrite"
+	"agentsync/internal/self"
+	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
@@ -41,7 +40,7 @@ type Env struct {
 	Host, Owner string
 	Owners      model.Owners // has named the people in the view
 	Writer      string       // names this node in facts
-	Home        paths.Home
+	Home        self.Home
 	Vars        map[string]string // the node's own environment
 	Config      config.Config
 	Guard       *safewrite.Guard
@@ -49,7 +48,7 @@ type Env struct {
 
 	View *kv.View
 	Bus  Publisher
-	Memo memo.Store
+	Memo kv.MemoStore
 	Jobs *jobs.Pool
 	// Withholds asks the gate why a draft with all its sources would stay on this host.
 	Withholds func(project string, draft model.Draft) string
@@ -82,9 +81,9 @@ func (e *Env) ProjectOf(root string) model.Project {
 	if project, known := e.Projects.Known(root); known {
 		return project
 	}
-	place := repo.Locate(root)
+	place := git.Locate(root)
 	if place.Root != root {
-		place = repo.Place{Root: root}
+		place = git.Place{Root: root}
 	}
 	project, err := e.Projects.Of(e.Ctx, place)
 	e.Report(err)

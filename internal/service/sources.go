@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/repo"
+	"agentsync/internal/git"
+	"agentsync/internal/model"
 	"agentsync/kv"
 )
 
@@ -163,7 +163,7 @@ func (e *Env) Written(c *Call, drafts ...model.Draft) []model.Draft {
 	sources := model.Union(append(e.Homes(c.Caller), e.Visits(writers...)...), c.Place.Root)
 	// To name another project is consent enough for an unshared repository's words, but not for a sealed one's.
 	if c.Request.Project != "" && !c.Request.Placeless && !c.ViaMCP() {
-		if typedIn := repo.Locate(c.Request.Cwd).Root; e.Silenced(c.Project.ID, model.Sources{model.VisitSource + typedIn}) != "" {
+		if typedIn := git.Locate(c.Request.Cwd).Root; e.Silenced(c.Project.ID, model.Sources{model.VisitSource + typedIn}) != "" {
 			sources = model.Union(sources, typedIn)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 	"agentsync/kv"
 )
 

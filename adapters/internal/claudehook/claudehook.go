@@ -12,7 +12,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // The events that the dialect's agents have in common.

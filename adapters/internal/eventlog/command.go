@@ -7,9 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // A shell call that ran is a success, whatever its status. The last line of its result tells the rest.
@@ -33,7 +32,7 @@ func submatch(pattern *regexp.Regexp, text string) string {
 
 func exitStatus(output string) string { return submatch(exited, lastLine(output)) }
 
-func (s *state) finishCommand(b *entries.Builder, command model.Command, data gjson.Result) {
+func (s *state) finishCommand(b *recorded.Builder, command model.Command, data gjson.Result) {
 	last := lastLine(command.Output)
 	shell := submatch(shellID, last)
 	if running.MatchString(last) {
@@ -46,7 +45,7 @@ func (s *state) finishCommand(b *entries.Builder, command model.Command, data gj
 	b.Command(recorded.Exited(command, cmp.Or(data.Get("shellExecution.exitCode").Raw, exitStatus(last))))
 }
 
-func (s *state) finishJob(b *entries.Builder, shell, status, output string) {
+func (s *state) finishJob(b *recorded.Builder, shell, status, output string) {
 	if status == "" {
 		return
 	}

@@ -14,12 +14,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/census"
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/jsonl"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/adapters/internal/workspace"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 // Action is what a tool call does if it succeeds. Paths may be relative.
@@ -49,7 +46,7 @@ type Log struct {
 }
 
 type state struct {
-	census.Census
+	recorded.Census
 	Thread model.Thread      `json:"thread"`
 	Dir    string            `json:"dir,omitempty"` // differs from the thread's after a change of directory
 	Calls  map[string]Action `json:"calls,omitempty"`
@@ -67,7 +64,7 @@ type reader struct {
 // Read does the work of adapters.Adapter.Read.
 func (l Log) Read(ctx context.Context, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
 	r := reader{l, sink, func(attachments gjson.Result) []model.Image { return attachedImages(ctx, l.Path, attachments) }}
-	return jsonl.Parser[state]{Record: r.record, Skip: isBulk, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, l.Path, cursor, sink)
+	return storefile.LineParser[state]{Record: r.record, Skip: isBulk, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, l.Path, cursor, sink)
 }
 
 // isBulk picks out the system prompt, pictures, and copies of the conversation.
@@ -88,7 +85,7 @@ func (r reader) record(s *state, event gjson.Result) error {
 		s.Thread, s.Dir = r.Thread, r.Thread.Cwd
 	}
 	id := model.ThreadID{Session: s.Thread.ID.Session, Subagent: event.Get("agentId").Str}
-	b := &entries.Builder{Dir: s.Dir, Time: recorded.Time(event.Get("timestamp").Str)}
+	b := &recorded.Builder{Dir: s.Dir, Time: recorded.Time(event.Get("timestamp").Str)}
 	kind, data := event.Get("type").Str, event.Get("data")
 	if r.Forks && s.inherited(kind, b.Time) {
 		return nil
@@ -112,7 +109,7 @@ func (r reader) record(s *state, event gjson.Result) error {
 	return nil
 }
 
-func (r reader) interpret(s *state, b *entries.Builder, kind string, data gjson.Result, isMain bool) {
+func (r reader) interpret(s *state, b *recorded.Builder, kind string, data gjson.Result, isMain bool) {
 	switch kind {
 	case "session.start", "session.resume":
 		s.move(data.Get("context"))
@@ -197,7 +194,7 @@ func Arguments(args gjson.Result) gjson.Result {
 	return args
 }
 
-func (s *state) start(b *entries.Builder, id string, action Action) {
+func (s *state) start(b *recorded.Builder, id string, action Action) {
 	if s.Calls == nil {
 		s.Calls = map[string]Action{}
 	}
@@ -205,7 +202,7 @@ func (s *state) start(b *entries.Builder, id string, action Action) {
 	b.Command(model.Command{CallID: id, Line: action.Command, Running: true})
 }
 
-func (s *state) finish(b *entries.Builder, data gjson.Result, isMain bool) {
+func (s *state) finish(b *recorded.Builder, data gjson.Result, isMain bool) {
 	id, succeeded := data.Get("toolCallId").Str, data.Get("success").Bool()
 	action := s.Calls[id]
 	delete(s.Calls, id)
@@ -218,10 +215,10 @@ func (s *state) finish(b *entries.Builder, data gjson.Result, isMain bool) {
 	if succeeded {
 		b.Read(action.Read)
 		b.Search(action.Search, action.Folder)
-		edits := confirmed(entries.Resolve(s.Dir, id, action.Edits...), data.Get("fileEdits"))
+		edits := confirmed(recorded.ResolveEdits(s.Dir, id, action.Edits...), data.Get("fileEdits"))
 		b.Edits(id, edits...)
 		if s.Thread.Cwd == "" && len(edits) > 0 {
-			s.Thread.Cwd = workspace.Enclosing(edits[0].Path)
+			s.Thread.Cwd = storefile.EnclosingWorkspace(edits[0].Path)
 		}
 		if action.Todos != nil && isMain {
 			s.Thread.Todos = action.Todos
@@ -240,7 +237,7 @@ func (s *state) finish(b *entries.Builder, data gjson.Result, isMain bool) {
 // nobodyThere starts the answer that the program gives itself on autopilot.
 const nobodyThere = "The user is not available to respond"
 
-func addPersonsWords(b *entries.Builder, action Action, output string) {
+func addPersonsWords(b *recorded.Builder, action Action, output string) {
 	b.Refusal(cmp.Or(action.Command, action.Tool), output)
 	for _, lead := range []string{"User selected: ", "User responded: "} {
 		if answer, answered := strings.CutPrefix(output, lead); answered && action.Question != "" && !strings.HasPrefix(answer, nobodyThere) {

@@ -8,10 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/document"
-	"agentsync/adapters/internal/jsonl"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 )
 
 const assetEvent = "session.binary_asset"
@@ -39,7 +38,7 @@ func asset(ctx context.Context, log, id string) (encoded string) {
 	}
 	ctx, found := context.WithCancel(ctx)
 	defer found()
-	search := jsonl.Parser[struct{}]{
+	search := storefile.LineParser[struct{}]{
 		Skip: func(line []byte) bool { return !bytes.Contains(line, []byte(assetEvent)) },
 		Record: func(_ *struct{}, event gjson.Result) error {
 			if event.Get("type").Str == assetEvent && event.Get("data.assetId").Str == id {
@@ -49,6 +48,6 @@ func asset(ctx context.Context, log, id string) (encoded string) {
 			return nil
 		},
 	}
-	_, _ = document.Scan(ctx, log, search) // the read that is under way reports any fault
+	_, _ = storefile.ScanDocument(ctx, log, search) // the read that is under way reports any fault
 	return encoded
 }

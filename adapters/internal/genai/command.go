@@ -4,9 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 var (
@@ -56,7 +55,7 @@ func exitStatus(output string) string {
 }
 
 // finishJobs reads Gemini CLI's list of its background processes.
-func finishJobs(b *entries.Builder, jobs *recorded.Jobs, list string) {
+func finishJobs(b *recorded.Builder, jobs *recorded.Jobs, list string) {
 	for item := range strings.SplitSeq(list, "- [PID ") {
 		if match := listedEnd.FindStringSubmatch(item); match != nil && match[3] == "" {
 			if command, known := jobs.Take(match[1]); known {

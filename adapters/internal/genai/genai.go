@@ -11,11 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
-	"agentsync/adapters/internal/patch"
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/readonly"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // ShellTool is the tool that runs a command line.
@@ -88,14 +86,14 @@ func (c Call) shell() model.Command {
 }
 
 // Start adds what is known of a call that has not finished.
-func (c Call) Start(b *entries.Builder) {
+func (c Call) Start(b *recorded.Builder) {
 	command := c.shell()
 	command.Running = true
 	b.Command(command)
 }
 
 // Finish adds what a call did, and keeps the jobs up to date.
-func (c Call) Finish(b *entries.Builder, jobs *recorded.Jobs) {
+func (c Call) Finish(b *recorded.Builder, jobs *recorded.Jobs) {
 	switch c.Name {
 	case ShellTool:
 		b.Command(c.finishedCommand(jobs))
@@ -112,7 +110,7 @@ func (c Call) Finish(b *entries.Builder, jobs *recorded.Jobs) {
 }
 
 // addFindings adds what a call that succeeded read, looked for, or learned from the person.
-func (c Call) addFindings(b *entries.Builder) {
+func (c Call) addFindings(b *recorded.Builder) {
 	switch c.Name {
 	case "read_file":
 		b.Read(c.Path())
@@ -168,7 +166,7 @@ func (c Call) Edits() []model.Edit {
 		if edit.Op == model.OpModify {
 			edit.Before = new(c.Display.Get("originalContent").Str)
 		}
-		if patches := patch.Unified(c.Display.Get("fileDiff").Str); patches != nil {
+		if patches := recorded.UnifiedDiff(c.Display.Get("fileDiff").Str); patches != nil {
 			edit.Patches = patches
 		}
 	}
@@ -177,7 +175,7 @@ func (c Call) Edits() []model.Edit {
 
 // Proposed is Edits for a call that is about to run in dir.
 func (c Call) Proposed(dir string) []model.Edit {
-	edits := entries.Resolve(dir, c.ID, c.Edits()...)
+	edits := recorded.ResolveEdits(dir, c.ID, c.Edits()...)
 	for i, edit := range edits {
 		if _, err := readonly.Stat(edit.Path); errors.Is(err, fs.ErrNotExist) && edit.After != nil {
 			edits[i].Op = model.OpCreate

@@ -5,7 +5,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/entries"
 	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/testkit/adaptertest"
@@ -23,14 +22,14 @@ func TestWordsInResults(t *testing.T) {
 		{genai.Call{Name: "ask_user", Args: questions, Output: "User dismissed ask_user dialog without answering."}, nil},
 		{genai.Call{Name: "exit_plan_mode", Output: "Plan rejected. User feedback: shorter\n\nThe plan is stored at: /p.md\nRevise the plan based on the feedback."}, []string{"exit_plan_mode => shorter"}},
 	} {
-		var b entries.Builder
+		var b recorded.Builder
 		c.call.Finish(&b, new(recorded.Jobs))
 		adaptertest.Equal(t, c.call.Output, c.want, adaptertest.Thread{Entries: b.List}.Words())
 	}
 }
 
 func TestCommandsResults(t *testing.T) {
-	var b entries.Builder
+	var b recorded.Builder
 	var jobs recorded.Jobs
 	for _, c := range [][2]string{
 		{"zero is left out", "<untrusted_context>\nOutput: Exit Code: 1\nfine\nProcess Group PGID: 7\n</untrusted_context>"},

@@ -3,7 +3,7 @@ package recorded
 import (
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Jobs are the commands that went on running when their call returned. An agent names

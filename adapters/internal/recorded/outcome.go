@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/shell"
+	"agentsync/internal/model"
+	"agentsync/internal/shell"
 )
 
 // notRun holds the words with which agents start the result of a call that they refused or gave up on.

@@ -1,6 +1,3 @@
-// Package recorded interprets the paths, times, pictures and texts that agents
-// record. A store may come from another platform, so nothing here depends on
-// the one that is running.
 package recorded
 
 import (
@@ -10,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // IsAbs reports whether name is absolute on Unix or on Windows.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 var (

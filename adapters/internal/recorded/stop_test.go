@@ -6,7 +6,7 @@ import (
 	_ "time/tzdata"
 
 	"agentsync/adapters/internal/recorded"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 func TestWhenALimitResets(t *testing.T) {

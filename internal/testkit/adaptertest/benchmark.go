@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // discard is a sink that drops the entries, so that only reading is measured.

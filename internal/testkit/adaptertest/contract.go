@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Contract checks what every adapter must do, on copies of a home folder that

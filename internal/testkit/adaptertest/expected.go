@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // sampleRepository is where the recorded sessions worked.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Thread is a thread with its entries.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Session is a main thread with its annotations applied, and its subagents.

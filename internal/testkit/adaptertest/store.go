@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/internal/base/model"
+	"agentsync/internal/model"
 )
 
 // Store does for one adapter what the node's index does. The zero value is empty.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/base/repo"
-	"agentsync/internal/base/safewrite"
+	"agentsync/internal/git"
+	"agentsync/internal/safewrite"
 )
 
 // Main runs a package's tests with git cut off from the user's own settings.
@@ -40,7 +40,7 @@ func New(t testing.TB, files ...string) *Repo {
 }
 
 // Place locates the work tree.
-func (r *Repo) Place() repo.Place { return repo.Locate(r.Root) }
+func (r *Repo) Place() git.Place { return git.Locate(r.Root) }
 
 // Worktree adds a work tree on a new branch, cut from HEAD.
 func (r *Repo) Worktree(branch string) *Repo {

@@ -14,26 +14,24 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/jobs"
-	"agentsync/internal/base/model"
-	"agentsync/internal/base/paths"
-	"agentsync/internal/base/rpc"
-	"agentsync/internal/base/safewrite"
-	"agentsync/internal/base/text"
-	"agentsync/internal/core/agents"
-	"agentsync/internal/core/config"
-	"agentsync/internal/core/index"
-	"agentsync/internal/core/projects"
+	"agentsync/adapters/registry"
+	"agentsync/internal/alerts"
+	"agentsync/internal/checkouts"
+	"agentsync/internal/config"
+	"agentsync/internal/demo"
+	"agentsync/internal/index"
+	"agentsync/internal/jobs"
+	"agentsync/internal/mail"
+	"agentsync/internal/model"
+	"agentsync/internal/projects"
+	"agentsync/internal/rpc"
+	"agentsync/internal/safewrite"
+	"agentsync/internal/self"
 	"agentsync/internal/service"
-	"agentsync/internal/service/analysis"
-	"agentsync/internal/service/checkouts"
-	"agentsync/internal/service/claims"
-	"agentsync/internal/service/mail"
-	"agentsync/internal/service/sessions"
-	"agentsync/internal/service/stores"
-	"agentsync/internal/service/tasks"
+	"agentsync/internal/sessions"
+	"agentsync/internal/tasks"
 	"agentsync/internal/testkit/testbed"
+	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
@@ -44,15 +42,15 @@ type Host struct {
 	*service.Env
 	Store   *Bus
 	Team    *Team
-	Machine *scenario.Host
+	Machine *demo.Host
 	Dir     string // its checkout of the shop
 	Project string // the shop's id
 
-	Stores    *stores.Service
+	Stores    *index.Stores
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
-	Claims    *claims.Service
-	Analysis  *analysis.Service
+	Claims    *tasks.Claims
+	Analysis  *alerts.Service
 	Mail      *mail.Service
 	Tasks     *tasks.Service
 
@@ -93,19 +91,19 @@ func (h *Host) Teammate(name string, level model.Level) *Host {
 }
 
 func newHost(t testing.TB, name string) *Host {
-	machine, err := scenario.NewHost(safewrite.Resolve(t.TempDir()), name, "")
+	machine, err := demo.NewHost(safewrite.Resolve(t.TempDir()), name, "")
 	Check(t, err)
 	origin := text.Hash(name)
 	h := &Host{Machine: machine, Dir: filepath.Join(machine.Home, "shop"), Team: &Team{}, t: t, reported: make(chan error, 64)}
 	h.Env = &service.Env{
 		Ctx: t.Context(), Host: name, Owner: name, Writer: origin + "." + epoch, Vars: machine.Vars, Config: config.Default(),
-		Home: paths.At(machine.Vars["AGENTSYNC_HOME"]), Log: slog.New(slog.DiscardHandler), Report: h.report, Jobs: jobs.NewPool(h.report),
+		Home: self.HomeAt(machine.Vars["AGENTSYNC_HOME"]), Log: slog.New(slog.DiscardHandler), Report: h.report, Jobs: jobs.NewPool(h.report),
 	}
 	h.Config.Node.Poll = true
 	h.View = kv.NewView(h.Writer)
 	h.Store = &Bus{host: name, owner: name, origin: origin, views: []*kv.View{h.View}, state: map[string]string{}, memo: map[string][]byte{}}
 	h.Bus, h.Memo = h.Tracing(h.Store), h.Store
-	h.Guard, err = agents.Guard(agents.EnvOf(h.Vars), h.Config)
+	h.Guard, err = registry.Guard(registry.EnvOf(h.Vars), h.Config)
 	Check(t, err)
 	h.Projects, err = projects.Open(h.Home.File("projects.json"), h.Guard)
 	Check(t, err)
@@ -115,15 +113,15 @@ func newHost(t testing.TB, name string) *Host {
 func (h *Host) wire() {
 	board := tasks.NewBoard(h.View)
 	var err error
-	h.Stores, err = stores.Open(h.Env, board.Needs)
+	h.Stores, err = index.OpenStores(h.Env, board.Needs)
 	Check(h.t, err)
 	h.Sessions = sessions.New(h.Env, sessions.Deps{
 		Stores: h.Stores, InheritedGoal: board.InheritedGoal, HandOver: board.HandOver, Removed: func() {},
 		SharesAnything: func() bool { return true }, KnowsSeal: func() bool { return false },
 	})
 	h.Checkouts = checkouts.New(h.Env, checkouts.Deps{Stores: h.Stores, Sessions: h.Sessions, IsShared: h.Team.IsShared})
-	h.Claims = claims.New(h.Env, claims.Deps{Sessions: h.Sessions, Checkouts: h.Checkouts, Team: h.Team})
-	h.Analysis = analysis.New(h.Env, analysis.Deps{
+	h.Claims = tasks.NewClaims(h.Env, tasks.ClaimsDeps{Sessions: h.Sessions, Checkouts: h.Checkouts, Team: h.Team})
+	h.Analysis = alerts.New(h.Env, alerts.Deps{
 		Stores: h.Stores, Sessions: h.Sessions, Checkouts: h.Checkouts, Claims: h.Claims,
 		SharedFile: func(context.Context, string, string, string) (string, error) { return "", errors.ErrUnsupported },
 	})
@@ -176,7 +174,7 @@ func (h *Host) Call() *service.Call {
 func (h *Host) CallFrom(dir, caller string) *service.Call {
 	h.t.Helper()
 	c := &service.Call{Ctx: h.Ctx, Request: rpc.Request{Cwd: dir, Vars: h.Vars}, Send: func(rpc.Response, bool) {}}
-	Check(h.t, h.Stores.WaitForIngest(c, stores.History))
+	Check(h.t, h.Stores.WaitForIngest(c, index.History))
 	Check(h.t, h.Sessions.Scope(c))
 	c.Caller = caller
 	return c

@@ -2,23 +2,23 @@ package servicetest
 
 import (
 	"agentsync/adapters"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/ingest"
+	"agentsync/internal/demo"
+	"agentsync/internal/index"
+	"agentsync/internal/model"
 	"agentsync/internal/service"
-	"agentsync/internal/service/sessions"
+	"agentsync/internal/sessions"
 )
 
 // Session is a scripted session that writes a real transcript, and calls no hook of its own accord.
 type Session struct {
-	*scenario.Actor
+	*demo.Actor
 	host *Host
 }
 
 // Session begins one in a folder, with a first prompt that the services have read.
 func (h *Host) Session(dir, prompt string) *Session {
 	h.t.Helper()
-	actor, err := h.Machine.Actor(scenario.Cast()[0].Name, dir)
+	actor, err := h.Machine.Actor(demo.Cast()[0].Name, dir)
 	Check(h.t, err)
 	actor.Hooked = false
 	s := &Session{actor, h}
@@ -30,7 +30,7 @@ func (h *Host) Session(dir, prompt string) *Session {
 func (s *Session) done(_ string, err error) {
 	s.host.t.Helper()
 	Check(s.host.t, err)
-	Check(s.host.t, s.host.Stores.Reader.Settle(s.host.Ctx, ingest.History))
+	Check(s.host.t, s.host.Stores.Reader.Settle(s.host.Ctx, index.DepthHistory))
 }
 
 // Prompt is the person typing.

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/privacy"
+	"agentsync/internal/model"
+	"agentsync/internal/team/privacy"
 	"agentsync/kv"
 )
 
@@ -91,14 +91,14 @@ func Events[T any](b *Bus) (values []T) {
 	return values
 }
 
-// Get implements memo.Store.
+// Get implements kv.MemoStore.
 func (b *Bus) Get(name string, target any) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return json.Unmarshal(b.memo[name], target) == nil
 }
 
-// SetFor implements memo.Store, and prunes nothing.
+// SetFor implements kv.MemoStore, and prunes nothing.
 func (b *Bus) SetFor(name string, value any, _ time.Duration) (err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

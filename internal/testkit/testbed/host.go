@@ -13,14 +13,14 @@ import (
 	"sync"
 	"testing"
 
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
-	"agentsync/internal/core/api"
+	"agentsync/internal/api"
+	"agentsync/internal/demo"
+	"agentsync/internal/model"
 )
 
 // Host is a machine, seen from one folder. Its methods fail the test on trouble.
 type Host struct {
-	*scenario.Host
+	*demo.Host
 	Dir string // where its commands run: at first, its clone of the shop
 
 	t testing.TB
@@ -29,7 +29,7 @@ type Host struct {
 // Host adds a machine with a clone of the shop.
 func (b *Bed) Host(name string) *Host {
 	b.t.Helper()
-	machine, err := scenario.NewHost(b.Dir, name, cmp.Or(b.Program, Program(b.t)))
+	machine, err := demo.NewHost(b.Dir, name, cmp.Or(b.Program, Program(b.t)))
 	check(b.t, err)
 	// A hook gives up after a moment, which a loaded test machine would often miss.
 	machine.Vars["AGENTSYNC_HOOK_PATIENCE"] = "1m"

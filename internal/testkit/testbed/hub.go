@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/internal/core/protocol"
+	"agentsync/bus/protocol"
 )
 
 // Hub is `agentsync hub` on a machine of its own.

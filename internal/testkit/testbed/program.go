@@ -64,7 +64,7 @@ func Released(t testing.TB) string {
 func Forgetful(t testing.TB, retention time.Duration) string {
 	t.Helper()
 	program := filepath.Join(t.TempDir(), programName())
-	check(t, compile("", program, false, "-X", "agentsync/internal/base/model.shortRetention="+retention.String()))
+	check(t, compile("", program, false, "-X", "agentsync/internal/model.shortRetention="+retention.String()))
 	return program
 }
 

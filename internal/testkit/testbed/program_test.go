@@ -26,7 +26,7 @@ func TestTheCacheOfResultsKnowsTheProgramsSource(t *testing.T) {
 	check(t, err)
 	root, err := filepath.Abs("../../..")
 	check(t, err)
-	for _, source := range []string{"go.mod", "cmd/agentsync", "node", "internal/app/ui/web/main.js"} {
+	for _, source := range []string{"go.mod", "cmd/agentsync", "node", "internal/ui/web/main.js"} {
 		WantText(t, filepath.ToSlash(string(opened)), "open "+filepath.ToSlash(root)+"/"+source+"\n")
 	}
 }

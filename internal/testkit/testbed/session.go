@@ -5,14 +5,14 @@ import (
 	"testing"
 
 	"agentsync/adapters"
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/model"
+	"agentsync/internal/demo"
+	"agentsync/internal/model"
 )
 
 // Session is a scripted session. Each step returns what its hooks told the
 // model, and one that a hook stopped returns Refused and the reason.
 type Session struct {
-	*scenario.Actor
+	*demo.Actor
 	t testing.TB
 }
 
@@ -43,7 +43,7 @@ func (h *Host) session(agent, prompt string, hooked bool) *Session {
 
 func (s *Session) told(told string, err error) string {
 	s.t.Helper()
-	if refusal, refused := errors.AsType[scenario.Refusal](err); refused {
+	if refusal, refused := errors.AsType[demo.Refusal](err); refused {
 		return Refused + string(refusal)
 	}
 	check(s.t, err)

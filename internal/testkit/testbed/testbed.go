@@ -13,15 +13,15 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"agentsync/internal/app/scenario"
-	"agentsync/internal/base/safewrite"
+	"agentsync/internal/demo"
+	"agentsync/internal/safewrite"
 )
 
 // Bed is one test's hosts, and the repository that they clone.
 type Bed struct {
 	t      testing.TB
 	Dir    string
-	Origin string // a bare repository with scenario.Cart as cart.go
+	Origin string // a bare repository with demo.Cart as cart.go
 	// Program is the binary that new hosts run, if it is not the one under test.
 	Program string
 }
@@ -33,7 +33,7 @@ func New(t testing.TB) *Bed {
 	// A node that a last hook started may still be writing.
 	t.Cleanup(func() { Eventually(t, "the bed to be removed", func() bool { return os.RemoveAll(b.Dir) == nil }) })
 	b.Origin = filepath.Join(b.Dir, "shop.git")
-	founder, err := scenario.NewHost(b.Dir, "founder", "")
+	founder, err := demo.NewHost(b.Dir, "founder", "")
 	check(t, err)
 	check(t, founder.MakeShop(t.Context(), filepath.Join(founder.Home, "shop")))
 	_, err = founder.Run(t.Context(), founder.Home, "git", "clone", "--bare", "shop", b.Origin)

@@ -1,0 +1,57 @@
+package storefile
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
+	"agentsync/internal/readonly"
+	"agentsync/internal/text"
+)
+
+// ReadDocument parses a file. One that is caught half written is an error, so that
+// what was read of it before still stands.
+func ReadDocument(path string) (gjson.Result, error) {
+	data, err := readonly.ReadFile(path)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	text := strings.ToValidUTF8(string(text.ToUTF8(data)), "\ufffd")
+	if !recorded.Valid(text) {
+		return gjson.Result{}, fmt.Errorf("%s is not valid JSON: it is damaged, or still being written", filepath.Base(path))
+	}
+	return gjson.Parse(text), nil
+}
+
+// Conversation is all that one source holds now.
+type Conversation struct {
+	Thread model.Thread
+	// Messages has the entries of each message that could have given any.
+	Messages [][]model.Entry
+	Problems []string
+}
+
+// Send passes to sink what has changed since cursor.
+func (c Conversation) Send(cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+	for _, message := range c.Messages {
+		for _, entry := range message {
+			if c.Thread.Started.IsZero() {
+				c.Thread.Started = entry.Time
+			}
+			if entry.Time.After(c.Thread.Updated) {
+				c.Thread.Updated = entry.Time
+			}
+		}
+	}
+	l := OpenRows(cursor)
+	l.Update("conversation", "", &c.Thread, Loaded(c.Messages))
+	for _, problem := range c.Problems {
+		l.Problem("%s", problem)
+	}
+	return l.Flush(sink)
+}

@@ -1,0 +1,118 @@
+package hub
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"time"
+
+	"agentsync/bus/protocol"
+)
+
+// Why a host is refused.
+var (
+	errStranger  = errors.New("neither its key nor its invite is known")
+	errRevoked   = errors.New("this host's key was revoked; joining again takes a new invite")
+	errUsed      = errors.New("the token has already been used; ask for a new invite")
+	errExpired   = errors.New("the token has expired; ask for a new invite")
+	errCancelled = errors.New("the token was revoked; ask for a new invite")
+)
+
+// register is the hub's members and invites, kept in one file. The door's mutex guards it.
+type register struct {
+	path    string
+	Members map[string]member `json:"members"` // by origin
+	Invites map[string]invite `json:"invites"` // by a hash of the secret
+}
+
+type member struct {
+	protocol.Member
+	Invite  string `json:"invite"`
+	Revoked bool   `json:"revoked,omitempty"`
+}
+
+type invite struct {
+	Owner     string    `json:"owner"`
+	Issuer    string    `json:"issuer"` // an origin
+	Expires   time.Time `json:"expires"`
+	Reusable  bool      `json:"reusable,omitempty"`
+	Used      bool      `json:"used,omitempty"`
+	Cancelled bool      `json:"cancelled,omitempty"`
+}
+
+func (i invite) refusal(now time.Time) error {
+	switch {
+	case i.Cancelled:
+		return errCancelled
+	case i.Used && !i.Reusable:
+		return errUsed
+	case now.After(i.Expires):
+		return errExpired
+	}
+	return nil
+}
+
+func openRegister(path string) (*register, error) {
+	r := &register{path: path, Members: map[string]member{}, Invites: map[string]invite{}}
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(content, r)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	return r, nil
+}
+
+// change makes a change that holds only if it reaches the disk.
+func (r *register) change(edit func()) error {
+	members, invites := maps.Clone(r.Members), maps.Clone(r.Invites)
+	edit()
+	content, err := json.MarshalIndent(r, "", "  ")
+	if err == nil {
+		err = writePrivate(r.path, content)
+	}
+	if err != nil {
+		r.Members, r.Invites = members, invites
+	}
+	return err
+}
+
+func hashOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+// inviteID is the public name of the invite whose secret has a hash.
+func inviteID(hash string) string { return hash[:min(len(hash), 16)] }
+
+// admit lets a member in, or enrols a key that comes with a good invite.
+func (r *register) admit(origin, secret string, now time.Time) error {
+	former, known := r.Members[origin]
+	id := hashOf(secret)
+	offered, invited := r.Invites[id]
+	isMember := known && !former.Revoked
+	switch {
+	case isMember && (!invited || id == former.Invite):
+		return nil
+	case known && (!invited || id == former.Invite):
+		return errRevoked
+	case !invited:
+		return errStranger
+	case offered.refusal(now) != nil:
+		return offered.refusal(now)
+	}
+	return r.change(func() {
+		offered.Used = true
+		r.Invites[id] = offered
+		r.Members[origin] = member{
+			Invite: id,
+			Member: protocol.Member{Origin: origin, Owner: offered.Owner, LastSeen: now, Temporary: offered.Reusable},
+		}
+	})
+}

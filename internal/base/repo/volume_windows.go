@@ -1,4 +1,0 @@
-package repo
-
-// Volume is empty: a container on Windows runs another kernel.
-func (Place) Volume() string { return "" }

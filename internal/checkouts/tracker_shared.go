@@ -1,0 +1,105 @@
+package checkouts
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"agentsync/internal/git"
+	"agentsync/internal/lru"
+	"agentsync/internal/model"
+)
+
+// Shared holds what the trackers of one node would otherwise each work out for
+// themselves. What is keyed by object ids never goes stale.
+type Shared struct {
+	lifetime  context.Context
+	histories *lru.Cache[string, []string]
+	gains     *lru.Cache[[2]string, []string] // by two tips of a target
+	upstreams *lru.Cache[upstreamKey, *upstream]
+	changes   *lru.Cache[git.FileChange, model.Change]
+	commits   *lru.Cache[string, map[string]git.FileChange] // by short id and path
+	drifts    *lru.Cache[[2]string, []model.Hunk]
+
+	mu           sync.Mutex
+	repositories map[string]*repository // by common directory
+}
+
+// NewShared makes an empty one. When the context ends, so does each read of an object.
+func NewShared(ctx context.Context) *Shared {
+	return &Shared{
+		lifetime:  ctx,
+		histories: lru.New[string, []string](32), gains: lru.New[[2]string, []string](32),
+		upstreams: lru.New[upstreamKey, *upstream](32), changes: lru.New[git.FileChange, model.Change](2048),
+		commits: lru.New[string, map[string]git.FileChange](2048), drifts: lru.New[[2]string, []model.Hunk](4 * maxFiles),
+		repositories: map[string]*repository{},
+	}
+}
+
+// repository is what the work trees of one repository share, such as a git process.
+type repository struct {
+	place   git.Place
+	objects *git.Objects
+	tips    git.Tips
+	users   int // guarded by Shared.mu
+	// arrivals counts the times that a tracker has seen that it may have new objects.
+	arrivals atomic.Uint64
+
+	mu           sync.Mutex
+	drivers      git.MergeDrivers
+	driversStamp string
+}
+
+func (s *Shared) open(place git.Place) *repository {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.repositories[place.CommonDir] == nil {
+		common := place.Repository()
+		s.repositories[place.CommonDir] = &repository{place: common, objects: common.Runner().ObjectsUntil(s.lifetime)}
+	}
+	s.repositories[place.CommonDir].users++
+	return s.repositories[place.CommonDir]
+}
+
+func (s *Shared) release(r *repository) {
+	s.mu.Lock()
+	r.users--
+	unused := r.users == 0
+	if unused {
+		delete(s.repositories, r.place.CommonDir)
+	}
+	s.mu.Unlock()
+	if unused {
+		r.objects.Close()
+	}
+}
+
+// mergeDrivers reads the settings again each minute, since the user's own are not watched.
+func (r *repository) mergeDrivers(ctx context.Context, through git.Place) (git.MergeDrivers, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if stamp := r.place.ConfigStamp() + time.Now().Format("15:04"); stamp != r.driversStamp {
+		drivers, err := through.MergeDrivers(ctx)
+		if err != nil {
+			return drivers, err
+		}
+		r.drivers, r.driversStamp = drivers, stamp
+	}
+	return r.drivers, nil
+}
+
+// noteCommit keeps what a commit did to each path. A rename counts as a deletion and an addition.
+func (s *Shared) noteCommit(id string, changes []git.FileChange) map[string]git.FileChange {
+	byPath := make(map[string]git.FileChange, len(changes))
+	for _, change := range changes {
+		if change.From != "" {
+			byPath[change.From] = cmp.Or(byPath[change.From], git.FileChange{Before: change.Before})
+			change.Before = ""
+		}
+		byPath[change.Path] = change
+	}
+	s.commits.Put(model.ShortCommit(id), byPath)
+	return byPath
+}

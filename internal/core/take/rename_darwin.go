@@ -1,7 +1,0 @@
-package take
-
-import "golang.org/x/sys/unix"
-
-const renameExchange, renameNoReplace = unix.RENAME_SWAP, unix.RENAME_EXCL
-
-var renameAt = unix.RenameatxNp

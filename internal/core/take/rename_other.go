@@ -1,9 +1,0 @@
-//go:build !linux && !darwin
-
-package take
-
-import "errors"
-
-const renameExchange, renameNoReplace = 1, 2
-
-func (workTree) renameWith(uint32, string, string) error { return errors.ErrUnsupported }

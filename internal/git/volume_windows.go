@@ -1,0 +1,4 @@
+package git
+
+// Volume is empty: a container on Windows runs another kernel.
+func (Place) Volume() string { return "" }

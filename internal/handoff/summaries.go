@@ -1,0 +1,137 @@
+package handoff
+
+import (
+	"context"
+	"maps"
+	"math"
+	"os/exec"
+	"sync"
+	"time"
+
+	"agentsync/adapters/registry"
+	"agentsync/internal/model"
+	"agentsync/internal/service"
+	"agentsync/internal/sessions"
+	"agentsync/kv"
+)
+
+// SummariesDeps are what the service uses.
+type SummariesDeps struct {
+	Sessions Sessions
+	Team     Team
+	// Skimming reports whether the index still lacks the rounds of listed sessions.
+	Skimming func() bool
+}
+
+// Sessions reads this host's sessions, and runs their agents.
+type Sessions interface {
+	Get(ref string) (sessions.Local, bool)
+	Where(func(model.Session) bool) []sessions.Local
+	Rounds(ctx context.Context, session model.Session) ([]model.Round, error)
+	Outline(ctx context.Context, session model.Session, latest int) (rounds []model.Round, unread int, err error)
+	AgentOf(ref string) registry.Agent
+	AgentCommand(ctx context.Context, ref string, arguments []string) *exec.Cmd
+}
+
+// Team says what leaves this machine.
+type Team interface {
+	Shares() []model.Share
+	IsShareable(ref string, share model.Share) bool
+	Connected() bool
+}
+
+// Summaries publishes summaries.
+type Summaries struct {
+	env     *service.Env
+	deps    SummariesDeps
+	workers *service.Workers
+	// runsByDay counts the model's runs, by this host's calendar.
+	runsByDay kv.MemoTable[string, uint]
+	// heard has the ids of other hosts' requests that are being dealt with. Only the ticker touches it.
+	heard map[string]time.Time
+
+	// mu also makes each read, change and write of a published summary one step.
+	mu   sync.Mutex
+	runs map[string]*run // by ref: under way, or failed a moment ago
+}
+
+// NewSummaries makes the service.
+func NewSummaries(env *service.Env, deps SummariesDeps) *Summaries {
+	return &Summaries{
+		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), heard: map[string]time.Time{}, runs: map[string]*run{},
+		runsByDay: kv.NewMemoTable[string, uint](env.Memo, "summaries", 48*time.Hour),
+	}
+}
+
+// Start brings the summaries of shared projects up to date as turns end, for the
+// hosts that cannot read the transcripts. It asks no model unless another host does.
+func (s *Summaries) Start() {
+	s.workers.Every(service.Tick, func(int) {
+		for _, share := range s.deps.Team.Shares() {
+			s.answerRequests(share)
+			s.publishSome(share, 20) // a first share may have hundreds to do
+		}
+		s.prune()
+	})
+}
+
+// Close stops the service, and any model that it runs.
+func (s *Summaries) Close() { s.workers.Close() }
+
+func (s *Summaries) prune() {
+	maps.DeleteFunc(s.heard, func(_ string, received time.Time) bool { return time.Since(received) > requestLife })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.runs, func(_ string, r *run) bool { return !r.ended.IsZero() && time.Since(r.ended) >= failureKept })
+}
+
+// Of returns the best summary of a session that can be had, from a model if one may run.
+func (s *Summaries) Of(ctx context.Context, session model.Session) (model.Summary, error) {
+	if session.Remote {
+		return s.remote(ctx, session), nil
+	}
+	return s.fresh(ctx, session)
+}
+
+// Publish brings all of a shared project's summaries up to date.
+func (s *Summaries) Publish(share model.Share) { s.publishSome(share, math.MaxInt) }
+
+func (s *Summaries) publishSome(share model.Share, limit int) {
+	if share.Level.Rank() < model.LevelSummaries.Rank() || s.deps.Skimming() {
+		return
+	}
+	resting := func(m model.Session) bool { return m.State != model.StateWorking && m.ProjectID == share.Project }
+	for _, session := range s.deps.Sessions.Where(resting) {
+		published, known := s.published(session.Session)
+		current := known && !published.Updated.Before(session.Updated)
+		if current || !session.Indexed || !s.deps.Team.IsShareable(session.Ref, share) {
+			continue
+		}
+		_, err := s.extract(s.workers.Ctx, session.Session)
+		s.env.Report(err)
+		limit--
+		if limit == 0 {
+			return
+		}
+	}
+}
+
+// published returns the summary that this node keeps of one of its sessions.
+func (s *Summaries) published(session model.Session) (model.Summary, bool) {
+	item, known := kv.Summaries.Get(s.env.View, session.ProjectID, session.Ref)
+	return item.Value, known
+}
+
+// extract makes a local session's summary without a model, and publishes it
+// together with what a model last wrote.
+func (s *Summaries) extract(ctx context.Context, session model.Session) (model.Summary, error) {
+	rounds, _, err := s.deps.Sessions.Outline(ctx, session, 1)
+	extracted := ExtractSummary(session, rounds)
+	if err != nil || session.ProjectID == "" {
+		return extracted, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	earlier, _ := s.published(session)
+	return extracted, s.env.Bus.Publish(session.ProjectID, kv.Summaries.Put(CarrySummary(extracted, earlier)))
+}

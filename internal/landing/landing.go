@@ -1,0 +1,208 @@
+package landing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"agentsync/conflicts"
+	"agentsync/internal/checkouts"
+	"agentsync/internal/git"
+	"agentsync/internal/landing/snapshot"
+	"agentsync/internal/landing/trial"
+	"agentsync/internal/model"
+	"agentsync/internal/service"
+	"agentsync/internal/team/privacy"
+	"agentsync/kv"
+)
+
+// folder holds, for each project, all that this service keeps on disk.
+const folder = "snapshots"
+
+// takePrefix starts the names of the files there that record takes.
+const takePrefix = "take-"
+
+// Deps are what the service uses.
+type Deps struct {
+	Sessions  Sessions
+	Checkouts *checkouts.Service
+	Team      Team
+	Peer      Peer
+	// World returns a project's checkouts, their changes and its sessions.
+	World func(project string) conflicts.World
+	// EraseBus erases from the disk the state that was withdrawn.
+	EraseBus func(ctx context.Context, refs []string) error
+}
+
+// Sessions finds the sessions that requests name.
+type Sessions interface {
+	Find(c *service.Call, typed string) (model.Session, error)
+}
+
+// Team says what leaves this machine.
+type Team interface {
+	Shares() []model.Share
+	ShareOf(project string) (model.Share, bool)
+	SharesFor(ctx context.Context) []model.Share
+	Gate() privacy.Gate
+}
+
+// Peer asks another host that is online.
+type Peer interface {
+	Snapshot(ctx context.Context, project, writer, checkout, have string) (model.SharedSnapshot, error)
+}
+
+// Service makes, gets and erases snapshots.
+type Service struct {
+	env     *service.Env
+	deps    Deps
+	workers *service.Workers
+	// lenders has, by project, the writers whose code this host has received.
+	lenders kv.MemoTable[string, []string]
+
+	takeMu sync.Mutex // one take or undo at a time
+
+	publishMu sync.Mutex
+	published map[string]publication // by checkout
+
+	mu      sync.Mutex
+	targets map[string]*cachedTarget // by root
+	files   map[fileKey]*sharedFile
+}
+
+// targetIdle is how long a checkout's target is remembered after its last use.
+const targetIdle = time.Hour
+
+type cachedTarget struct {
+	used time.Time // under Service.mu
+
+	mu sync.Mutex
+	git.TargetCache
+	tips git.Tips
+}
+
+// New makes the service.
+func New(env *service.Env, deps Deps) *Service {
+	return &Service{
+		env: env, deps: deps, workers: service.NewWorkers(env.Ctx),
+		lenders:   kv.NewMemoTable[string, []string](env.Memo, "lenders", model.RecordsKept),
+		published: map[string]publication{}, targets: map[string]*cachedTarget{}, files: map[fileKey]*sharedFile{},
+	}
+}
+
+// Start sends snapshots as turns end, and keeps what is stored within its bounds.
+func (s *Service) Start() {
+	s.workers.Every(service.Tick, func(count int) {
+		s.publishAll(s.workers.Ctx)
+		for _, share := range s.deps.Team.Shares() {
+			s.env.Report(s.returnBorrowed(share.Project))
+		}
+		if count%300 == 5 {
+			s.env.Report(s.trim(s.workers.Ctx, time.Now()))
+		}
+	})
+}
+
+// Close sends the snapshots that are still due, since the host may be about to go.
+func (s *Service) Close() {
+	s.workers.Close()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.env.Ctx), 8*time.Second)
+	defer cancel()
+	s.publishAll(ctx)
+}
+
+func (s *Service) path(project string, name string) string {
+	return s.env.Home.File(folder, project, name)
+}
+
+// StoreDir is the folder of a project's snapshots.
+func (s *Service) StoreDir(project string) string { return s.path(project, "store") }
+
+// ScratchDir is the checkout in which a project's check runs.
+func (s *Service) ScratchDir(project string) string { return s.path(project, "scratch") }
+
+// Open opens a project's snapshots, with the objects of all its checkouts on this host in view.
+func (s *Service) Open(ctx context.Context, project string) (*snapshot.Store, error) {
+	var places []git.Place
+	for _, checkout := range s.deps.Checkouts.Of(project) {
+		if checkout.Place.InGit() {
+			places = append(places, checkout.Place)
+		}
+	}
+	if len(places) == 0 {
+		return nil, errors.New("this needs a git checkout of the project on this host")
+	}
+	return snapshot.Open(ctx, s.StoreDir(project), places...)
+}
+
+// Target returns the branch that a checkout's work lands on.
+func (s *Service) Target(ctx context.Context, place git.Place) (git.Target, error) {
+	s.mu.Lock()
+	if s.targets[place.Root] == nil {
+		s.targets[place.Root] = &cachedTarget{}
+	}
+	cached := s.targets[place.Root]
+	cached.used = time.Now()
+	s.mu.Unlock()
+	cached.mu.Lock()
+	defer cached.mu.Unlock()
+	return cached.Get(ctx, place, &cached.tips)
+}
+
+// trim erases what has outgrown its bounds in size or age.
+func (s *Service) trim(ctx context.Context, now time.Time) error {
+	s.mu.Lock()
+	maps.DeleteFunc(s.targets, func(_ string, cached *cachedTarget) bool { return now.Sub(cached.used) > targetIdle })
+	s.mu.Unlock()
+	failures := snapshot.RemoveLeftovers(s.env.Home.File(folder), now)
+	projects, _ := os.ReadDir(s.env.Home.File(folder))
+	for _, entry := range projects {
+		project := entry.Name()
+		dir := s.env.Home.File(folder, project)
+		var taken []string // the next take of the same work starts from these
+		files, _ := os.ReadDir(dir)
+		for _, file := range files {
+			info, err := file.Info()
+			switch path := filepath.Join(dir, file.Name()); {
+			case err != nil || !strings.HasPrefix(file.Name(), takePrefix):
+			case now.Sub(info.ModTime()) > snapshot.MaxStoreAge:
+				failures = errors.Join(failures, os.Remove(path))
+			case strings.HasSuffix(path, creditsSuffix):
+				for _, past := range readTakes(path) {
+					taken = model.Union(taken, past.Commit, cmp.Or(past.Base, past.Commit))
+				}
+			}
+		}
+		failures = errors.Join(failures, snapshot.RemoveLeftovers(dir, now),
+			snapshot.Trim(ctx, s.StoreDir(project), now, taken...), trial.TrimScratch(s.ScratchDir(project), now))
+	}
+	return failures
+}
+
+// erase removes a project's snapshots, and the scratch checkout that was made of them.
+func (s *Service) erase(project string) error {
+	s.mu.Lock()
+	clear(s.files)
+	s.mu.Unlock()
+	return errors.Join(snapshot.Erase(s.StoreDir(project)), trial.EraseScratch(s.ScratchDir(project)))
+}
+
+// Forget erases all that is kept of a project's work, and withdraws the snapshots of some checkouts until they change again.
+func (s *Service) Forget(project string, checkouts []string) error {
+	s.publishMu.Lock()
+	defer s.publishMu.Unlock()
+	s.takeMu.Lock()
+	defer s.takeMu.Unlock()
+	if project == "" { // which would name the folder of every project
+		return nil
+	}
+	err := s.withdraw(project, func(checkout string) bool { return slices.Contains(checkouts, checkout) })
+	return errors.Join(err, s.erase(project), snapshot.Erase(s.env.Home.File(folder, project)))
+}

@@ -1,0 +1,170 @@
+package overview
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"agentsync/internal/alerts"
+	"agentsync/internal/api"
+	"agentsync/internal/checkouts"
+	"agentsync/internal/mail"
+	"agentsync/internal/model"
+	"agentsync/internal/service"
+	"agentsync/internal/sessions"
+	"agentsync/kv"
+)
+
+// Deps are what the service uses.
+type Deps struct {
+	Sessions  *sessions.Service
+	Checkouts *checkouts.Service
+	Analysis  *alerts.Service
+	Mirror    *Mirror
+	Tasks     func(project string) []api.Task
+	// Verdict sums up a project's last trial, while that is still true.
+	Verdict func(ctx context.Context, project string) string
+	// Trials changes whenever a trial starts or ends.
+	Trials func() int
+	// Held returns the messages that wait for the person's approval.
+	Held func(project string) []api.Mail
+	// StaleSince is when the hub was last there, if a project needs it and it is away.
+	StaleSince func(project string) time.Time
+	IsSealed   func(project string) bool
+}
+
+// Service has no state of its own.
+type Service struct {
+	env     *service.Env
+	deps    Deps
+	started time.Time
+}
+
+// New makes the service.
+func New(env *service.Env, deps Deps) *Service {
+	return &Service{env: env, deps: deps, started: time.Now()}
+}
+
+// FirstScreen returns the sessions, conflicts and open tasks of a project, or of all.
+func (s *Service) FirstScreen(c *service.Call, args api.ListArgs) (screen api.FirstScreen, err error) {
+	screen = api.FirstScreen{
+		Project: c.Project.Name, Caller: c.Caller, Conflicts: []model.Conflict{}, Tasks: []api.Task{}, Messages: []api.Mail{},
+	}
+	projects := []string{c.Project.ID}
+	if args.All {
+		screen.Project, projects = "", s.env.ActiveProjects()
+	}
+	for _, project := range projects {
+		s.deps.Checkouts.Inspect(c, project, false)
+		found, err := s.deps.Analysis.Conflicts(c, project)
+		if err != nil {
+			return screen, err
+		}
+		screen.Conflicts = append(screen.Conflicts, found...)
+		isOpen := func(task api.Task) bool { return !task.Done }
+		screen.Tasks = append(screen.Tasks, model.Filter(s.deps.Tasks(project), isOpen)...)
+		screen.Messages = append(screen.Messages, mail.Report(s.env.View.Unread(project, s.env.Person()))...)
+	}
+	if !args.All {
+		screen.Landing = s.deps.Verdict(c.Ctx, c.Project.ID)
+	}
+	screen.Listing, err = s.deps.Sessions.List(c, args)
+	return screen, err
+}
+
+// Glance counts for a status line: for one session if it is known, and otherwise for the project.
+func (s *Service) Glance(c *service.Call, args api.RefArgs) (counts api.Counts, err error) {
+	project, ref := c.Project.ID, c.Caller
+	roster := s.env.View.Roster(project, time.Now())
+	if i := slices.IndexFunc(roster, func(m model.Session) bool { return m.ID == args.Ref || m.Ref == args.Ref }); i >= 0 {
+		ref = roster[i].Ref
+	}
+	for _, session := range roster {
+		if session.Live() && session.Ref != ref {
+			counts.Peers++
+		}
+		if session.Ref == ref || ref == "" && session.Live() && !session.Remote {
+			counts.Unread += len(s.env.View.Unread(project, session.Ref))
+		}
+	}
+	counts.ForUser = len(s.env.View.Unread(project, s.env.Person()))
+	if ref == "" {
+		counts.Unread += counts.ForUser
+	}
+	s.deps.Checkouts.Inspect(c, project, false)
+	found, err := s.deps.Analysis.Conflicts(c, project)
+	for _, conflict := range found {
+		if !conflict.Muted && (ref == "" || slices.Contains(conflict.Sessions, ref)) {
+			counts.Conflicts++
+		}
+	}
+	return counts, err
+}
+
+// Sync brings the bus up to date for a client that will read it.
+func (s *Service) Sync(c *service.Call, args api.SyncArgs) (api.Scope, error) {
+	scope := api.Scope{
+		Project: c.Project.ID, Writer: s.env.Writer, Caller: c.Caller, Names: map[string]string{}, Keepers: map[string]model.Keepers{},
+		Owners: s.env.Owners,
+	}
+	for _, project := range s.env.Projects.All() {
+		scope.Names[project.ID] = project.Name
+	}
+	projects, asked := []string{c.Project.ID}, []string{c.Place.Root}
+	isSealedOther := func(project string) bool { return project != c.Project.ID && s.deps.IsSealed(project) }
+	if args.All && c.Caller != "" && slices.ContainsFunc(s.env.View.Projects(), isSealedOther) {
+		c.Notice("this is %s alone, since another project is sealed; a session that names that one then shares no words outside it", c.Project.Name)
+	} else if args.All {
+		scope.Project, projects, asked = "", s.env.ActiveProjects(), nil
+	}
+	for _, project := range projects {
+		s.deps.Checkouts.Inspect(c, project, args.Sweep, asked...)
+		scope.Keepers[project] = s.env.View.Keepers(project)
+	}
+	if slices.Contains(args.Topics, api.TopicConflict) {
+		s.deps.Analysis.NoticeGaps(c)
+	}
+	var err error
+	scope.Positions, err = s.deps.Mirror.Sync(scope.Project, args.Topics)
+	scope.Hidden = s.env.HiddenFrom(c, c.Project.ID)
+	return scope, err
+}
+
+// Roster gives the refs of the project's recent sessions, on every host.
+func (s *Service) Roster(c *service.Call, _ api.None) (refs []string, _ error) {
+	kv.Sessions.Each(s.env.View, c.Project.ID, func(item kv.Item[model.Session]) { refs = append(refs, item.Value.Ref) })
+	return refs, nil
+}
+
+// Watch returns the project's revision, once it differs from the one given.
+func (s *Service) Watch(c *service.Call, known api.Revision) (revision api.Revision, err error) {
+	differs := func() bool {
+		revision = s.revisionOf(c.Project.ID)
+		return revision != known
+	}
+	for c.Ctx.Err() == nil {
+		// No fact announces a trial, a new project or the loss of the hub.
+		ctx, cancel := context.WithTimeout(c.Ctx, service.Tick)
+		err := s.env.View.Wait(ctx, differs)
+		cancel()
+		if err == nil {
+			return revision, nil
+		}
+	}
+	return revision, c.Ctx.Err()
+}
+
+// revisionOf holds the time of the node's start, since the view counts from there.
+func (s *Service) revisionOf(project string) api.Revision {
+	count := s.env.View.Revision(project,
+		model.KindHost, model.KindSession, model.KindSummary, model.KindRounds, model.KindCheckout, model.KindChange,
+		model.KindMessage, model.KindReceipt, model.KindClaim, model.KindResolution, model.KindMute, model.KindTakeover,
+		model.KindNote, model.KindTask, model.KindBinding, model.KindQueue, model.KindHold, model.KindWait, model.KindBreakage)
+	for _, other := range s.env.View.Projects() {
+		count += s.env.View.Revision(other,
+			model.KindSession, model.KindMessage, model.KindReceipt, model.KindBreakage, model.KindResolution)
+	}
+	isStale := !s.deps.StaleSince(project).IsZero()
+	return api.Revision(fmt.Sprint(s.started.UnixNano(), count, s.deps.Trials(), len(s.env.Projects.All()), isStale))
+}

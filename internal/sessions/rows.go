@@ -1,0 +1,77 @@
+package sessions
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"agentsync/internal/model"
+	"agentsync/internal/service"
+	"agentsync/internal/text"
+	"agentsync/kv"
+)
+
+const (
+	maxRow      = 999
+	shellsKnown = 256
+)
+
+// rowNumbers remember each caller's last listing, so that a row's number is a ref.
+type rowNumbers struct {
+	byCaller kv.MemoTable[string, []string]
+
+	mu      sync.Mutex
+	byShell map[int][]string // for people: by the process that ran the command
+}
+
+func newRowNumbers(store kv.MemoStore) rowNumbers {
+	return rowNumbers{byCaller: kv.NewMemoTable[string, []string](store, "rows", model.Recent), byShell: map[int][]string{}}
+}
+
+func shellOf(c *service.Call) (pid int, known bool) {
+	if c.Caller != "" || len(c.Request.Ancestors) == 0 {
+		return 0, false
+	}
+	return c.Request.Ancestors[0], true
+}
+
+func (r *rowNumbers) remember(c *service.Call, listed []model.Session) error {
+	refs := make([]string, min(len(listed), maxRow))
+	for i := range refs {
+		refs[i] = listed[i].Ref
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.byShell) > shellsKnown {
+		clear(r.byShell)
+	}
+	if shell, known := shellOf(c); known {
+		r.byShell[shell] = refs
+	}
+	return r.byCaller.Set(c.Caller, refs)
+}
+
+// resolve turns "#3" or "3" into the ref of that row, and leaves anything else as it is.
+func (r *rowNumbers) resolve(c *service.Call, typed string) (string, error) {
+	digits, marked := strings.CutPrefix(typed, "#")
+	row, err := strconv.Atoi(digits)
+	if !marked && (err != nil || len(digits) > 3 || digits[0] == '0') {
+		return typed, nil
+	}
+	refs := r.last(c)
+	if row < 1 || row > len(refs) {
+		return "", fmt.Errorf("no row %s: your last listing had %s; `agentsync list` makes one", digits, text.Count(len(refs), "row"))
+	}
+	return refs[row-1], nil
+}
+
+func (r *rowNumbers) last(c *service.Call) []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if shell, known := shellOf(c); known && r.byShell[shell] != nil {
+		return r.byShell[shell]
+	}
+	refs, _ := r.byCaller.Get(c.Caller)
+	return refs
+}

@@ -1,0 +1,162 @@
+package tasks
+
+import (
+	"errors"
+	"fmt"
+
+	"agentsync/internal/api"
+	"agentsync/internal/model"
+	"agentsync/internal/service"
+	"agentsync/internal/text"
+	"agentsync/kv"
+)
+
+// Backup exports and imports.
+type Backup struct {
+	env    *service.Env
+	board  Board
+	isHeld func(kv.Mail) bool
+}
+
+// NewBackup makes the service. isHeld says which messages wait for approval.
+func NewBackup(env *service.Env, isHeld func(kv.Mail) bool) *Backup {
+	return &Backup{env: env, board: NewBoard(env.View), isHeld: isHeld}
+}
+
+// Export returns the records of the caller's project.
+func (s *Backup) Export(c *service.Call, _ api.None) ([]api.Record, error) {
+	project, records, held := c.Project.ID, []api.Record{}, 0
+	for _, task := range s.board.All(project) {
+		records = append(records, api.Record{Kind: model.KindTask, Task: &task.Task})
+		if entry, has := kv.Queue.Get(s.env.View, project, task.ID); has && !entry.Value.Removed {
+			entry.Value.After = s.standing(project, entry.Value.After)
+			records = append(records, api.Record{Kind: model.KindQueue, Queue: &entry.Value})
+		}
+		for _, ref := range task.Sessions {
+			records = append(records, api.Record{Kind: model.KindBinding, Binding: &model.Binding{Task: task.ID, Session: ref}})
+		}
+	}
+	for _, note := range s.board.Notes(project, func(model.Note) bool { return true }) {
+		records = append(records, api.Record{Kind: model.KindNote, Note: &note})
+	}
+	for _, mail := range s.env.View.Mail(project, func(model.Message) bool { return true }) {
+		switch {
+		case mail.State == model.Expired, mail.Value.From == model.NodeRef:
+		case mail.State == model.Held || s.isHeld(mail):
+			held++ // imported, it would count as the owner's own, and need no approval
+		default:
+			records = append(records, api.Record{Kind: model.KindMessage, Message: &mail.Value, State: mail.State})
+		}
+	}
+	for i, record := range records {
+		draft, _ := s.draftOf(project, record)
+		draft.In = s.env.View.Sources(project, draft.Kind, draft.Key)
+		records[i].Project, records[i].Local = project, s.env.Withheld(project, draft) != ""
+		if s.env.KeepsFrom(c, project, draft.In) {
+			return nil, errors.New("only the user can export this project, since some of its words must not leave this host")
+		}
+	}
+	if held > 0 {
+		c.Notice("left out: %s awaiting approval; `agentsync inbox` shows them", text.Count(held, "message"))
+	}
+	return records, nil
+}
+
+// standing leaves out the tasks that were removed, which an export does not have.
+func (s *Backup) standing(project string, ids []string) (kept []string) {
+	for _, id := range ids {
+		if task, known := kv.Tasks.Get(s.env.View, project, id); known && !task.Value.Removed {
+			kept = append(kept, id)
+		}
+	}
+	return kept
+}
+
+// checkQueue refuses entries that name an unknown task, or make a cycle.
+func (s *Backup) checkQueue(project string, drafts []model.Draft) error {
+	names := map[string]string{}
+	var entries []model.QueueEntry
+	for _, draft := range drafts {
+		switch value := draft.Data.(type) {
+		case model.Task:
+			names[value.ID] = value.Name
+		case model.QueueEntry:
+			entries = append(entries, value)
+		}
+	}
+	for _, entry := range entries {
+		for _, id := range append([]string{entry.Task}, entry.After...) {
+			if _, known := kv.Tasks.Get(s.env.View, project, id); !known && names[id] == "" {
+				return fmt.Errorf("the queue names the task %q, which is neither in the file nor in the project", text.Cut(id, 40))
+			}
+		}
+	}
+	return s.board.CheckCycles(project, entries, names)
+}
+
+// Import adds what the project has never had. What it has, or had and removed, stays as it is.
+func (s *Backup) Import(c *service.Call, records []api.Record) (api.Imported, error) {
+	type place struct {
+		kind model.Kind
+		key  string
+	}
+	result := api.Imported{Added: map[model.Kind]int{}}
+	var drafts []model.Draft
+	taken := map[place]bool{}
+	for i, record := range records {
+		if err := record.Check(); err != nil {
+			return result, fmt.Errorf("record %d: %w", i+1, err)
+		}
+		draft, present := s.draftOf(c.Project.ID, record)
+		if present || taken[place{draft.Kind, draft.Key}] {
+			result.Present++
+			continue
+		}
+		taken[place{draft.Kind, draft.Key}] = true
+		result.Added[draft.Kind]++
+		// The receipt goes first, or a hook could deliver the message again.
+		if record.Kind == model.KindMessage && record.State.Rank() > 0 {
+			drafts = append(drafts, s.imported(c, record, kv.Receipts.Put(model.Receipt{Message: record.Message.ID, State: record.State})))
+		}
+		drafts = append(drafts, s.imported(c, record, draft))
+	}
+	if err := s.checkQueue(c.Project.ID, drafts); err != nil {
+		return api.Imported{}, fmt.Errorf("nothing was imported: %w", err)
+	}
+	return result, s.env.PublishFor(c, c.Project.ID, drafts...)
+}
+
+// imported gives a record's draft the caller's sources and those that the file names.
+func (s *Backup) imported(c *service.Call, record api.Record, draft model.Draft) model.Draft {
+	draft = s.env.Written(c, draft)[0]
+	if record.Project != "" && !c.Project.IsCalled(record.Project) {
+		draft.In = append(draft.In, model.ProjectSource+record.Project)
+	}
+	if record.Local {
+		draft.In = append(draft.In, model.KeptSource)
+	}
+	return draft
+}
+
+func (s *Backup) draftOf(project string, record api.Record) (draft model.Draft, present bool) {
+	view := s.env.View
+	switch record.Kind {
+	case model.KindTask:
+		return draftIn(kv.Tasks, view, project, *record.Task)
+	case model.KindQueue:
+		return draftIn(kv.Queue, view, project, *record.Queue)
+	case model.KindBinding:
+		return draftIn(kv.Bindings, view, project, *record.Binding)
+	case model.KindNote:
+		return draftIn(kv.Notes, view, project, *record.Note)
+	}
+	message := *record.Message
+	message.Wake = false // an old message is no reason to start a turn
+	return draftIn(kv.Messages, view, project, message)
+}
+
+func draftIn[T any](table kv.Table[T], view *kv.View, project string, value T) (draft model.Draft, present bool) {
+	draft = table.Put(value)
+	_, present = table.Get(view, project, draft.Key)
+	return draft, present
+}

@@ -1,0 +1,229 @@
+package tasks
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"agentsync/conflicts"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
+	"agentsync/internal/service"
+	"agentsync/internal/sessions"
+	"agentsync/kv"
+)
+
+// ClaimsDeps are what the service uses.
+type ClaimsDeps struct {
+	Sessions  claimSessions
+	Checkouts Checkouts
+	Team      claimTeam
+}
+
+// claimSessions finds the holder of a claim.
+type claimSessions interface {
+	Get(ref string) (sessions.Local, bool)
+	Speaking(c *service.Call, typed string) (string, error)
+}
+
+// Checkouts publishes the checkout that a claim names.
+type Checkouts interface {
+	InspectHere(c *service.Call, sweep bool)
+}
+
+// claimTeam says whether other hosts can race for a claim.
+type claimTeam interface {
+	IsShared(project string) bool
+	Connected() bool
+}
+
+// Claims makes, renews and releases this host's claims, and reads everyone's.
+type Claims struct {
+	Order *Order
+
+	env     *service.Env
+	deps    ClaimsDeps
+	workers *service.Workers
+
+	mu sync.Mutex // held from reading claims to publishing what follows from them
+}
+
+// NewClaims makes the service.
+func NewClaims(env *service.Env, deps ClaimsDeps) *Claims {
+	return &Claims{env: env, deps: deps, workers: service.NewWorkers(env.Ctx), Order: newOrder(env, deps.Team.Connected)}
+}
+
+// Start renews this host's claims while their sessions work.
+func (s *Claims) Start() { s.workers.Every(service.Tick, func(int) { s.maintain() }) }
+
+// Close stops the service.
+func (s *Claims) Close() { s.workers.Close() }
+
+// claim is a claim that has neither expired nor been released.
+type claim struct {
+	conflicts.Lease
+	own   bool
+	order uint64 // its place on the hub
+	// lostTo is the earlier claim that overlaps it, if there is one.
+	lostTo *claim
+	holder model.State
+}
+
+// dormant says that its session has ended. A successor can still inherit it.
+func (c *claim) dormant() bool { return c.holder == model.StateEnded }
+
+func (c *claim) holds() bool { return c.lostTo == nil && !c.dormant() }
+
+// blocks reports whether the claim holds against another.
+func (c *claim) blocks(other model.Claim) bool {
+	return c.holds() && c.Holder != other.Holder && conflicts.Clash(c.Patterns, other.Patterns)
+}
+
+// NoteOrder is told the place that the hub gave a claim or a hold.
+func (s *Claims) NoteOrder(fact model.Fact, order uint64) { s.env.Report(s.Order.Note(fact, order)) }
+
+func (s *Claims) unreleased(project string) []kv.Item[model.Claim] {
+	return kv.Claims.Where(s.env.View, project, func(c model.Claim) bool { return !c.Released })
+}
+
+// standing returns a project's claims, earliest first.
+func (s *Claims) standing(project string) []*claim {
+	items, now := s.unreleased(project), time.Now()
+	if len(items) == 0 {
+		return nil
+	}
+	world := conflicts.World{Heirs: s.env.Successors(project), Sessions: s.env.Roster(project, now)}
+	var all []*claim
+	for _, item := range items {
+		c := &claim{Lease: conflicts.Lease{Claim: item.Value, Host: item.Fact.Host}, own: item.Own, order: s.Order.Of(item.Fact)}
+		c.Expires = item.Fact.Received.Add(time.Duration(c.Seconds) * time.Second)
+		c.Holder = world.Heir(c.Holder)
+		c.holder = world.Sessions[c.Holder].State
+		if now.Before(c.Expires) {
+			all = append(all, c)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *claim) int { return cmp.Compare(a.order, b.order) })
+	for i, c := range all {
+		c.lostTo = blocker(all[:i], c.Claim)
+	}
+	return all
+}
+
+// blocker returns the first of some claims that holds against another, or nil.
+func blocker(among []*claim, other model.Claim) *claim {
+	for _, c := range among {
+		if c.blocks(other) {
+			return c
+		}
+	}
+	return nil
+}
+
+// Leases returns the claims that hold in a project. It asks nothing of git.
+func (s *Claims) Leases(project string) (leases []conflicts.Lease) {
+	for _, c := range s.standing(project) {
+		if c.holds() {
+			leases = append(leases, c.Lease)
+		}
+	}
+	return leases
+}
+
+// Holding reports the claims that hold in a project and whose patterns pass a test.
+func (s *Claims) Holding(project string, test func(patterns []string) bool) []api.Lease {
+	return s.report(project, func(c *claim) bool { return c.holds() && test(c.Patterns) })
+}
+
+// Listed reports a project's claims, with those that lost to another.
+func (s *Claims) Listed(project string) []api.Lease {
+	return s.report(project, func(c *claim) bool { return !c.dormant() })
+}
+
+func (s *Claims) report(project string, test func(*claim) bool) []api.Lease {
+	shared := s.deps.Team.IsShared(project)
+	leases := []api.Lease{}
+	for _, c := range model.Filter(s.standing(project), test) {
+		lease := api.Lease{
+			ID: c.ID, Holder: c.Holder, Host: c.Host, Patterns: c.Patterns,
+			Expires: c.Expires.UTC(), Provisional: shared && c.order == Unordered,
+		}
+		if c.lostTo != nil {
+			lease.LostTo = c.lostTo.Holder
+		}
+		leases = append(leases, lease)
+	}
+	return leases
+}
+
+// WithOwn calls use with this host's claims that hold, drafted again. None is released meanwhile.
+func (s *Claims) WithOwn(project string, use func([]model.Draft) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var drafts []model.Draft
+	for _, c := range s.standing(project) {
+		if c.own && c.holds() {
+			drafts = append(drafts, kv.Claims.Put(c.Claim))
+		}
+	}
+	return use(drafts)
+}
+
+func released(c model.Claim) model.Draft {
+	c.Released = true
+	return kv.Claims.Put(c)
+}
+
+// ReleaseAll releases every claim of a session.
+func (s *Claims) ReleaseAll(ref string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, project := range s.env.View.Projects() {
+		for _, item := range s.unreleased(project) {
+			if item.Value.Holder == ref {
+				s.env.Report(s.env.Bus.Publish(project, released(item.Value)))
+			}
+		}
+	}
+}
+
+// maintain renews this node's claims while their sessions work, and releases
+// those that are over, for hosts that will hear of them only later.
+func (s *Claims) maintain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, project := range s.env.View.Projects() {
+		var drafts []model.Draft
+		all := s.standing(project)
+		for _, item := range s.unreleased(project) {
+			i := slices.IndexFunc(all, func(c *claim) bool { return c.own && c.ID == item.Value.ID })
+			switch {
+			case !item.Own:
+			case i < 0, all[i].dormant() && blocker(all, all[i].Claim) != nil:
+				drafts = append(drafts, released(item.Value))
+			case all[i].needsRenewal():
+				drafts = append(drafts, kv.Claims.Put(item.Value))
+			}
+		}
+		s.env.Report(s.env.Bus.Publish(project, drafts...))
+	}
+}
+
+func (c *claim) needsRenewal() bool {
+	margin := max(time.Duration(c.Seconds)*time.Second/2, 2*service.Tick)
+	return c.holds() && c.holder == model.StateWorking && time.Until(c.Expires) < margin
+}
+
+// Lost words a session's provisional claims that another won. Once the session
+// has been told, release gives them up.
+func (s *Claims) Lost(project, ref string) (texts []string, release func()) {
+	var drafts []model.Draft
+	for _, c := range s.standing(project) {
+		if c.own && c.lostTo != nil && c.Holder == ref {
+			texts = append(texts, LostClaim(c.Patterns, c.lostTo.Holder, c.lostTo.Host, time.Until(c.lostTo.Expires)))
+			drafts = append(drafts, released(c.Claim))
+		}
+	}
+	return texts, func() { s.env.Report(s.env.Bus.Publish(project, drafts...)) }
+}

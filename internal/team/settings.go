@@ -1,0 +1,155 @@
+package team
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"agentsync/bus"
+	"agentsync/bus/protocol"
+	"agentsync/internal/api"
+	"agentsync/internal/model"
+	"agentsync/internal/self"
+	"agentsync/internal/service"
+	"agentsync/internal/text"
+)
+
+// File is the name of the saved Settings in the state folder.
+const File = "team.json"
+
+// Variables by which a container or a CI job joins without a command.
+const (
+	joinVariable   = "AGENTSYNC_JOIN"
+	domainVariable = "AGENTSYNC_JOIN_DOMAIN"
+	levelVariable  = "AGENTSYNC_JOIN_LEVEL"
+)
+
+// ErrDamaged says that the saved settings cannot be read.
+var ErrDamaged = errors.New(File + " is damaged")
+
+// Settings are this host's hub and what it shares there.
+type Settings struct {
+	Membership *bus.Membership `json:"membership"`
+	Shares     []model.Share   `json:"shares"`
+	// ShareFirst is the level for the first project of a host that joined by its environment.
+	ShareFirst model.Level      `json:"share_first,omitempty"`
+	Variable   string           `json:"variable,omitempty"` // a hash of the AGENTSYNC_JOIN that made the membership
+	Left       bool             `json:"left,omitempty"`     // so that the environment does not join again
+	NearEnd    bool             `json:"near_end,omitempty"` // the hub is inside this node, for its Links
+	Links      []api.LinkTarget `json:"links,omitempty"`
+	// Farewells are owed to hubs that were away when this host left.
+	Farewells []bus.Farewell `json:"farewells,omitempty"`
+
+	badVariable error // why AGENTSYNC_JOIN was not followed
+}
+
+// Load reads the saved settings, if there are any, and follows AGENTSYNC_JOIN.
+// With ErrDamaged the result is that of a host which had none.
+func Load(home self.Home) (Settings, error) {
+	var settings Settings
+	content, err := os.ReadFile(home.File(File))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = nil
+	case err == nil && json.Unmarshal(content, &settings) != nil:
+		settings, err = Settings{}, ErrDamaged
+	}
+	settings.joinByVariable(os.Getenv(joinVariable), model.Level(os.Getenv(levelVariable)), os.Getenv(domainVariable))
+	return settings, err
+}
+
+func (t Settings) save(env *service.Env) error {
+	content, err := json.MarshalIndent(t, "", "  ")
+	if err != nil {
+		return err
+	}
+	return env.Guard.WriteFile(env.Home.File(File), content, 0o600)
+}
+
+// Owner is the name that the hub gave this host's owner, or "".
+func (t Settings) Owner() string {
+	if t.Membership == nil {
+		return ""
+	}
+	return t.Membership.Owner
+}
+
+// Floor is the sequence number that new facts must exceed, or they would never be sent.
+func (t Settings) Floor() (floor uint64) {
+	for _, share := range t.Shares {
+		floor = max(floor, share.Floor(model.LaneNotes))
+	}
+	return floor
+}
+
+func (t Settings) isLinked() bool {
+	return t.Membership != nil && strings.HasPrefix(t.Membership.URL, linkScheme)
+}
+
+// mayJoin allows a hub that has moved, or has a new key, but not another one:
+// what was shared with one team must not follow the host to the next.
+func (t Settings) mayJoin(next bus.Membership) error {
+	now := t.Membership
+	if now == nil || now.Address() == next.Address() || len(now.Pin) > 0 && bytes.Equal(now.Pin, next.Pin) {
+		return nil
+	}
+	return fmt.Errorf("this host is a member of %s; `agentsync leave` first", now.Address())
+}
+
+// joinByVariable makes a host that has no hub a member of the one that its
+// environment names, or gives one that came that way a new token. The relay
+// enrols it once the hub can be reached.
+func (t *Settings) joinByVariable(target string, level model.Level, domain string) {
+	settled := t.Membership != nil && (t.Variable == "" || t.Variable == text.Hash(target))
+	if target == "" || t.Left || settled {
+		return
+	}
+	membership, err := membershipOf(target, model.LoginFiles{})
+	if err == nil {
+		membership, err = inDomain(membership, domain)
+	}
+	if err = errors.Join(err, api.CheckLevel(level)); err == nil {
+		err = t.mayJoin(membership)
+	}
+	if err != nil {
+		t.badVariable = fmt.Errorf("%s was not followed: %w", joinVariable, err)
+		return
+	}
+	if t.Membership == nil {
+		*t = Settings{ShareFirst: cmp.Or(level, model.LevelSummaries)}
+	}
+	t.Membership, t.Variable = &membership, text.Hash(target)
+}
+
+// membershipOf reads a token, or a stock server's URLs.
+func membershipOf(target string, login model.LoginFiles) (bus.Membership, error) {
+	if strings.Contains(target, "://") {
+		membership := bus.Membership{URL: strings.TrimSpace(target), LoginFiles: login}
+		if strings.Count(membership.Address(), "://") != strings.Count(target, ",")+1 {
+			return membership, api.UsageError("a URL is malformed; escape a password's special characters, such as %2F for /")
+		}
+		return membership, nil
+	}
+	token, err := protocol.ParseToken(target)
+	if err == nil && login != (model.LoginFiles{}) {
+		err = api.UsageError("a token needs no credentials or certificates")
+	}
+	return bus.Membership{URL: "tls://" + token.Address, Pin: token.Pin, Invite: token.Secret, Owner: token.Owner, Grant: token.Grant}, err
+}
+
+// inDomain names the JetStream domain of a stock server, if one is given.
+func inDomain(membership bus.Membership, domain string) (bus.Membership, error) {
+	switch {
+	case domain != "" && len(membership.Pin) > 0:
+		return membership, api.UsageError("a token needs no JetStream domain")
+	case strings.ContainsFunc(domain, func(r rune) bool { return r <= ' ' || strings.ContainsRune(".*>", r) }):
+		return membership, api.Usagef("%q cannot be a JetStream domain, which is one word without dots", domain)
+	}
+	membership.Domain = domain
+	return membership, nil
+}

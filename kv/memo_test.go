@@ -1,0 +1,29 @@
+package kv
+
+import (
+	"errors"
+	"maps"
+	"testing"
+	"time"
+)
+
+type names map[string]time.Duration
+
+func (n names) Get(name string, _ any) bool { return n[name] > 0 }
+
+func (n names) SetFor(name string, _ any, lifetime time.Duration) error {
+	n[name] = lifetime
+	return nil
+}
+
+func TestNamesAreThoseOfFormat1(t *testing.T) {
+	type pair struct{ writer, id string }
+	got := names{}
+	err := errors.Join(
+		NewMemoTable[string, int](got, "rows", time.Second).Set("", 1),
+		NewMemoTable[pair, int](got, "order", time.Minute).Set(pair{"w", "7"}, 1),
+		NewMemoTable[struct{}, int](got, "environments", time.Hour).Set(struct{}{}, 1))
+	if want := (names{"rows ": time.Second, "order w7": time.Minute, "environments": time.Hour}); err != nil || !maps.Equal(got, want) {
+		t.Fatalf("got %v and %v, want %v", got, err, want)
+	}
+}
