@@ -1,6 +1,8 @@
 // Package copilot is the adapter for GitHub Copilot CLI, which keeps a folder
 // for each session: a log of events, its title in a YAML file, and its to-dos
 // in a database.
+//
+// eventlog*.go read the log of typed events that GitHub's agent runtime also writes for VS Code.
 package copilot
 
 import (
@@ -11,7 +13,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/eventlog"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
@@ -69,33 +70,33 @@ func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink ad
 	default:
 		session = file[:len(file)-len(filepath.Ext(file))]
 	}
-	log := eventlog.Log{Path: source, Thread: model.Thread{ID: model.ThreadID{Session: session}}, Forks: true, Interpret: interpret}
+	log := EventLog{Path: source, Thread: model.Thread{ID: model.ThreadID{Session: session}}, Forks: true, Interpret: interpret}
 	return log.Read(ctx, cursor, sink)
 }
 
-func interpret(tool string, args gjson.Result, dir string) eventlog.Action {
+func interpret(tool string, args gjson.Result, dir string) Action {
 	if tool == "str_replace_editor" { // older versions have one tool for all files
 		tool = args.Get("command").Str
 	}
 	path := args.Get("path").Str
 	switch tool {
 	case "bash", "powershell":
-		return eventlog.Action{Command: args.Get("command").Str}
+		return Action{Command: args.Get("command").Str}
 	case "read_bash", "write_bash", "read_powershell", "write_powershell":
-		return eventlog.Action{Polls: cmp.Or(args.Get("shellId").Str, args.Get("sessionId").Str)}
+		return Action{Polls: cmp.Or(args.Get("shellId").Str, args.Get("sessionId").Str)}
 	case "grep", "rg":
-		return eventlog.Action{Search: args.Get("pattern").Str, Folder: args.Get("path").Str}
+		return Action{Search: args.Get("pattern").Str, Folder: args.Get("path").Str}
 	case "ask_user":
-		return eventlog.Action{Question: cmp.Or(args.Get("question").Str, args.Get("message").Str)}
+		return Action{Question: cmp.Or(args.Get("question").Str, args.Get("message").Str)}
 	case "view":
-		return eventlog.Action{Read: path}
+		return Action{Read: path}
 	case "create":
-		return eventlog.Action{Edits: []model.Edit{{Path: path, Op: model.OpCreate, After: new(args.Get("file_text").Str)}}}
+		return Action{Edits: []model.Edit{{Path: path, Op: model.OpCreate, After: new(args.Get("file_text").Str)}}}
 	case "edit", "str_replace", "insert":
 		change := model.Patch{Old: args.Get("old_str").Str, New: args.Get("new_str").Str}
-		return eventlog.Action{Edits: []model.Edit{{Path: path, Op: model.OpModify, Patches: []model.Patch{change}}}}
+		return Action{Edits: []model.Edit{{Path: path, Op: model.OpModify, Patches: []model.Patch{change}}}}
 	case "apply_patch":
-		return eventlog.Action{Edits: recorded.PatchEnvelope(cmp.Or(args.Str, args.Get("input").Str), dir)}
+		return Action{Edits: recorded.PatchEnvelope(cmp.Or(args.Str, args.Get("input").Str), dir)}
 	}
-	return eventlog.Action{}
+	return Action{}
 }

@@ -9,7 +9,6 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/eventlog"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
@@ -88,7 +87,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 }
 
 func describeTool(event *adapters.HookEvent, when string, payload gjson.Result) {
-	tool, args := payload.Get("toolName").Str, eventlog.Arguments(payload.Get("toolArgs"))
+	tool, args := payload.Get("toolName").Str, Arguments(payload.Get("toolArgs"))
 	action := interpret(tool, args, event.Cwd)
 	event.Phase, event.CanInform, event.Command = adapters.PhaseAfterTool, true, action.Command
 	// A subagent's notification comes in its parent's name, and must not be taken for the call that runs it.

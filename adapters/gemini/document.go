@@ -6,7 +6,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/storefile"
 	"agentsync/internal/model"
 )
@@ -39,7 +38,7 @@ func (c *chat) findDirectory(messages []gjson.Result) {
 			if c.Thread.Cwd != "" {
 				return
 			}
-			call := genai.Call{Args: record.Get("args"), Display: record.Get("resultDisplay")}
+			call := Call{Args: record.Get("args"), Display: record.Get("resultDisplay")}
 			c.Thread.Cwd = hashedAncestor(call.Path(), c.Thread.CwdKey)
 		}
 	}

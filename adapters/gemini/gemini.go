@@ -1,6 +1,8 @@
 // Package gemini is the adapter for Gemini CLI, which keeps its chats in one
 // folder for each directory that it was started in: as JSONL logs, and in older
 // versions as JSON documents.
+//
+// genai*.go read what its forks share with it: messages made of parts, and one family of tools.
 package gemini
 
 import (

@@ -9,7 +9,6 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/proc"
@@ -32,7 +31,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		return event, err
 	}
 	event.Prompt = ""
-	tool := genai.HookedCall("", payload)
+	tool := HookedCall("", payload)
 	if tool.Name != "" {
 		// The payload has no id, but both phases have the same arguments.
 		tool.ID = text.Hash(tool.Name, tool.Args.Get("@ugly").Raw)
@@ -120,13 +119,13 @@ func describeConfirmation(event *adapters.HookEvent, details gjson.Result) {
 
 // isFromSubagent is needed because a subagent's hooks pass for its parent's. The parent's chat tells
 // them apart: it logs its own calls before it runs them, and then ends in one that runs a subagent.
-func isFromSubagent(chat string, call genai.Call) bool {
+func isFromSubagent(chat string, call Call) bool {
 	_, tail := ends(chat)
 	open := openCalls(tail)
-	isOwn := func(own genai.Call) bool {
+	isOwn := func(own Call) bool {
 		return own.Name == call.Name && claudehook.Input(own.Args) == claudehook.Input(call.Args)
 	}
-	runsSubagent := func(own genai.Call) bool { return own.Name == subagentTool }
+	runsSubagent := func(own Call) bool { return own.Name == subagentTool }
 	return call.Name != subagentTool && slices.ContainsFunc(open, runsSubagent) && !slices.ContainsFunc(open, isOwn)
 }
 

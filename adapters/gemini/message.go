@@ -7,7 +7,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 )
@@ -76,9 +75,9 @@ func workspaceFolders(context string) (folders []string) {
 // user reads a message in the user's role. Few of them were typed.
 func (c *chat) user(b *recorded.Builder, message gjson.Result) {
 	content := message.Get("content")
-	whole := strings.Join(genai.Texts(content), "\n")
-	typed := genai.Typed(content)
-	if shown := genai.Typed(message.Get("displayContent")); shown != "" && !strings.HasPrefix(typed, model.Marker) {
+	whole := strings.Join(Texts(content), "\n")
+	typed := Typed(content)
+	if shown := Typed(message.Get("displayContent")); shown != "" && !strings.HasPrefix(typed, model.Marker) {
 		typed = shown
 	}
 	typed = recorded.WithoutElements(typed, "hook_context")
@@ -101,7 +100,7 @@ func (c *chat) user(b *recorded.Builder, message gjson.Result) {
 			b.CutOff(&model.Stop{Kind: model.StopInterrupted})
 		}
 	default:
-		b.Prompt(typed, genai.Images(content)...)
+		b.Prompt(typed, Images(content)...)
 		for _, added := range strings.Split(whole, "<hook_context>")[1:] {
 			text, _, _ := strings.Cut(added, "</hook_context>")
 			b.Seen(text)
@@ -135,7 +134,7 @@ func notice(b *recorded.Builder, message gjson.Result) {
 }
 
 func replyText(message gjson.Result) string {
-	return strings.TrimSpace(strings.Join(genai.Texts(message.Get("content")), ""))
+	return strings.TrimSpace(strings.Join(Texts(message.Get("content")), ""))
 }
 
 func isFinished(record gjson.Result) bool {
@@ -145,7 +144,7 @@ func isFinished(record gjson.Result) bool {
 
 // call reads an element of a message's toolCalls.
 func (c *chat) call(b *recorded.Builder, record gjson.Result) {
-	call := genai.Call{
+	call := Call{
 		ID: record.Get("id").Str, Name: record.Get("name").Str, Args: record.Get("args"),
 		Aborted: record.Get("status").Str == "cancelled",
 		Failed:  record.Get("status").Str != "success", Display: record.Get("resultDisplay"),
@@ -165,9 +164,9 @@ func (c *chat) call(b *recorded.Builder, record gjson.Result) {
 		return
 	}
 	result := record.Get("result")
-	call.Output = strings.Join(append([]string{genai.Output(result.Get("0.functionResponse"))}, genai.Texts(result)...), "\n")
+	call.Output = strings.Join(append([]string{Output(result.Get("0.functionResponse"))}, Texts(result)...), "\n")
 	call.Finish(b, &c.Jobs)
 	if call.Name == "write_todos" && !call.Failed {
-		c.Thread.Todos = genai.Todos(call.Args.Get("todos"))
+		c.Thread.Todos = Todos(call.Args.Get("todos"))
 	}
 }

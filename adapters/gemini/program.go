@@ -9,7 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/readonly"
 )
@@ -74,7 +73,7 @@ func recentLogs(dir string, depth int) []string {
 
 func (a adapter) callingSession(source string, overMCP bool) (string, bool) {
 	head, tail := ends(source)
-	calling := slices.ContainsFunc(openCalls(tail), func(call genai.Call) bool {
+	calling := slices.ContainsFunc(openCalls(tail), func(call Call) bool {
 		if overMCP {
 			return strings.HasPrefix(call.Name, "mcp_"+adapters.ServerName+"_")
 		}
@@ -86,7 +85,7 @@ func (a adapter) callingSession(source string, overMCP bool) (string, bool) {
 }
 
 // openCalls returns the unfinished calls of the last message in the end of a chat.
-func openCalls(tail string) (open []genai.Call) {
+func openCalls(tail string) (open []Call) {
 	for _, line := range slices.Backward(strings.Split(tail, "\n")) {
 		message := gjson.Parse(line)
 		if !recorded.Valid(line) || !message.Get("id").Exists() || isNotice(message) {
@@ -94,7 +93,7 @@ func openCalls(tail string) (open []genai.Call) {
 		}
 		for _, record := range message.Get("toolCalls").Array() {
 			if !isFinished(record) {
-				open = append(open, genai.Call{Name: record.Get("name").Str, Args: record.Get("args")})
+				open = append(open, Call{Name: record.Get("name").Str, Args: record.Get("args")})
 			}
 		}
 		break

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/gemini"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
@@ -108,7 +108,7 @@ func (r reader) record(s *state, record gjson.Result) error {
 
 func (s *state) user(b *recorded.Builder, record gjson.Result) {
 	parts := record.Get("message.parts")
-	texts := genai.Texts(parts)
+	texts := gemini.Texts(parts)
 	subtype, provenance := record.Get("subtype").Str, record.Get("provenance").Str
 	// Older versions record no provenance.
 	typed := provenance == "real_user" || provenance == "" && (subtype == "" || subtype == "mid_turn_user_message")
@@ -117,7 +117,7 @@ func (s *state) user(b *recorded.Builder, record gjson.Result) {
 		if len(texts) > 0 {
 			first, texts = texts[0], texts[1:]
 		}
-		b.Prompt(cmp.Or(record.Get("systemPayload.displayText").Str, first), genai.Images(parts)...)
+		b.Prompt(cmp.Or(record.Get("systemPayload.displayText").Str, first), gemini.Images(parts)...)
 		if subtype == "" {
 			s.Calls = nil // whatever is still open was interrupted
 		}
@@ -127,13 +127,13 @@ func (s *state) user(b *recorded.Builder, record gjson.Result) {
 
 func (s *state) assistant(b *recorded.Builder, record gjson.Result) {
 	parts := record.Get("message.parts")
-	b.Reply(strings.Join(genai.Texts(parts), ""))
+	b.Reply(strings.Join(gemini.Texts(parts), ""))
 	calls := parts.Get("#.functionCall").Array()
 	if len(b.List) > 0 && len(calls) == 0 {
 		b.TurnEnd()
 	}
 	for _, request := range calls {
-		call := genai.Call{ID: request.Get("id").Str, Name: request.Get("name").Str, Args: request.Get("args")}
+		call := gemini.Call{ID: request.Get("id").Str, Name: request.Get("name").Str, Args: request.Get("args")}
 		call.Start(b)
 		if s.Calls == nil {
 			s.Calls = map[string]string{}
@@ -148,7 +148,7 @@ func (s *state) results(b *recorded.Builder, record gjson.Result) {
 	parts, outcome := record.Get("message.parts"), record.Get("toolCallResult")
 	for _, response := range parts.Get("#.functionResponse").Array() {
 		id, status := response.Get("id").Str, outcome.Get("status").Str
-		call := genai.Call{ID: id, Name: response.Get("name").Str, Args: gjson.Parse(s.Calls[id]), Output: genai.Output(response)}
+		call := gemini.Call{ID: id, Name: response.Get("name").Str, Args: gjson.Parse(s.Calls[id]), Output: gemini.Output(response)}
 		delete(s.Calls, id)
 		call.Failed = response.Get("response.error").Exists()
 		if outcome.Get("callId").Str == id {
@@ -158,10 +158,10 @@ func (s *state) results(b *recorded.Builder, record gjson.Result) {
 		}
 		call.Finish(b, &s.Jobs)
 		if call.Name == "todo_write" && !call.Failed {
-			s.Thread.Todos = genai.Todos(call.Args.Get("todos"))
+			s.Thread.Todos = gemini.Todos(call.Args.Get("todos"))
 		}
 	}
-	b.Seen(strings.Join(genai.Texts(parts), "\n"))
+	b.Seen(strings.Join(gemini.Texts(parts), "\n"))
 }
 
 func (r reader) system(s *state, b *recorded.Builder, record gjson.Result, parent uint32) {
@@ -169,7 +169,7 @@ func (r reader) system(s *state, b *recorded.Builder, record gjson.Result, paren
 	case "custom_title":
 		s.Thread.Title = cmp.Or(payload.Get("customTitle").Str, s.Thread.Title)
 	case "chat_compression":
-		text := genai.Typed(payload.Get("compressedHistory.0.parts"))
+		text := gemini.Typed(payload.Get("compressedHistory.0.parts"))
 		summary, _ := recorded.Element(text, "state_snapshot")
 		b.Compaction(strings.TrimSpace(summary))
 	case "rewind":

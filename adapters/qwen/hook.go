@@ -2,8 +2,8 @@ package qwen
 
 import (
 	"agentsync/adapters"
+	"agentsync/adapters/gemini"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/recorded"
 )
 
@@ -16,7 +16,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	if id := payload.Get("tool_call_id").Str; id != "" {
 		event.CallID = id
 	}
-	tool := genai.HookedCall(event.CallID, payload)
+	tool := gemini.HookedCall(event.CallID, payload)
 	event.Command, event.CommandDir = tool.Command(), tool.CommandDir()
 	if tool.Name == "ask_user_question" {
 		event.Question = claudehook.Questions(tool.Args.Get("questions"))

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 
 	"agentsync/adapters"
+	"agentsync/adapters/gemini"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/genai"
 	"agentsync/adapters/internal/storefile"
 )
 
@@ -39,7 +39,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	for _, hook := range []struct{ event, matcher string }{
 		{claudehook.SessionStart, ""},
 		{claudehook.UserPromptSubmit, ""},
-		{claudehook.PreToolUse, "^(edit|write_file|" + genai.ShellTool + "|mcp__" + adapters.ServerName + "__.*)$"},
+		{claudehook.PreToolUse, "^(edit|write_file|" + gemini.ShellTool + "|mcp__" + adapters.ServerName + "__.*)$"},
 		{claudehook.PostToolUse, ""},
 		{claudehook.PostToolUseFailure, ""},
 		{claudehook.PermissionRequest, ""},

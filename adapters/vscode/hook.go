@@ -7,8 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
+	"agentsync/adapters/copilot"
 	"agentsync/adapters/internal/claudehook"
-	"agentsync/adapters/internal/eventlog"
 	"agentsync/adapters/internal/recorded"
 )
 
@@ -32,7 +32,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	if err != nil {
 		return event, err
 	}
-	action := interpret(payload.Get("tool_name").Str, eventlog.Arguments(payload.Get("tool_input")), event.Cwd)
+	action := interpret(payload.Get("tool_name").Str, copilot.Arguments(payload.Get("tool_input")), event.Cwd)
 	event.Command = action.Command
 	switch call.Event {
 	case claudehook.PreToolUse, claudehook.PostToolUse: // the latter follows only a success

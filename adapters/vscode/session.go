@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/eventlog"
+	"agentsync/adapters/copilot"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/adapters/internal/storefile"
 	"agentsync/internal/model"
@@ -62,7 +62,7 @@ func (r *round) read(request gjson.Result) {
 func (r *round) noteCalls(rounds gjson.Result, parts []gjson.Result) {
 	r.asked = map[string][]model.Edit{}
 	for _, call := range rounds.Get("#.toolCalls|@flatten").Array() {
-		action := interpret(call.Get("name").Str, eventlog.Arguments(call.Get("arguments")), r.Dir)
+		action := interpret(call.Get("name").Str, copilot.Arguments(call.Get("arguments")), r.Dir)
 		for _, edit := range recorded.ResolveEdits(r.Dir, "", action.Edits...) {
 			r.asked[edit.Path] = append(r.asked[edit.Path], edit)
 		}

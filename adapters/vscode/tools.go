@@ -5,14 +5,14 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/eventlog"
+	"agentsync/adapters/copilot"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 )
 
 // interpret reads a call by the name that the model knows the tool by.
-func interpret(tool string, args gjson.Result, dir string) eventlog.Action {
-	var action eventlog.Action
+func interpret(tool string, args gjson.Result, dir string) copilot.Action {
+	var action copilot.Action
 	switch path := args.Get("filePath").Str; tool {
 	case "run_in_terminal":
 		action.Command = args.Get("command").Str

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
-	"agentsync/adapters/internal/eventlog"
+	"agentsync/adapters/copilot"
 	"agentsync/adapters/internal/storefile"
 	"agentsync/internal/model"
 )
@@ -82,7 +82,7 @@ func (adapter) Read(ctx context.Context, source string, cursor []byte, sink adap
 	id := model.ThreadID{Session: strings.TrimSuffix(filepath.Base(source), extension)}
 	if filepath.Base(folder) == "transcripts" {
 		thread := model.Thread{ID: id, Rank: rankEvents, Cwd: storefile.WorkspaceFolder(filepath.Dir(filepath.Dir(folder)))}
-		return eventlog.Log{Path: source, Thread: thread, Interpret: interpret}.Read(ctx, cursor, sink)
+		return copilot.EventLog{Path: source, Thread: thread, Interpret: interpret}.Read(ctx, cursor, sink)
 	}
 	var c storefile.Conversation
 	session, err := loadSession(ctx, source, &c)

@@ -1,11 +1,11 @@
-package genai_test
+package gemini_test
 
 import (
 	"testing"
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters/internal/genai"
+	"agentsync/adapters/gemini"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/testkit/adaptertest"
 )
@@ -14,13 +14,13 @@ func TestWordsInResults(t *testing.T) {
 	questions := gjson.Parse(`{"questions":[{"header":"A","question":"Which?"},{"header":"B","question":"When?"}]}`)
 	answered := []string{"Which? => red\nor blue", "When? => now"}
 	for _, c := range []struct {
-		call genai.Call
+		call gemini.Call
 		want []string
 	}{
-		{genai.Call{Name: "ask_user", Args: questions, Output: `{"answers":{"0":"red\nor blue","1":"now"}}`}, answered},
-		{genai.Call{Name: "ask_user_question", Args: questions, Output: "User has provided the following answers:\n\n**A**: red\nor blue\n**B**: now"}, answered},
-		{genai.Call{Name: "ask_user", Args: questions, Output: "User dismissed ask_user dialog without answering."}, nil},
-		{genai.Call{Name: "exit_plan_mode", Output: "Plan rejected. User feedback: shorter\n\nThe plan is stored at: /p.md\nRevise the plan based on the feedback."}, []string{"exit_plan_mode => shorter"}},
+		{gemini.Call{Name: "ask_user", Args: questions, Output: `{"answers":{"0":"red\nor blue","1":"now"}}`}, answered},
+		{gemini.Call{Name: "ask_user_question", Args: questions, Output: "User has provided the following answers:\n\n**A**: red\nor blue\n**B**: now"}, answered},
+		{gemini.Call{Name: "ask_user", Args: questions, Output: "User dismissed ask_user dialog without answering."}, nil},
+		{gemini.Call{Name: "exit_plan_mode", Output: "Plan rejected. User feedback: shorter\n\nThe plan is stored at: /p.md\nRevise the plan based on the feedback."}, []string{"exit_plan_mode => shorter"}},
 	} {
 		var b recorded.Builder
 		c.call.Finish(&b, new(recorded.Jobs))
@@ -42,9 +42,9 @@ func TestCommandsResults(t *testing.T) {
 		{"early", "Command moved to background (PID: 8). Output hidden."},
 		{"server", "Command is running in background. PID: 9. Initial output:\n"},
 	} {
-		genai.Call{ID: c[0], Name: genai.ShellTool, Args: gjson.Parse(`{"command":"` + c[0] + `"}`), Output: c[1]}.Finish(&b, &jobs)
+		gemini.Call{ID: c[0], Name: gemini.ShellTool, Args: gjson.Parse(`{"command":"` + c[0] + `"}`), Output: c[1]}.Finish(&b, &jobs)
 	}
-	genai.Call{Name: "list_background_processes", Output: "- [PID 8] EXITED: `early` (Exit Code: 4)\n- [PID 9] RUNNING: `server`"}.Finish(&b, &jobs)
+	gemini.Call{Name: "list_background_processes", Output: "- [PID 8] EXITED: `early` (Exit Code: 4)\n- [PID 9] RUNNING: `server`"}.Finish(&b, &jobs)
 	adaptertest.Equal(t, "results", []string{
 		"zero is left out: passed", "three: failed", "long: failed", "killed: unknown", "zero: passed", "none: unknown", "slow: unknown",
 		"early: failed", "server: background",

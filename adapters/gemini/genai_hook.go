@@ -1,4 +1,4 @@
-package genai
+package gemini
 
 // CommandDir is the folder that a shell call names, which may be relative.
 func (c Call) CommandDir() string {

@@ -1,7 +1,4 @@
-// Package eventlog reads the log of typed events, {type, data, timestamp}, that
-// GitHub's agent runtime writes for several products. Their tools differ, and
-// are left to their adapters.
-package eventlog
+package copilot
 
 import (
 	"bytes"
@@ -33,8 +30,8 @@ type Action struct {
 	Todos    []model.Todo `json:"todos,omitzero"`
 }
 
-// Log is one file.
-type Log struct {
+// EventLog is one file.
+type EventLog struct {
 	Path string
 	// Thread is what the file's place says of its session. Without a folder
 	// here or in the log, the repository of the first edited file stands in.
@@ -56,13 +53,13 @@ type state struct {
 }
 
 type reader struct {
-	Log
+	EventLog
 	sink   adapters.Sink
 	images func(attachments gjson.Result) []model.Image
 }
 
 // Read does the work of adapters.Adapter.Read.
-func (l Log) Read(ctx context.Context, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
+func (l EventLog) Read(ctx context.Context, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
 	r := reader{l, sink, func(attachments gjson.Result) []model.Image { return attachedImages(ctx, l.Path, attachments) }}
 	return storefile.LineParser[state]{Record: r.record, Skip: isBulk, Flush: r.flush, Barren: (*state).Barren}.Read(ctx, l.Path, cursor, sink)
 }

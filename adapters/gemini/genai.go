@@ -1,6 +1,4 @@
-// Package genai reads what the agents built on Google's generative AI library
-// have in common: messages made of parts, and one family of tools.
-package genai
+package gemini
 
 import (
 	"cmp"
