@@ -111,7 +111,7 @@ func TestOneOpenTaskIsOfferedAndNeverPickedSilently(t *testing.T) {
 	wantFailure(t, ann.Try("resume"), 2, "which task?", "checkout", "refunds")
 }
 
-func TestHeirTakesOverChangesWithoutAnAlert(t *testing.T) {
+func TestSuccessorTakesOverChangesWithoutAnAlert(t *testing.T) {
 	ann := solo(t)
 	first := ann.Session("claude", "Count the quantity.")
 	first.Edit("cart.go", addLine, addLine+" * item.Qty")
@@ -119,13 +119,13 @@ func TestHeirTakesOverChangesWithoutAnAlert(t *testing.T) {
 	ann.Run("task", "add", "checkout", first.Ref)
 	ann.Run("claim", "cart.go", "--session", first.Ref)
 
-	heir := ann.Session("codex", "Go on with the task.")
-	testbed.WantText(t, toolsOf(ann, heir).Call("session_task_resume", map[string]any{"budget": "auto"}), "Count the quantity.", "I have hit my limit.", "budget is standard")
-	wantMembers(t, ann, "checkout", first.Ref, heir.Ref)
-	wantSilence(t, heir.Edit("cart.go", " * item.Qty", " * max(item.Qty, 1)"))
+	successor := ann.Session("codex", "Go on with the task.")
+	testbed.WantText(t, toolsOf(ann, successor).Call("session_task_resume", map[string]any{"budget": "auto"}), "Count the quantity.", "I have hit my limit.", "budget is standard")
+	wantMembers(t, ann, "checkout", first.Ref, successor.Ref)
+	wantSilence(t, successor.Edit("cart.go", " * item.Qty", " * max(item.Qty, 1)"))
 	wantConflicts(t, ann)
-	testbed.WantText(t, ann.Run("brief", heir.Ref), "Count the quantity.")
-	testbed.WantText(t, ann.Worktree("fee").Session("claude", "Add a fee.").Edit("cart.go", startLine, "sum := 99"), heir.Short())
+	testbed.WantText(t, ann.Run("brief", successor.Ref), "Count the quantity.")
+	testbed.WantText(t, ann.Worktree("fee").Session("claude", "Add a fee.").Edit("cart.go", startLine, "sum := 99"), successor.Short())
 }
 
 func TestResumeStartsAnAgentWhereTheWorkIs(t *testing.T) {
@@ -143,11 +143,11 @@ func TestResumeStartsAnAgentWhereTheWorkIs(t *testing.T) {
 	prompt := ann.Read(filepath.Join(ann.Home, "prompt"))
 	testbed.WantText(t, prompt+ann.Read(filepath.Join(ann.Home, "dir")), "Count the quantity.", "Half done.", tree.Dir+"\n")
 
-	bystander, heir := ann.Session("codex", "Something else."), tree.Session("codex", prompt)
-	wantSilence(t, heir.Edit("cart.go", " * item.Qty", " * max(item.Qty, 1)"))
+	bystander, successor := ann.Session("codex", "Something else."), tree.Session("codex", prompt)
+	wantSilence(t, successor.Edit("cart.go", " * item.Qty", " * max(item.Qty, 1)"))
 	bystander.Prompt(prompt)
 	testbed.WantText(t, ann.Run("list"), "Continue the task checkout")
-	wantMembers(t, ann, "checkout", first.Ref, heir.Ref)
+	wantMembers(t, ann, "checkout", first.Ref, successor.Ref)
 }
 
 func TestWordsAroundAPastedBriefStayThePersons(t *testing.T) {
@@ -155,9 +155,9 @@ func TestWordsAroundAPastedBriefStayThePersons(t *testing.T) {
 	first := ann.Session("claude", "Count the quantity.")
 	first.Reply("Half done.")
 	for _, agent := range []string{"claude", "codex"} {
-		heir := ann.Session(agent, "Read this.\n"+ann.Run("resume", first.Ref)+"Then round it.")
-		adaptertest.Equal(t, agent, []string{"Read this.\nThen round it."}, promptsOf(ann, heir.Ref))
-		testbed.WantText(t, ann.Run("brief", heir.Ref), "Count the quantity.")
+		successor := ann.Session(agent, "Read this.\n"+ann.Run("resume", first.Ref)+"Then round it.")
+		adaptertest.Equal(t, agent, []string{"Read this.\nThen round it."}, promptsOf(ann, successor.Ref))
+		testbed.WantText(t, ann.Run("brief", successor.Ref), "Count the quantity.")
 	}
 }
 
@@ -185,11 +185,11 @@ func TestTaskCrossesHostsWithoutItsTranscript(t *testing.T) {
 		t.Fatalf("one name made %d tasks", len(tasks))
 	}
 
-	heir := bob.Session("codex", "Take it over.")
-	brief := toolsOf(bob, heir).Call("session_task_resume", map[string]any{"name": "checkout"})
+	successor := bob.Session("codex", "Take it over.")
+	brief := toolsOf(bob, successor).Call("session_task_resume", map[string]any{"name": "checkout"})
 	testbed.WantText(t, brief, "Count the quantity.", "Floats drift.", "Not available here", "transcripts")
 	wantNoText(t, brief, "private")
-	wantSilence(t, heir.Edit("cart.go", addLine, addLine+" * max(item.Qty, 1)"))
+	wantSilence(t, successor.Edit("cart.go", addLine, addLine+" * max(item.Qty, 1)"))
 	testbed.Eventually(t, "the binding to reach ann", func() bool {
 		return len(testbed.JSON[api.TaskDetail](ann, "task", "show", "checkout").Task.Sessions) == 2
 	})

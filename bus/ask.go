@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	askPatience   = 30 * time.Second
+	askTimeout    = 30 * time.Second
 	maxAnswer     = 64 << 20
 	answersAtOnce = 4
 )
@@ -84,7 +84,7 @@ func (r *Relay) AskIn(ctx context.Context, project, writer string, question []by
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, askPatience)
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	defer context.AfterFunc(e.ctx, cancel)()
 	message := peerMessage{ID: text.NewID(), To: writer, From: e.local.Writer(), Question: question}
@@ -234,7 +234,7 @@ func (e *exchange) identify(question peerMessage, key string) (asker Asker, audi
 }
 
 func (e *exchange) answer(question peerMessage, key string) (err error) {
-	ctx, cancel := context.WithTimeout(e.ctx, askPatience)
+	ctx, cancel := context.WithTimeout(e.ctx, askTimeout)
 	defer cancel()
 	reply := peerMessage{ID: question.ID, To: question.From, From: e.local.Writer()}
 	var asker Asker

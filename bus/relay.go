@@ -143,8 +143,8 @@ func (r *Relay) Conn() (*nats.Conn, error) {
 }
 
 // Await waits until the status passes a test, and reports whether it did in time.
-func (r *Relay) Await(ctx context.Context, patience time.Duration, test func(RelayStatus) bool) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (r *Relay) Await(ctx context.Context, timeout time.Duration, test func(RelayStatus) bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for {
 		changed := r.changed.Next()

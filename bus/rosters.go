@@ -246,7 +246,7 @@ func (e *exchange) keepCard() error {
 	return nil
 }
 
-// Cards returns the cards of the hosts that have connected lately, and have not departed since.
+// Cards returns the cards of the hosts that have connected recently, and have not departed since.
 func (r *Relay) Cards(ctx context.Context) (cards []seal.Card, err error) {
 	e, err := r.connected()
 	if err != nil {

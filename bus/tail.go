@@ -7,7 +7,7 @@ import (
 	"agentsync/bus/protocol"
 )
 
-// tail holds what this node has lately written to one log, for its push. A read
+// tail holds what this node has recently written to one log, for its push. A read
 // of the stream waits for each write's sync, and so could never gain on a busy writer.
 type tail struct {
 	mu       sync.Mutex

@@ -104,7 +104,7 @@ func (f *finder) raise(c collision) {
 	}
 	pair := []string{c.a.tree.ID, c.b.tree.ID}
 	if c.a.tree == c.b.tree {
-		pair = []string{f.Heir(c.a.By), f.Heir(c.b.By)}
+		pair = []string{f.Successor(c.a.By), f.Successor(c.b.By)}
 	}
 	if !f.rivals(c.a.Part, c.b.Part) || c.a.tree == c.b.tree && c.kind != model.ConflictClaim && f.endedSince(c.a.Part, c.b.Part) {
 		return
@@ -132,7 +132,7 @@ func (f *finder) raise(c collision) {
 		conflict.Kind, conflict.Sides, conflict.Note, conflict.Lost = c.kind, [2]model.Side{}, "", nil
 		conflict.Cause, conflict.Expires, conflict.Failure = c.cause, c.expires, c.failure
 	case c.a.tree != c.b.tree && conflict.Sides[0].Checkout != c.a.tree.ID,
-		c.a.tree == c.b.tree && f.Heir(conflict.Sides[0].Sessions[0]) != f.Heir(c.a.By):
+		c.a.tree == c.b.tree && f.Successor(conflict.Sides[0].Sessions[0]) != f.Successor(c.a.By):
 		if c.kind != model.ConflictFile && c.kind != model.ConflictSymbol && c.kind != model.ConflictMerge {
 			return // the same kind the other way round: the first keeps its roles
 		}

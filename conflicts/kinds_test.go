@@ -90,7 +90,7 @@ func TestSymbol(t *testing.T) {
 		}, gives("symbol cart.go Cart.Total")},
 		{"one session has taken over the other's work", func(s *shop) {
 			s.ann.change(startLine)
-			s.Heirs[s.ann.ref] = s.bob.ref
+			s.Successors[s.ann.ref] = s.bob.ref
 			s.bob.change(returnLine)
 		}, nil},
 		{"a fork goes on with what it inherited", func(s *shop) {

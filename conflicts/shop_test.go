@@ -44,7 +44,7 @@ func newShop(t *testing.T) *shop {
 		return c
 	}
 	s := &shop{World: conflicts.World{
-		Sessions: map[string]model.Session{}, Heirs: map[string]string{}, Resolved: map[string]map[string]bool{},
+		Sessions: map[string]model.Session{}, Successors: map[string]string{}, Resolved: map[string]map[string]bool{},
 	}}
 	begin := func(ref string, in *clone) *session {
 		s.Sessions[ref] = model.Session{Ref: ref, State: model.StateWorking}

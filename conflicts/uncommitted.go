@@ -24,7 +24,7 @@ func (h Holding) In(ranges []model.Range) bool {
 // Holder returns the session that answers for a part, if that is another than ref and its line of handoffs.
 func (w *World) Holder(part model.Part, ref string) (session string, isOther bool) {
 	holder := w.holderOf(part.By)
-	if holder == "" || w.Heir(holder) == w.Heir(ref) || !w.rivals(part, model.Part{By: ref, Time: part.Time}) {
+	if holder == "" || w.Successor(holder) == w.Successor(ref) || !w.rivals(part, model.Part{By: ref, Time: part.Time}) {
 		return "", false
 	}
 	return holder, true
@@ -37,7 +37,7 @@ func (w *World) holderOf(ref string) string {
 		if actors := w.actors(ref); len(actors) > 0 {
 			return actors[0]
 		}
-		last := w.Sessions[w.Heir(ref)]
+		last := w.Sessions[w.Successor(ref)]
 		if _, isListed := w.Sessions[last.ReplacedBy]; last.ReplacedBy != "" && !isListed {
 			return last.Ref
 		}

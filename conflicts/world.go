@@ -12,15 +12,15 @@ import (
 
 // World is all that the rules know of a project.
 type World struct {
-	Sessions  map[string]model.Session // by ref
-	Checkouts []Checkout
-	Leases    []Lease                    // those that hold
-	Heirs     map[string]string          // by ref: the session that took over its work
-	Resolved  map[string]map[string]bool // by conflict id: the marks that were settled
-	Muted     map[string]bool            // refs and branches
-	Breakages []model.Breakage           // what trials have found
-	Ignore    func(path string) bool
-	Objects   Objects
+	Sessions   map[string]model.Session // by ref
+	Checkouts  []Checkout
+	Leases     []Lease                    // those that hold
+	Successors map[string]string          // by ref: the session that took over its work
+	Resolved   map[string]map[string]bool // by conflict id: the marks that were settled
+	Muted      map[string]bool            // refs and branches
+	Breakages  []model.Breakage           // what trials have found
+	Ignore     func(path string) bool
+	Objects    Objects
 	// Focus, if set, keeps to the conflicts in which one of these checkouts takes
 	// part. The cost then grows with the number of checkouts, not with its square.
 	Focus []string
@@ -51,10 +51,10 @@ type Objects interface {
 	Landed(commits []string, path string) (blobs, marks map[string]bool)
 }
 
-// Heir follows takeovers to the session that now carries on ref's work.
-func (w *World) Heir(ref string) string {
+// Successor follows takeovers to the session that now carries on ref's work.
+func (w *World) Successor(ref string) string {
 	var line []string
-	for ; w.Heirs[ref] != ""; ref = w.Heirs[ref] {
+	for ; w.Successors[ref] != ""; ref = w.Successors[ref] {
 		if at := slices.Index(line, ref); at >= 0 {
 			return slices.Min(line[at:]) // work was handed back: the circle counts as one
 		}
@@ -66,7 +66,7 @@ func (w *World) Heir(ref string) string {
 // actors returns the live sessions that answer for ref's work.
 func (w *World) actors(ref string) []string {
 	var live []string
-	for seen := []string{}; ref != "" && !slices.Contains(seen, ref); ref = w.Heirs[ref] {
+	for seen := []string{}; ref != "" && !slices.Contains(seen, ref); ref = w.Successors[ref] {
 		if seen = append(seen, ref); w.Sessions[ref].Live() {
 			live = append(live, ref)
 		}
@@ -79,7 +79,7 @@ func (w *World) live(ref string) bool { return w.Sessions[ref].Live() || len(w.a
 // rivals reports whether two contributions can conflict at all: not within
 // one line of handoffs, nor between a fork and what it inherited.
 func (w *World) rivals(a, b model.Part) bool {
-	return w.Heir(a.By) != w.Heir(b.By) && !w.inherited(a, b.By) && !w.inherited(b, a.By)
+	return w.Successor(a.By) != w.Successor(b.By) && !w.inherited(a, b.By) && !w.inherited(b, a.By)
 }
 
 func (w *World) inherited(work model.Part, by string) bool {

@@ -68,7 +68,7 @@ func TestCodexContinuesWhereAKilledClaudeStopped(t *testing.T) {
 	}
 	lab.Eventually(t, "Codex to join the task", func() bool { return strings.Contains(ann.Run("agentsync", "task", "list"), "codex:") })
 	if found := ann.Run("agentsync", "conflicts", "--json"); gjson.Get(found, "conflicts.#").Int() != 0 {
-		t.Errorf("the heir conflicts with its predecessor: %s", found)
+		t.Errorf("the successor conflicts with its predecessor: %s", found)
 	}
 }
 

@@ -33,7 +33,7 @@ func (noDrift) Drift(_, _ string) ([]model.Hunk, bool)                 { return 
 func (noDrift) Landed([]string, string) (blobs, marks map[string]bool) { return nil, nil }
 
 func conflictsIn(view *kv.View, project string) []model.Conflict {
-	world := conflicts.World{Sessions: map[string]model.Session{}, Heirs: map[string]string{}, Objects: noDrift{}}
+	world := conflicts.World{Sessions: map[string]model.Session{}, Successors: map[string]string{}, Objects: noDrift{}}
 	for _, session := range view.Roster(project, time.Now()) {
 		world.Sessions[session.Ref] = session
 	}
@@ -50,7 +50,7 @@ func conflictsIn(view *kv.View, project string) []model.Conflict {
 		world.Leases = append(world.Leases, conflicts.Lease{Claim: claim})
 	}
 	for _, takeover := range kv.Takeovers.Values(view, project) {
-		world.Heirs[takeover.Session] = takeover.Heir
+		world.Successors[takeover.Session] = takeover.Successor
 	}
 	world.Breakages = kv.Breakages.Values(view, project)
 	found := conflicts.Find(world)

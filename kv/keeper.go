@@ -103,10 +103,10 @@ func (p *project) counts(e *entry) bool {
 	case model.Wait:
 		return p.speaksFor(e.fact, value.Session) && !p.departed(e.fact)
 	case model.Takeover:
-		if value.Heir == "" {
+		if value.Successor == "" {
 			return p.speaksFor(e.fact, value.Session)
 		}
-		return p.speaksFor(e.fact, value.Heir) && !p.goesOn(value.Session, e.fact)
+		return p.speaksFor(e.fact, value.Successor) && !p.goesOn(value.Session, e.fact)
 	}
 	return true
 }

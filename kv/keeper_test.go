@@ -102,7 +102,9 @@ func TestWordsInAnothersNameGoToTheirWriter(t *testing.T) {
 
 func TestATakeoverHoldsOnlyWhileTheSessionRests(t *testing.T) {
 	ann, bob, _, mallory := authors()
-	takeover := func(heir string) model.Draft { return Takeovers.Put(model.Takeover{Session: "claude:a", Heir: heir}) }
+	takeover := func(successor string) model.Draft {
+		return Takeovers.Put(model.Takeover{Session: "claude:a", Successor: successor})
+	}
 	v := viewOf(ann.write(session("a", model.StateIdle)), bob.write(session("b", model.StateIdle), takeover("claude:b")), mallory.write(takeover(""), takeover("claude:b")))
 	if got := Takeovers.All(v, shop); len(got) != 1 || got[0].Fact.Host != "bob" {
 		t.Fatalf("got %+v, want bob's alone", got)

@@ -61,7 +61,7 @@ func TestATableThatWasReadFollowsWhatItDependsOn(t *testing.T) {
 		}
 	}
 	v.Apply(mallory.write(session("m", model.StateIdle), Claims.Put(model.Claim{ID: "c", Holder: "claude:b"}),
-		Takeovers.Put(model.Takeover{Session: "claude:b", Heir: "claude:m"})))
+		Takeovers.Put(model.Takeover{Session: "claude:b", Successor: "claude:m"})))
 	want("the session has no keeper", 1, 1)
 	v.Apply(bob.write(session("b", model.StateIdle)))
 	want("it has a keeper", 0, 1)

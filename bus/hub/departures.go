@@ -21,7 +21,7 @@ type ending struct {
 
 // end is the one way out of the hub. It records the departures first: a member of a sealed
 // project must learn of each, however long it is away and whatever the host does next.
-// The caller holds the door's mutex.
+// The caller holds the authenticator's mutex.
 func (h *Hub) end(e ending) error {
 	if len(e.hosts)+len(e.invites) == 0 {
 		return nil
@@ -56,9 +56,9 @@ func (h *Hub) end(e ending) error {
 	return errors.Join(err, h.revoked.agree(h.members))
 }
 
-// announceDepartures has the members ask for them. The caller holds the door's mutex.
+// announceDepartures has the members ask for them. The caller holds the authenticator's mutex.
 func (h *Hub) announceDepartures() {
-	for origin := range h.door.connections {
+	for origin := range h.auth.connections {
 		h.report("announce a departure", h.conn.Publish(protocol.PeerSubject(origin, protocol.FromHub), nil))
 	}
 }
@@ -84,10 +84,10 @@ func (h *Hub) leave(who asker, request protocol.LeaveRequest) (struct{}, error) 
 	}
 	// Its connections can still write until they are cut, and one must carry this answer.
 	time.AfterFunc(time.Second, func() {
-		h.door.mu.Lock()
-		defer h.door.mu.Unlock()
+		h.auth.mu.Lock()
+		defer h.auth.mu.Unlock()
 		if _, rejoined := h.members.Members[who.Origin]; !rejoined {
-			h.door.cut(who.Origin)
+			h.auth.cut(who.Origin)
 		}
 	})
 	made := h.openInvites(func(_ string, i invite) bool { return i.Issuer == who.Origin })

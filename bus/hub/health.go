@@ -73,8 +73,8 @@ func (h *Hub) checkStreams(ctx context.Context) health {
 
 func (h *Hub) check(ctx context.Context) health {
 	report := h.checkStreams(ctx)
-	h.door.mu.Lock()
-	defer h.door.mu.Unlock()
+	h.auth.mu.Lock()
+	defer h.auth.mu.Unlock()
 	for _, member := range h.admitted() {
 		if report.Members++; member.Online {
 			report.Online++

@@ -82,14 +82,14 @@ type Hub struct {
 	conn    *nats.Conn
 	js      jetstream.JetStream
 	streams map[model.Lane]jetstream.Stream
-	door    door
+	auth    authenticator
 
 	writeFailed atomic.Bool
 	voids       *voids
 	// rosterEntries has the hashes of those in rostersFile.
 	rosterEntries map[string]bool
 	// streamsMu is held while a stream is rewritten, and by what that would undo or mislead.
-	// It is taken after the door's mutex.
+	// It is taken after the authenticator's mutex.
 	streamsMu sync.Mutex
 
 	ctx     context.Context
@@ -102,8 +102,8 @@ func Start(ctx context.Context, options Options) (*Hub, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.Megabytes, options.AgeOut = cmp.Or(options.Megabytes, DefaultMegabytes), cmp.Or(options.AgeOut, DefaultAgeOut)
 	h := &Hub{options: options, streams: map[model.Lane]jetstream.Stream{}, lock: flock.New(filepath.Join(options.Dir, lockFile))}
-	h.door = door{hub: h, open: make(chan struct{}), connections: map[string][]uint64{}, refusals: map[string]error{}}
-	h.door.mismatched = map[string]bool{}
+	h.auth = authenticator{hub: h, open: make(chan struct{}), connections: map[string][]uint64{}, refusals: map[string]error{}}
+	h.auth.mismatched = map[string]bool{}
 	h.ctx, h.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, step := range []func() error{h.openFiles, h.salvage, h.startServer, h.openStreams, h.serveRequests, h.serveHealth, h.announce} {
 		if err := step(); err != nil {
@@ -114,7 +114,7 @@ func Start(ctx context.Context, options Options) (*Hub, error) {
 			return nil, fmt.Errorf("start the hub: %w", err)
 		}
 	}
-	close(h.door.open)
+	close(h.auth.open)
 	h.workers.Go(func() { h.follow(model.LaneRecords) })
 	h.workers.Go(func() { h.follow(model.LaneNotes) })
 	h.workers.Go(h.eraseWhenDue)
@@ -152,7 +152,7 @@ func (h *Hub) openFiles() (err error) {
 func (h *Hub) startServer() (err error) {
 	options := &server.Options{
 		ServerName: "agentsync-hub", StoreDir: h.file(streamsDir), JetStreamMaxStore: h.options.Megabytes << 20, JetStreamMaxMemory: 64 << 20,
-		DontListen: h.options.Listen == "", CustomClientAuthentication: &h.door, AlwaysEnableNonce: true,
+		DontListen: h.options.Listen == "", CustomClientAuthentication: &h.auth, AlwaysEnableNonce: true,
 		AuthTimeout: 10, TLSTimeout: 10, PingInterval: 15 * time.Second, Accounts: []*server.Account{server.NewAccount(storeAccount)},
 	}
 	if !options.DontListen {
@@ -242,7 +242,7 @@ func (h *Hub) Pipe() (net.Conn, error) { return h.server.InProcessConn() }
 // Close stops the hub. Closing twice is harmless.
 func (h *Hub) Close() {
 	select {
-	case <-h.door.open: // it has started, so it finishes what it is erasing; after a while the next start does
+	case <-h.auth.open: // it has started, so it finishes what it is erasing; after a while the next start does
 		if h.ctx.Err() == nil {
 			defer time.AfterFunc(5*time.Second, h.stop).Stop()
 			h.report("erase", h.voids.do(h.erase))

@@ -23,7 +23,7 @@ var (
 	errCancelled = errors.New("the token was revoked; ask for a new invite")
 )
 
-// register is the hub's members and invites, kept in one file. The door's mutex guards it.
+// register is the hub's members and invites, kept in one file. The authenticator's mutex guards it.
 type register struct {
 	path    string
 	Members map[string]member `json:"members"` // by origin

@@ -42,20 +42,20 @@ func (h *Hub) serveRequests() error {
 		serve(h, protocol.Departures, h.departures), serve(h, protocol.Erase, h.eraseOnRequest), h.conn.Flush())
 }
 
-// serve answers a verb with a handler, which runs under the door's mutex.
+// serve answers a verb with a handler, which runs under the authenticator's mutex.
 func serve[A, R any](h *Hub, verb protocol.Verb[A, R], handle func(asker, A) (R, error)) error {
 	answer := func(request *nats.Msg) (result R, err error) {
 		var args A
 		if err := json.Unmarshal(request.Data, &args); err != nil {
 			return result, err
 		}
-		h.door.mu.Lock()
-		defer h.door.mu.Unlock()
+		h.auth.mu.Lock()
+		defer h.auth.mu.Unlock()
 		origin := strings.Split(request.Subject, ".")[2]
 		member, known := h.members.Members[origin]
 		who := asker{member, origin == h.operator.Origin()}
 		if verb.Name == lobbyHello.Name {
-			return result, cmp.Or(h.door.refusals[origin], errStranger)
+			return result, cmp.Or(h.auth.refusals[origin], errStranger)
 		} else if !who.operator && (!known || who.Revoked) {
 			return result, errRevoked
 		}
@@ -77,9 +77,9 @@ func serve[A, R any](h *Hub, verb protocol.Verb[A, R], handle func(asker, A) (R,
 // server does not do by itself, and gives the recipient a place for answers.
 func (h *Hub) passOn(message *nats.Msg) {
 	to := strings.Split(message.Subject, ".")[2]
-	h.door.mu.Lock()
-	online := len(h.door.connections[to]) > 0
-	h.door.mu.Unlock()
+	h.auth.mu.Lock()
+	online := len(h.auth.connections[to]) > 0
+	h.auth.mu.Unlock()
 	if online {
 		_, err := h.js.CreateOrUpdateObjectStore(h.ctx, protocol.AnswerBucket(to))
 		h.report(
@@ -91,13 +91,13 @@ func (h *Hub) passOn(message *nats.Msg) {
 
 func (h *Hub) hello(who asker, greeting protocol.Greeting) (protocol.Welcome, error) {
 	if err := protocol.CheckVersion("the hub", "this host", greeting.Protocol); err != nil {
-		if !h.door.mismatched[who.Origin] {
+		if !h.auth.mismatched[who.Origin] {
 			h.options.Log.Warn("refused a host", "host", text.Line(greeting.Host, 64), "origin", who.Origin, "reason", err)
 		}
-		h.door.mismatched[who.Origin] = true
+		h.auth.mismatched[who.Origin] = true
 		return protocol.Welcome{}, err
 	}
-	delete(h.door.mismatched, who.Origin)
+	delete(h.auth.mismatched, who.Origin)
 	welcome := protocol.Welcome{
 		Protocol: protocol.Version, Owner: who.Owner, Voucher: protocol.Vouch(h.key, who.Origin, who.Owner),
 		MaxLevel: h.options.MaxLevel,
@@ -113,8 +113,8 @@ func (h *Hub) hello(who asker, greeting protocol.Greeting) (protocol.Welcome, er
 
 // Invite makes a token, as the operator.
 func (h *Hub) Invite(request protocol.InviteRequest) (protocol.Invitation, error) {
-	h.door.mu.Lock()
-	defer h.door.mu.Unlock()
+	h.auth.mu.Lock()
+	defer h.auth.mu.Unlock()
 	return h.invite(asker{operator: true}, request)
 }
 
@@ -174,11 +174,11 @@ func (h *Hub) describeInvite(hash string) protocol.OpenInvite {
 	return open
 }
 
-// admitted lists the members that are not revoked. The caller holds the door's mutex.
+// admitted lists the members that are not revoked. The caller holds the authenticator's mutex.
 func (h *Hub) admitted() []protocol.Member {
 	members := []protocol.Member{}
 	for origin, m := range h.members.Members {
-		if m.Online = len(h.door.live(origin)) > 0; m.Online {
+		if m.Online = len(h.auth.live(origin)) > 0; m.Online {
 			m.LastSeen = time.Now().UTC()
 		}
 		if !m.Revoked {

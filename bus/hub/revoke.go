@@ -68,7 +68,7 @@ func (h *Hub) shutOut(hosts []protocol.Member, invites []string) error {
 	err := h.end(ending{hosts: origins, revoked: true, invites: invites})
 	for _, host := range hosts {
 		if h.members.Members[host.Origin].Revoked {
-			h.door.cut(host.Origin)
+			h.auth.cut(host.Origin)
 			h.options.Log.Info("revoked a host", "host", host.Host, "owner", host.Owner, "origin", host.Origin)
 			h.report("drop a revoked host's state", h.dropState(host.Origin))
 		}

@@ -39,17 +39,17 @@ func (h *Hub) ageOut() {
 // away. Time in which the hub itself was down does not count against them.
 func (h *Hub) forgetAbsent(now time.Time, uptime time.Duration) (failures error) {
 	const spentInvitesKept = 30 * 24 * time.Hour // to tell their holders why they fail
-	h.door.mu.Lock()
-	defer h.door.mu.Unlock()
+	h.auth.mu.Lock()
+	defer h.auth.mu.Unlock()
 	var absent []string
 	saving := h.members.change(func() {
 		for origin, m := range h.members.Members {
-			if len(h.door.live(origin)) > 0 {
+			if len(h.auth.live(origin)) > 0 {
 				m.LastSeen = now.UTC()
 				h.members.Members[origin] = m
 			} else if m.Temporary && !m.Revoked && min(now.Sub(m.LastSeen), uptime) > h.options.AgeOut {
 				absent = append(absent, origin)
-				delete(h.door.connections, origin)
+				delete(h.auth.connections, origin)
 				failures = errors.Join(failures, h.dropState(origin))
 			}
 		}

@@ -104,8 +104,8 @@ var errStalled = errors.New("the consumer has stalled")
 func Consume(ctx context.Context, js jetstream.JetStream, reading Reading, each func(Stored) error) error {
 	// A cluster drops a new consumer's first pull, or its answer, until every server knows the routes.
 	// The client would notice only when the pull expires, so reading goes on with another consumer.
-	for patience := 3; ; patience *= 2 {
-		err := consume(ctx, js, reading, patience, func(message Stored) error {
+	for maxWaits := 3; ; maxWaits *= 2 {
+		err := consume(ctx, js, reading, maxWaits, func(message Stored) error {
 			reading.From = message.Position + 1
 			return each(message)
 		})
@@ -116,7 +116,7 @@ func Consume(ctx context.Context, js jetstream.JetStream, reading Reading, each 
 }
 
 // consume gives up once a message that is due has been waited for so many times in a row.
-func consume(ctx context.Context, js jetstream.JetStream, reading Reading, patience int, each func(Stored) error) error {
+func consume(ctx context.Context, js jetstream.JetStream, reading Reading, maxWaits int, each func(Stored) error) error {
 	goOn := func() bool { return reading.CaughtUp != nil && reading.CaughtUp() }
 	stream := cmp.Or(reading.Stream, StreamName(reading.Lane))
 	consumer, err := WhenThere(ctx, func() (jetstream.Consumer, error) {
@@ -156,7 +156,7 @@ func consume(ctx context.Context, js jetstream.JetStream, reading Reading, patie
 			behind, waits = !drained, waits+1
 			if drained && !goOn() {
 				return nil
-			} else if behind && waits >= patience {
+			} else if behind && waits >= maxWaits {
 				return errStalled
 			}
 			continue

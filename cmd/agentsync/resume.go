@@ -65,7 +65,7 @@ func (a *app) resume(cmd *cobra.Command, args api.ResumeArgs) error {
 	}
 	if resumed.Launch == nil {
 		a.page.Brief(resumed.Brief)
-		if resumed.Heir == "" {
+		if resumed.Successor == "" {
 			a.notice("the session that you paste this into takes the work over; --in AGENT starts one")
 		}
 		return nil

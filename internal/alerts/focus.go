@@ -43,8 +43,8 @@ func (s *Service) checkoutsOf(world conflicts.World, session sessions.Local) []s
 	for _, root := range session.Roots {
 		ids = append(ids, s.env.CheckoutID(root))
 	}
-	for ref := range world.Heirs {
-		if world.Heir(ref) == world.Heir(session.Ref) {
+	for ref := range world.Successors {
+		if world.Successor(ref) == world.Successor(session.Ref) {
 			ids, refs = append(ids, world.Sessions[ref].Checkout), append(refs, ref)
 		}
 	}

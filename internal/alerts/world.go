@@ -39,7 +39,7 @@ func (s *Service) inputs(p *project) (conflicts.World, uint64) {
 
 func (s *Service) buildWorld(project string, online map[string]bool, now time.Time) conflicts.World {
 	world := conflicts.World{
-		Sessions: s.env.Roster(project, now), Checkouts: s.publishedCheckouts(project, online), Heirs: s.env.Successors(project),
+		Sessions: s.env.Roster(project, now), Checkouts: s.publishedCheckouts(project, online), Successors: s.env.Successors(project),
 		Resolved: map[string]map[string]bool{}, Muted: map[string]bool{}, Ignore: s.isIgnored,
 		Breakages: kv.Breakages.Values(s.env.View, project),
 	}

@@ -49,10 +49,10 @@ type ResumeArgs struct {
 // Resumption is a brief, with who takes the work on or how to start them.
 type Resumption struct {
 	Brief
-	Task     string   `json:"task,omitempty"`
-	Sessions []string `json:"sessions"`       // whose work it is, oldest first
-	Heir     string   `json:"heir,omitempty"` // the caller, if it has taken over
-	Dir      string   `json:"dir"`            // where the work is on this host
+	Task      string   `json:"task,omitempty"`
+	Sessions  []string `json:"sessions"`       // whose work it is, oldest first
+	Successor string   `json:"heir,omitempty"` // the caller, if it has taken over
+	Dir       string   `json:"dir"`            // where the work is on this host
 	// Launch starts the agent with the brief. Reopen is the agent's own resume
 	// of the latest session, if that is on this host.
 	Launch []string          `json:"launch,omitempty"`

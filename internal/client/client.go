@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	startPatience = 30 * time.Second
+	startTimeout = 30 * time.Second
 	// silence is how long the node may say nothing; at work it reports progress.
 	silence = 30 * time.Second
 )
@@ -94,7 +94,7 @@ func (c Client) exchange(ctx context.Context, op string, args any) (rpc.Conn, rp
 		Placeless: c.Placeless, Args: encoded,
 		Path: os.Getenv("PATH"),
 	}
-	for deadline := time.Now().Add(startPatience); ; {
+	for deadline := time.Now().Add(startTimeout); ; {
 		conn, err := c.dial(deadline)
 		if err != nil {
 			return nil, rpc.Response{}, err

@@ -23,7 +23,7 @@ func (c Client) StopNode(ctx context.Context) error {
 	lock := flock.New(c.Home.Lock())
 	defer lock.Close()
 	asked := 0 // the pid of the node that was told to stop
-	for deadline := time.Now().Add(startPatience); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
 		// A node that is starting, or starting over, holds the lock and does not answer yet.
 		switch running, err := Call(ctx, c, api.Status, api.None{}); {
 		case asked == 0 && err == nil:

@@ -139,7 +139,7 @@ func (g *gatherer) add(session model.Session) error {
 			g.forked[parent] = part.Transcript[0].Time
 		}
 	}
-	for _, takeover := range kv.Takeovers.Where(g.env.View, g.project, func(t model.Takeover) bool { return t.Heir == session.Ref }) {
+	for _, takeover := range kv.Takeovers.Where(g.env.View, g.project, func(t model.Takeover) bool { return t.Successor == session.Ref }) {
 		earlier = append(earlier, takeover.Value.Session)
 	}
 	for _, ref := range earlier {

@@ -38,14 +38,14 @@ func (s *Service) Resume(c *service.Call, args api.ResumeArgs) (result api.Resum
 		result.Dir = c.Place.Root
 	}
 	if launcher == nil {
-		result.Heir = c.Caller
+		result.Successor = c.Caller
 	}
-	t := s.addressTo(c, &work, about, result.Heir)
+	t := s.addressTo(c, &work, about, result.Successor)
 	if result.Brief, err = s.writeBrief(c, about, work, budget); err != nil {
 		return result, err
 	}
-	if result.Heir != "" {
-		return result, s.handOver(t, result.Heir)
+	if result.Successor != "" {
+		return result, s.handOver(t, result.Successor)
 	}
 	if launcher != nil {
 		result.Launch = launcher.Launch(result.Text)

@@ -161,7 +161,7 @@ func (s *Service) handOver(t ticket, successor string) error {
 		drafts = tasks.Bind(task, successor)
 	}
 	for _, ref := range t.Predecessors {
-		drafts = append(drafts, kv.Takeovers.Put(model.Takeover{Session: ref, Heir: successor}))
+		drafts = append(drafts, kv.Takeovers.Put(model.Takeover{Session: ref, Successor: successor}))
 	}
 	if s.env.Successors(t.Project)[successor] != "" && len(t.Predecessors) > 0 { // it takes its own work back
 		drafts = append(drafts, kv.Takeovers.Put(model.Takeover{Session: successor}))

@@ -187,7 +187,7 @@ func (s *Service) stashHazard(ctx context.Context, h *hook, world conflicts.Worl
 		return inDoubt, alerts.UnknownHazard(hazard.Command, err)
 	}
 	isOwn := func(e stashEntry) bool {
-		return world.Heir(e.push.Session) == world.Heir(ref) || slices.Contains(h.session.Replaces, e.push.Session)
+		return world.Successor(e.push.Session) == world.Successor(ref) || slices.Contains(h.session.Replaces, e.push.Session)
 	}
 	own := slices.IndexFunc(entries, isOwn)
 	for i, entry := range entries {

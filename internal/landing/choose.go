@@ -164,7 +164,7 @@ func (s *Service) coworkers(src Source) (others []string) {
 	world := s.deps.World(src.Project)
 	for _, change := range src.Changes {
 		for _, part := range change.Parts() {
-			if model.IsSession(part.By) && !part.Taken && world.Heir(part.By) != world.Heir(src.only) {
+			if model.IsSession(part.By) && !part.Taken && world.Successor(part.By) != world.Successor(src.only) {
 				others = model.Union(others, part.By)
 			}
 		}

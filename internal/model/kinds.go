@@ -116,7 +116,7 @@ var (
 		Lane: LaneRecords, Level: LevelEdits, Key: fields("Target"), Verbatim: fields(""),
 	})
 	KindTakeover = register[Takeover]("takeover", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Key: fields("Session"), Verbatim: fields("Session Heir"),
+		Lane: LaneRecords, Level: LevelEdits, Key: fields("Session"), Verbatim: fields("Session Successor"),
 	})
 	KindWithdrawal = register[Withdrawal]("withdrawal", KindSpec{
 		Lane: LaneRecords, Level: LevelEdits, Verbatim: fields("Epochs"),

@@ -84,10 +84,10 @@ type Mute struct {
 	Off    bool   `json:"off,omitempty"`
 }
 
-// Takeover says that Heir continues the work of Session.
+// Takeover says that Successor continues the work of Session.
 type Takeover struct {
-	Session string `json:"session"`
-	Heir    string `json:"heir"`
+	Session   string `json:"session"`
+	Successor string `json:"heir"`
 }
 
 // NoteKind says what a note records.

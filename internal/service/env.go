@@ -111,7 +111,7 @@ func (e *Env) Roster(project string, now time.Time) map[string]model.Session {
 func (e *Env) Successors(project string) map[string]string {
 	successors := map[string]string{}
 	for _, takeover := range kv.Takeovers.Values(e.View, project) {
-		successors[takeover.Session] = takeover.Heir
+		successors[takeover.Session] = takeover.Successor
 	}
 	return successors
 }

@@ -76,7 +76,7 @@ func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
 			}
 		}
 	case model.Takeover:
-		more = e.Homes(value.Session, value.Heir)
+		more = e.Homes(value.Session, value.Successor)
 	case model.Wait:
 		if more = append(e.Homes(value.Session), model.ProjectSource+project); value.Kind == model.WaitLanded {
 			more = append(more, e.CheckoutSources(project, value.Subject)...) // it names that checkout's branch

@@ -176,12 +176,12 @@ func (b Board) HandOver(project, from, to string) (drafts []model.Draft) {
 			drafts = append(drafts, Bind(task, to)...)
 		}
 	}
-	return append(drafts, kv.Takeovers.Put(model.Takeover{Session: from, Heir: to}))
+	return append(drafts, kv.Takeovers.Put(model.Takeover{Session: from, Successor: to}))
 }
 
 // InheritedGoal describes a session that began with a brief, and so has no prompt to show.
 func (b Board) InheritedGoal(project, ref string) string {
-	taken := kv.Takeovers.Where(b.view, project, func(t model.Takeover) bool { return t.Heir == ref })
+	taken := kv.Takeovers.Where(b.view, project, func(t model.Takeover) bool { return t.Successor == ref })
 	if len(taken) == 0 {
 		return ""
 	}

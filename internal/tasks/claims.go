@@ -93,12 +93,12 @@ func (s *Claims) standing(project string) []*claim {
 	if len(items) == 0 {
 		return nil
 	}
-	world := conflicts.World{Heirs: s.env.Successors(project), Sessions: s.env.Roster(project, now)}
+	world := conflicts.World{Successors: s.env.Successors(project), Sessions: s.env.Roster(project, now)}
 	var all []*claim
 	for _, item := range items {
 		c := &claim{Lease: conflicts.Lease{Claim: item.Value, Host: item.Fact.Host}, own: item.Own, order: s.Order.Of(item.Fact)}
 		c.Expires = item.Fact.Received.Add(time.Duration(c.Seconds) * time.Second)
-		c.Holder = world.Heir(c.Holder)
+		c.Holder = world.Successor(c.Holder)
 		c.holder = world.Sessions[c.Holder].State
 		if now.Before(c.Expires) {
 			all = append(all, c)

@@ -15,8 +15,8 @@ import (
 // an old token while it enters with a new one, so the origin alone does not tell.
 var lobbyHello = protocol.Verb[protocol.Greeting, protocol.Welcome]{Name: "refused"}
 
-// door decides who may connect.
-type door struct {
+// authenticator decides who may connect.
+type authenticator struct {
 	hub  *Hub
 	open chan struct{} // closed once the streams and accounts exist
 
@@ -28,8 +28,8 @@ type door struct {
 }
 
 // Check implements server.Authentication.
-func (d *door) Check(client server.ClientAuthentication) bool {
-	h, login := d.hub, client.GetOpts()
+func (a *authenticator) Check(client server.ClientAuthentication) bool {
+	h, login := a.hub, client.GetOpts()
 	origin, err := protocol.SignerOf(login.Nkey, login.Sig, client.GetNonce())
 	if err != nil || len(client.GetNonce()) == 0 {
 		return false
@@ -39,18 +39,18 @@ func (d *door) Check(client server.ClientAuthentication) bool {
 		return true
 	}
 	select {
-	case <-d.open:
+	case <-a.open:
 	case <-h.ctx.Done():
 		return false
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if origin != h.operator.Origin() {
 		err = h.members.admit(origin, login.Token, time.Now())
 	}
 	if err != nil {
 		h.options.Log.Warn("refused a host", "origin", origin, "reason", err)
-		return !errors.Is(err, errStranger) && d.toLobby(client, origin, err)
+		return !errors.Is(err, errStranger) && a.toLobby(client, origin, err)
 	}
 	user, err := h.memberUser(origin)
 	if err != nil {
@@ -58,22 +58,22 @@ func (d *door) Check(client server.ClientAuthentication) bool {
 		return false
 	}
 	client.RegisterUser(user)
-	d.connections[origin] = append(d.live(origin), client.GetID())
+	a.connections[origin] = append(a.live(origin), client.GetID())
 	return true
 }
 
 // toLobby lets the holder of a spent invite or a revoked key stay just long
 // enough to ask why, since a refused login carries no reason.
-func (d *door) toLobby(client server.ClientAuthentication, origin string, reason error) bool {
+func (a *authenticator) toLobby(client server.ClientAuthentication, origin string, reason error) bool {
 	const mostRemembered = 1000
-	lobby, err := d.hub.server.LookupAccount(lobbyAccount)
+	lobby, err := a.hub.server.LookupAccount(lobbyAccount)
 	if err != nil {
 		return false
 	}
-	if len(d.refusals) > mostRemembered {
-		clear(d.refusals)
+	if len(a.refusals) > mostRemembered {
+		clear(a.refusals)
 	}
-	d.refusals[origin] = reason
+	a.refusals[origin] = reason
 	client.RegisterUser(&server.User{
 		Username: origin, Account: lobby, ConnectionDeadline: time.Now().Add(5 * time.Second),
 		Permissions: permit([]string{protocol.HubSubject(origin, protocol.Hello.Name)}, []string{protocol.InboxPrefix(origin) + ".>"}),
@@ -82,15 +82,15 @@ func (d *door) toLobby(client server.ClientAuthentication, origin string, reason
 }
 
 // live returns an origin's open connections. The caller holds mu.
-func (d *door) live(origin string) []uint64 {
-	d.connections[origin] = slices.DeleteFunc(d.connections[origin], func(id uint64) bool { return d.hub.server.GetClient(id) == nil })
-	return d.connections[origin]
+func (a *authenticator) live(origin string) []uint64 {
+	a.connections[origin] = slices.DeleteFunc(a.connections[origin], func(id uint64) bool { return a.hub.server.GetClient(id) == nil })
+	return a.connections[origin]
 }
 
 // cut ends an origin's connections. The caller holds mu.
-func (d *door) cut(origin string) {
-	for _, id := range d.connections[origin] {
-		_ = d.hub.server.DisconnectClientByID(id) // fails only for one that has gone
+func (a *authenticator) cut(origin string) {
+	for _, id := range a.connections[origin] {
+		_ = a.hub.server.DisconnectClientByID(id) // fails only for one that has gone
 	}
-	delete(d.connections, origin)
+	delete(a.connections, origin)
 }
