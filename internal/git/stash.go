@@ -12,6 +12,7 @@ type Stash struct {
 	ID     string
 	Time   time.Time // to the second, rounded down
 	Branch string    // on which it was made; "" for a detached HEAD
+	Title  string    // the message, or else the id and subject of the commit
 }
 
 // Stashes lists the repository's stash from the top.
@@ -21,8 +22,8 @@ func (p Place) Stashes(ctx context.Context) (stashes []Stash, _ error) {
 		id, rest, _ := strings.Cut(entry, " ")
 		seconds, subject, _ := strings.Cut(rest, " ")
 		unix, _ := strconv.ParseInt(seconds, 10, 64)
-		branch, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(subject, "WIP on "), "On "), ":")
-		stashes = append(stashes, Stash{id, time.Unix(unix, 0), strings.TrimPrefix(branch, "(no branch)")})
+		branch, title, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(subject, "WIP on "), "On "), ":")
+		stashes = append(stashes, Stash{id, time.Unix(unix, 0), strings.TrimPrefix(branch, "(no branch)"), strings.TrimSpace(title)})
 	}
 	return stashes, err
 }

@@ -54,6 +54,7 @@ func runsYes(goos, line, dir string) bool {
 // arguments are a git subcommand's.
 type arguments struct {
 	flags, words, afterDashes []string
+	message                   string // the value of -m, if that is a word of its own
 }
 
 func split(args []string, takeValue ...string) (a arguments) {
@@ -78,7 +79,9 @@ func split(args []string, takeValue ...string) (a arguments) {
 			continue
 		}
 		if slices.Contains(takeValue, a.flags[len(a.flags)-1]) {
-			i++
+			if i++; i < len(args) && slices.Contains([]string{"-m", "--message"}, a.flags[len(a.flags)-1]) {
+				a.message = args[i]
+			}
 		}
 	}
 	return a

@@ -10,6 +10,7 @@ import (
 type StashUse struct {
 	Verb  string // push, apply, pop, drop, branch or clear
 	Entry int    // counted from the top, or AnyEntry
+	Title string // a push's message, if it is known
 }
 
 // AnyEntry is the entry of a command that takes all, or drops one that is not known before it runs.
@@ -25,7 +26,7 @@ func stash(a arguments) (Hazard, bool) {
 	}
 	switch verb {
 	case "push", "save":
-		hazard := Hazard{Effect: "stash", Stash: &StashUse{Verb: "push"}, Paths: a.afterDashes}
+		hazard := Hazard{Effect: "stash", Stash: &StashUse{Verb: "push", Title: a.message}, Paths: a.afterDashes}
 		if verb == "push" {
 			hazard.Paths = slices.Concat(operands, a.afterDashes)
 		}
@@ -42,7 +43,7 @@ func stash(a arguments) (Hazard, bool) {
 	if verb == "clear" || verb == "drop" && !known {
 		entry, known = AnyEntry, true
 	}
-	return Hazard{Effect: verb, Stash: &StashUse{verb, entry}}, known
+	return Hazard{Effect: verb, Stash: &StashUse{Verb: verb, Entry: entry}}, known
 }
 
 // entryOf knows no entry that is given by a variable, an id or a date.

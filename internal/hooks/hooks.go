@@ -197,6 +197,7 @@ func (s *Service) catchUp(ctx context.Context, h *hook) {
 		followed.RecordHook(h.session, h.HookEvent)
 		return
 	}
+	s.noteEndedStashes(h)
 	s.env.Report(s.keepHistory(h))
 	s.env.Report(reader.ReadFiles(s.env.Ctx, h.Transcript))
 	followed.RecordHook(h.session, h.HookEvent)

@@ -10,72 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"agentsync/adapters"
 	"agentsync/conflicts"
 	"agentsync/internal/alerts"
 	"agentsync/internal/git"
 	"agentsync/internal/index"
 )
 
-// longestPush is how long after its line began a `git stash` may make its entry.
-const longestPush = 10 * time.Minute
-
-// stashBook says who made the entries of one repository's stash. Git does not record that.
-type stashBook struct {
-	Pushes []stashPush // the latest last
-	// Seen has, by id, when each entry was first listed. That orders those which git dates to one second.
-	Seen map[string]time.Time
-}
-
-// stashPush is a session's `git stash`, which may have made no entry.
-type stashPush struct {
-	Session, Branch string
-	Call            string        // the same in its hook and its transcript, where those have ids
-	Time            time.Time     // of its hook or record, which orders the pushes
-	Lag             time.Duration // how long before that it may have begun
-}
-
-// stashEntry is an entry as a command will find it.
-type stashEntry struct {
-	git.Stash
-	push stashPush // zero if no session is known to have made it
-}
-
-// pushOf returns the place of the last push before some other that can have made an
-// entry: one on its branch, or else one just before it. It is -1 if there is none.
-func (b stashBook) pushOf(entry git.Stash, before int) int {
-	const moment = 3 * time.Second
-	found := -1
-	for i, push := range slices.Backward(b.Pushes[:before]) {
-		began := push.Time.Add(-push.Lag)
-		switch lead := entry.Time.Add(time.Second).Sub(began); {
-		case lead < 0 || began.After(b.Seen[entry.ID]):
-		case push.Branch == entry.Branch && lead < longestPush:
-			return i
-		case lead < moment:
-			found = max(found, i)
-		}
-	}
-	return found
-}
-
-// assign gives entries their pushes. On one branch they were made in the order of those.
-func (b stashBook) assign(listed []git.Stash) (entries []stashEntry) {
-	above := map[string]int{} // by branch: the place of the push that made the entry above
-	for _, entry := range listed {
-		before, bounded := above[entry.Branch]
-		if !bounded {
-			before = len(b.Pushes)
-		}
-		assigned := stashEntry{Stash: entry}
-		if i := b.pushOf(entry, before); i >= 0 {
-			assigned.push, above[entry.Branch] = b.Pushes[i], i
-		}
-		entries = append(entries, assigned)
-	}
-	return entries
-}
-
-// listStash lists a repository's stash, after noting some pushes. One without a time is about to be run.
+// listStash lists a repository's stash, after noting some pushes.
 func (s *Service) listStash(ctx context.Context, place git.Place, pushes ...stashPush) (entries []stashEntry, _ error) {
 	s.stashesMu.Lock()
 	defer s.stashesMu.Unlock()
@@ -85,20 +27,7 @@ func (s *Service) listStash(ctx context.Context, place git.Place, pushes ...stas
 	}
 	now := time.Now()
 	book, _ := s.stashes.Get(place.CommonDir)
-	seen := map[string]time.Time{}
-	for _, entry := range listed {
-		seen[entry.ID] = cmp.Or(book.Seen[entry.ID], now)
-	}
-	for _, push := range pushes {
-		isRepeat := !push.Time.IsZero() && slices.ContainsFunc(book.Pushes, func(known stashPush) bool {
-			return known.Session == push.Session && known.Call == push.Call && push.Call != ""
-		})
-		if push.Time = cmp.Or(push.Time, now.Add(time.Nanosecond)); !isRepeat {
-			book.Pushes = append(book.Pushes, push)
-		}
-	}
-	book.Seen = seen
-	slices.SortStableFunc(book.Pushes, func(a, b stashPush) int { return a.Time.Compare(b.Time) })
+	book.note(listed, now, pushes...)
 	entries = book.assign(listed)
 	book.Pushes = slices.DeleteFunc(book.Pushes, func(push stashPush) bool {
 		return now.Sub(push.Time) > longestPush && !slices.ContainsFunc(entries, func(e stashEntry) bool { return e.push == push })
@@ -114,6 +43,7 @@ func (s *Service) noteStashes(like stashPush, hazards []Hazard) {
 		}
 		if place := git.Locate(hazard.Dir); place.InGit() {
 			push := like
+			push.Title = hazard.Stash.Title
 			if like.Call != "" {
 				push.Call = fmt.Sprint(like.Call, " ", i)
 			}
@@ -122,6 +52,14 @@ func (s *Service) noteStashes(like stashPush, hazards []Hazard) {
 			_, err := s.listStash(s.env.Ctx, place, push)
 			s.env.Report(errors.Join(branchErr, err))
 		}
+	}
+}
+
+// noteEndedStashes records that the pushes of a call can make no further entry.
+func (s *Service) noteEndedStashes(h *hook) {
+	goesOn := strings.Contains(h.Input, `background":true`)
+	if h.Phase == adapters.PhaseAfterTool && strings.Contains(h.Command, "stash") && !goesOn {
+		s.noteStashes(stashPush{Session: h.session.Ref, Call: h.CallID, Ended: time.Now()}, h.hazards())
 	}
 }
 
@@ -135,7 +73,11 @@ func (s *Service) Update(update index.Update) {
 		// A call that waits for its hook has made nothing yet.
 		if session, _ := s.deps.Sessions.Get(entry.Ref); session.Live() && (!session.Hooked || !command.Running) {
 			hazards := Hazards(runtime.GOOS, command.Line, cmp.Or(command.Cwd, session.Cwd), nil)
-			s.noteStashes(stashPush{Session: entry.Ref, Call: command.CallID, Time: entry.Time, Lag: lagOf(entry)}, hazards)
+			push := stashPush{Session: entry.Ref, Call: command.CallID, Time: entry.Time, Lag: lagOf(entry)}
+			if !command.Running && !command.Background {
+				push.Ended = entry.Time
+			}
+			s.noteStashes(push, hazards)
 		}
 	}
 }
@@ -186,19 +128,23 @@ func (s *Service) stashHazard(ctx context.Context, h *hook, world conflicts.Worl
 	} else if err != nil {
 		return inDoubt, alerts.UnknownHazard(hazard.Command, err)
 	}
-	isOwn := func(e stashEntry) bool {
-		return world.Successor(e.push.Session) == world.Successor(ref) || slices.Contains(h.session.Replaces, e.push.Session)
+	isCaller := func(maker string) bool {
+		return world.Successor(maker) == world.Successor(ref) || slices.Contains(h.session.Replaces, maker)
 	}
+	isOwn := func(e stashEntry) bool { return isCaller(e.push.Session) && e.rival == "" }
 	own := slices.IndexFunc(entries, isOwn)
 	for i, entry := range entries {
 		maker := cmp.Or(entry.push.Session, workingOn(world, entry.Stash, branch, ref))
+		if isCaller(maker) && entry.rival != "" {
+			maker = entry.rival
+		}
 		switch {
 		case i != use.Entry && use.Entry != AnyEntry, maker == "", isOwn(entry), world.Muted[maker]:
 		case own < 0 && !use.Removes(): // a copy harms nobody, and with no entry of its own it is no mistake
 		case own < 0 && entry.Branch == branch && !world.Sessions[maker].Live(): // it goes on where that one left off
 		default:
 			reader := s.readerAmong(world.Sessions, h.session.Session)
-			return entry.ID, reader.StashHazard(use.Verb, use.Entry != AnyEntry, i, own, maker, entry.push.Session == "")
+			return entry.ID, reader.StashHazard(use.Verb, use.Entry != AnyEntry, i, own, maker, entry.push.Session == "" || entry.rival != "")
 		}
 	}
 	return "", ""
