@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"gopkg.in/natefinch/lumberjack.v2"
 
 	"agentsync/adapters/registry"
 	"agentsync/internal/index"
 	"agentsync/internal/rpc"
-	"agentsync/internal/safewrite"
 	"agentsync/internal/self"
 )
 
@@ -62,8 +62,8 @@ func Run(ctx context.Context, options Options) error {
 	defer lock.Close()
 	// On a full disk the file is left empty, which clients take as no answer.
 	_ = os.WriteFile(options.Home.PID(), []byte(strconv.Itoa(os.Getpid())), 0o600)
-	file, err := safewrite.OpenLog(options.Home.Log())
-	if err != nil {
+	file := &lumberjack.Logger{Filename: options.Home.Log(), MaxSize: 1, MaxBackups: 1} // in MiB, with mode 0600
+	if _, err := file.Write(nil); err != nil {                                          // opens it, so that a failure is reported
 		return err
 	}
 	defer file.Close()

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats-server/v2/server"
 
 	"agentsync/bus/protocol"
@@ -22,9 +23,9 @@ type authenticator struct {
 
 	// mu is held through a login and through a revocation, so that neither slips past the other.
 	mu          sync.Mutex
-	connections map[string][]uint64 // by origin
-	refusals    map[string]error    // by origin, for those in the lobby
-	mismatched  map[string]bool     // members of another protocol version, which keep trying and are logged once
+	connections map[string][]uint64       // by origin
+	refusals    *lru.Cache[string, error] // by origin, for those in the lobby
+	mismatched  map[string]bool           // members of another protocol version, which keep trying and are logged once
 }
 
 // Check implements server.Authentication.
@@ -65,15 +66,11 @@ func (a *authenticator) Check(client server.ClientAuthentication) bool {
 // toLobby lets the holder of a spent invite or a revoked key stay just long
 // enough to ask why, since a refused login carries no reason.
 func (a *authenticator) toLobby(client server.ClientAuthentication, origin string, reason error) bool {
-	const mostRemembered = 1000
 	lobby, err := a.hub.server.LookupAccount(lobbyAccount)
 	if err != nil {
 		return false
 	}
-	if len(a.refusals) > mostRemembered {
-		clear(a.refusals)
-	}
-	a.refusals[origin] = reason
+	a.refusals.Add(origin, reason)
 	client.RegisterUser(&server.User{
 		Username: origin, Account: lobby, ConnectionDeadline: time.Now().Add(5 * time.Second),
 		Permissions: permit([]string{protocol.HubSubject(origin, protocol.Hello.Name)}, []string{protocol.InboxPrefix(origin) + ".>"}),

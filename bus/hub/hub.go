@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -102,7 +103,8 @@ func Start(ctx context.Context, options Options) (*Hub, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.Megabytes, options.AgeOut = cmp.Or(options.Megabytes, DefaultMegabytes), cmp.Or(options.AgeOut, DefaultAgeOut)
 	h := &Hub{options: options, streams: map[model.Lane]jetstream.Stream{}, lock: flock.New(filepath.Join(options.Dir, lockFile))}
-	h.auth = authenticator{hub: h, open: make(chan struct{}), connections: map[string][]uint64{}, refusals: map[string]error{}}
+	refusals, _ := lru.New[string, error](1000)
+	h.auth = authenticator{hub: h, open: make(chan struct{}), connections: map[string][]uint64{}, refusals: refusals}
 	h.auth.mismatched = map[string]bool{}
 	h.ctx, h.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, step := range []func() error{h.openFiles, h.salvage, h.startServer, h.openStreams, h.serveRequests, h.serveHealth, h.announce} {

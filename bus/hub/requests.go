@@ -55,7 +55,8 @@ func serve[A, R any](h *Hub, verb protocol.Verb[A, R], handle func(asker, A) (R,
 		member, known := h.members.Members[origin]
 		who := asker{member, origin == h.operator.Origin()}
 		if verb.Name == lobbyHello.Name {
-			return result, cmp.Or(h.auth.refusals[origin], errStranger)
+			refusal, _ := h.auth.refusals.Get(origin)
+			return result, cmp.Or(refusal, errStranger)
 		} else if !who.operator && (!known || who.Revoked) {
 			return result, errRevoked
 		}

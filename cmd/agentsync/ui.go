@@ -41,9 +41,11 @@ func (a *app) serveDashboard(ctx context.Context, c client.Client, port int, ope
 			a.page.Styled(render.Dim, "The link holds a secret. Ctrl-C stops.")
 		})
 		if err == nil && open {
-			if err := ui.OpenBrowser(links.Once); err != nil {
-				a.notice("no browser was opened: " + err.Error())
-			}
+			go func() {
+				if err := ui.OpenBrowser(links.Once); err != nil && ctx.Err() == nil {
+					a.notice("no browser was opened: " + err.Error())
+				}
+			}()
 		}
 		return err
 	})

@@ -104,7 +104,7 @@ func (o *Objects) Drift(from, to string) (hunks []model.Hunk, known bool) {
 	if o.shared == nil {
 		return nil, from == to
 	}
-	if hunks, known = o.shared.drifts.Find([2]string{from, to}); known {
+	if hunks, known = o.shared.drifts.Get([2]string{from, to}); known {
 		return hunks, true
 	}
 	older, _ := o.read(from, "blob")
@@ -116,7 +116,7 @@ func (o *Objects) Drift(from, to string) (hunks []model.Hunk, known bool) {
 	for _, span := range text.Diff(before, after) {
 		hunks = append(hunks, HunkOf(before, after, span))
 	}
-	o.shared.drifts.Put([2]string{from, to}, hunks)
+	o.shared.drifts.Add([2]string{from, to}, hunks)
 	return hunks, true
 }
 
@@ -146,7 +146,7 @@ func (o *Objects) changesOf(commits []string) (all []map[string]git.FileChange) 
 	}
 	unread := map[*repository][]string{}
 	for _, commit := range commits {
-		if byPath, known := o.shared.commits.Find(commit); known {
+		if byPath, known := o.shared.commits.Get(commit); known {
 			all = append(all, byPath)
 		} else if object, r := o.read(commit, "commit"); r != nil {
 			unread[r] = append(unread[r], object.ID)

@@ -7,8 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"agentsync/internal/git"
-	"agentsync/internal/lru"
 	"agentsync/internal/model"
 )
 
@@ -16,8 +17,7 @@ import (
 // themselves. What is keyed by object ids never goes stale.
 type Shared struct {
 	lifetime  context.Context
-	histories *lru.Cache[string, []string]
-	gains     *lru.Cache[[2]string, []string] // by two tips of a target
+	histories *lru.Cache[[2]string, []string] // by two tips of a target; the older may be ""
 	upstreams *lru.Cache[upstreamKey, *upstream]
 	changes   *lru.Cache[git.FileChange, model.Change]
 	commits   *lru.Cache[string, map[string]git.FileChange] // by short id and path
@@ -29,13 +29,25 @@ type Shared struct {
 
 // NewShared makes an empty one. When the context ends, so does each read of an object.
 func NewShared(ctx context.Context) *Shared {
-	return &Shared{
-		lifetime:  ctx,
-		histories: lru.New[string, []string](32), gains: lru.New[[2]string, []string](32),
-		upstreams: lru.New[upstreamKey, *upstream](32), changes: lru.New[git.FileChange, model.Change](2048),
-		commits: lru.New[string, map[string]git.FileChange](2048), drifts: lru.New[[2]string, []model.Hunk](4 * maxFiles),
-		repositories: map[string]*repository{},
+	s := &Shared{lifetime: ctx, repositories: map[string]*repository{}}
+	s.histories, _ = lru.New[[2]string, []string](128)
+	s.upstreams, _ = lru.New[upstreamKey, *upstream](64)
+	s.changes, _ = lru.New[git.FileChange, model.Change](4096)
+	s.commits, _ = lru.New[string, map[string]git.FileChange](4096)
+	s.drifts, _ = lru.New[[2]string, []model.Hunk](8 * maxFiles)
+	return s
+}
+
+// history returns the commits that list finds between two tips, and keeps them unless it fails.
+func (s *Shared) history(from, to string, list func() ([]string, error)) ([]string, error) {
+	if commits, known := s.histories.Get([2]string{from, to}); known {
+		return commits, nil
 	}
+	commits, err := list()
+	if err == nil {
+		s.histories.Add([2]string{from, to}, commits)
+	}
+	return commits, err
 }
 
 // repository is what the work trees of one repository share, such as a git process.
@@ -100,6 +112,6 @@ func (s *Shared) noteCommit(id string, changes []git.FileChange) map[string]git.
 		}
 		byPath[change.Path] = change
 	}
-	s.commits.Put(model.ShortCommit(id), byPath)
+	s.commits.Add(model.ShortCommit(id), byPath)
 	return byPath
 }

@@ -85,7 +85,7 @@ func (t *Tracker) followTarget(ctx context.Context) error {
 // diverge fills in a divergence from its HEAD and its target.
 func (t *Tracker) diverge(ctx context.Context, d *divergence) (err error) {
 	tip := d.target.Commit
-	d.history, err = t.shared.histories.Try(tip, func() (history []string, _ error) {
+	d.history, err = t.shared.history("", tip, func() (history []string, _ error) {
 		commits, err := t.place.Latest(ctx, targetHistory, tip)
 		for _, commit := range commits {
 			history = append(history, model.ShortCommit(commit))
@@ -139,7 +139,7 @@ func (t *Tracker) baseOf(ctx context.Context, next *divergence) (string, error) 
 		return tip, nil
 	}
 	if last.upstream != nil && last.head == next.head && slices.Contains(next.history, model.ShortCommit(last.upstream.tip)) {
-		gained, err := t.shared.gains.Try([2]string{last.upstream.tip, tip}, func() ([]string, error) {
+		gained, err := t.shared.history(last.upstream.tip, tip, func() ([]string, error) {
 			return t.place.Latest(ctx, git.HistoryDepth, tip, last.upstream.tip)
 		})
 		if err != nil {

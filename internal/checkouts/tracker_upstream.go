@@ -46,7 +46,11 @@ type upstream struct {
 
 // upstream returns what a target's tip has gained since a base.
 func (t *Tracker) upstream(ctx context.Context, key upstreamKey) (_ *upstream, err error) {
-	u := t.shared.upstreams.Get(key, func() *upstream { return &upstream{upstreamKey: key} })
+	u, known := t.shared.upstreams.Get(key)
+	if !known {
+		u = &upstream{upstreamKey: key}
+		t.shared.upstreams.Add(key, u)
+	}
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.read {
@@ -182,14 +186,14 @@ func (u *upstream) describe(t *Tracker, file git.FileChange) (_ model.Change, is
 	_, isMissing := u.missing.Load(file)
 	mayBeRename := u.incomplete && file.After == ""
 	if !isMissing && !mayBeRename {
-		if change, known := t.shared.changes.Find(file); known {
+		if change, known := t.shared.changes.Get(file); known {
 			return change, true
 		}
 		if t.has(file.Before) && t.has(file.After) {
 			change := t.describerOf(file.Path, version{blob: file.After}, newCredit(nil, nil, model.BranchPrefix)).
 				wholeChange(file)
 			if t.failure == nil {
-				t.shared.changes.Put(file, change)
+				t.shared.changes.Add(file, change)
 			}
 			return change, true
 		}

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agentsync/internal/lru"
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // statusFatal is how git exits when it gives up.
@@ -33,11 +33,19 @@ func (p Place) Repository() Place {
 // question is something that git was asked, with the stamp of the files that decide the answer.
 type question struct{ gitDir, subject, stamp string }
 
-var answers = lru.New[question, string](1024)
+var answers, _ = lru.New[question, string](1024)
 
 // remembered calls ask only if the stamp has changed, so that a hook starts no process. It keeps no failure.
 func (p Place) remembered(subject, stamp string, ask func() (string, error)) (string, error) {
-	return answers.Try(question{p.GitDir, subject, stamp}, ask)
+	key := question{p.GitDir, subject, stamp}
+	if answer, known := answers.Get(key); known {
+		return answer, nil
+	}
+	answer, err := ask()
+	if err == nil {
+		answers.Add(key, answer)
+	}
+	return answer, err
 }
 
 // setting returns the value of one of the repository's own settings, or "". Flags come before its key.

@@ -4,11 +4,8 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-
-	"agentsync/internal/lru"
+	"strings"
 )
-
-var submodulePaths = lru.New[string, []string](256) // by the file that lists them, with its stamp
 
 // Submodules returns the roots of the submodules that are checked out, at any depth.
 func (p Place) Submodules(ctx context.Context) (roots []string, _ error) {
@@ -16,14 +13,14 @@ func (p Place) Submodules(ctx context.Context) (roots []string, _ error) {
 	if !p.InGit() || !exists(file) {
 		return nil, nil
 	}
-	paths, err := submodulePaths.Try(file+stamp(file), func() (paths []string, _ error) {
+	paths, err := p.remembered("submodules", stamp(file), func() (paths string, _ error) {
 		settings, err := p.Runner().Config(ctx, `^submodule\..*\.path$`, "--file", file)
 		for _, setting := range settings {
-			paths = append(paths, setting.Value)
+			paths += setting.Value + "\x00"
 		}
 		return paths, err
 	})
-	for _, path := range paths {
+	for path := range strings.FieldsFuncSeq(paths, func(r rune) bool { return r == 0 }) {
 		if inner, ok := workTreeAt(p.Abs(path)); ok && filepath.IsLocal(path) && inner.Root != p.Root {
 			deeper, err := inner.Submodules(ctx)
 			if roots = slices.Concat(roots, []string{inner.Root}, deeper); err != nil {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"agentsync/adapters/registry"
 	"agentsync/internal/api"
 	"agentsync/internal/config"
@@ -21,8 +23,8 @@ import (
 // through a variable, that it is somewhere else.
 type environments struct {
 	mu     sync.Mutex
-	agents map[string][]registry.Agent // by a hash of the variables
-	novel  []map[string]string         // those that brought a new store
+	agents *lru.Cache[string, []registry.Agent] // by a hash of the variables
+	novel  []map[string]string                  // those that brought a new store
 	saved  kv.MemoTable[struct{}, []map[string]string]
 }
 
@@ -42,7 +44,7 @@ func AgentsFor(vars map[string]string, settings config.Config) ([]registry.Agent
 
 // recallEnvironments goes on reading the stores that earlier runs were told of.
 func (s *Stores) recallEnvironments() {
-	s.environments.agents = map[string][]registry.Agent{}
+	s.environments.agents, _ = lru.New[string, []registry.Agent](environmentsCached)
 	s.environments.saved = kv.NewMemoTable[struct{}, []map[string]string](s.env.Memo, "environments", model.RecordsKept)
 	recalled, _ := s.environments.saved.Get(struct{}{})
 	s.AgentsOf(s.env.Vars)
@@ -62,15 +64,12 @@ func (s *Stores) AgentsOf(clientVars map[string]string) []registry.Agent {
 	e := &s.environments
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if known, seen := e.agents[key]; seen {
+	if known, seen := e.agents.Get(key); seen {
 		return known
 	}
 	all, err := AgentsFor(vars, s.env.Config)
 	s.env.Report(err)
-	if len(e.agents) > environmentsCached {
-		clear(e.agents)
-	}
-	e.agents[key] = all
+	e.agents.Add(key, all)
 	if s.Reader.Add(all) {
 		e.novel = append(e.novel[max(len(e.novel)-environmentsSaved, 0):], maps.Clone(vars))
 		s.env.Report(e.saved.Set(struct{}{}, e.novel))

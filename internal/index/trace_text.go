@@ -6,8 +6,9 @@ import (
 	"strings"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"agentsync/conflicts/symbols"
-	"agentsync/internal/lru"
 	"agentsync/internal/text"
 )
 
@@ -22,9 +23,9 @@ type FileText struct {
 	fields func() map[string]bool
 }
 
-// lately spares parsing: the check before an edit, its hook, its transcript and
+// recentTexts spares parsing: the check before an edit, its hook, its transcript and
 // the look at its checkout all ask about the same two versions.
-var lately = lru.New[[2]string, *FileText](32)
+var recentTexts, _ = lru.New[[2]string, *FileText](64)
 
 const largestKept = 128 << 10
 
@@ -33,7 +34,13 @@ func NewFileText(path, content string) *FileText {
 	if len(content) > largestKept {
 		return newText(path, content)
 	}
-	return lately.Get([2]string{filepath.Base(path), content}, func() *FileText { return newText(path, content) })
+	key := [2]string{filepath.Base(path), content}
+	prepared, known := recentTexts.Get(key)
+	if !known {
+		prepared = newText(path, content)
+		recentTexts.Add(key, prepared)
+	}
+	return prepared
 }
 
 func newText(path, content string) *FileText {

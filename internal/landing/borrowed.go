@@ -57,14 +57,11 @@ func (s *Service) fetchFile(project, checkout, blob string) *sharedFile {
 	defer s.mu.Unlock()
 	// The key changes with what is shared, so that a failure is tried again when that might help.
 	key := fileKey{checkout, blob, s.env.View.Revision(project, model.KindSnapshot, model.KindHost)}
-	if file := s.files[key]; file != nil {
+	if file, known := s.files.Get(key); known {
 		return file
 	}
-	if len(s.files) >= filesCached {
-		clear(s.files)
-	}
 	file := &sharedFile{done: make(chan struct{})}
-	s.files[key] = file
+	s.files.Add(key, file)
 	started := s.workers.Go(func() {
 		defer close(file.done)
 		file.text, file.found = s.readBlob(project, checkout, blob)

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"agentsync/conflicts"
 	"agentsync/internal/checkouts"
 	"agentsync/internal/git"
@@ -74,7 +76,7 @@ type Service struct {
 
 	mu      sync.Mutex
 	targets map[string]*cachedTarget // by root
-	files   map[fileKey]*sharedFile
+	files   *lru.Cache[fileKey, *sharedFile]
 }
 
 // targetIdle is how long a checkout's target is remembered after its last use.
@@ -90,10 +92,11 @@ type cachedTarget struct {
 
 // New makes the service.
 func New(env *service.Env, deps Deps) *Service {
+	files, _ := lru.New[fileKey, *sharedFile](filesCached)
 	return &Service{
 		env: env, deps: deps, workers: service.NewWorkers(env.Ctx),
 		lenders:   kv.NewMemoTable[string, []string](env.Memo, "lenders", model.RecordsKept),
-		published: map[string]publication{}, targets: map[string]*cachedTarget{}, files: map[fileKey]*sharedFile{},
+		published: map[string]publication{}, targets: map[string]*cachedTarget{}, files: files,
 	}
 }
 
@@ -189,7 +192,7 @@ func (s *Service) trim(ctx context.Context, now time.Time) error {
 // erase removes a project's snapshots, and the scratch checkout that was made of them.
 func (s *Service) erase(project string) error {
 	s.mu.Lock()
-	clear(s.files)
+	s.files.Purge()
 	s.mu.Unlock()
 	return errors.Join(snapshot.Erase(s.StoreDir(project)), trial.EraseScratch(s.ScratchDir(project)))
 }

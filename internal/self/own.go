@@ -18,6 +18,9 @@ var ownFiles = []string{
 // companions are the endings of what SQLite, the log and the store put beside a file, and of damaged copies.
 var companions = []string{"", "-wal", "-shm", "-journal", ".1", ".old", ".files", ".damaged", ".damaged-[0-9]*"}
 
+// olderLog matches the name that a full log is given, which holds the time.
+const olderLog = "node-[0-9][0-9][0-9][0-9]-*T*.log"
+
 // unfinished matches what an atomic write leaves if it is killed.
 const unfinished = ".agentsync-[0-9]*"
 
@@ -63,7 +66,7 @@ func isCompanion(name, base string, endings []string) bool {
 
 func isOwnFile(name string) bool {
 	// The index's old copy has SQLite's companions in turn.
-	return matches(name, unfinished) || isCompanion(name, "bus", companions[1:]) ||
+	return matches(name, unfinished, olderLog) || isCompanion(name, "bus", companions[1:]) ||
 		isCompanion(name, "index.db.old", companions) ||
 		slices.ContainsFunc(ownFiles, func(base string) bool { return isCompanion(name, base, companions) })
 }

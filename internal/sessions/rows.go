@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"agentsync/internal/model"
 	"agentsync/internal/service"
@@ -20,13 +21,12 @@ const (
 // rowNumbers remember each caller's last listing, so that a row's number is a ref.
 type rowNumbers struct {
 	byCaller kv.MemoTable[string, []string]
-
-	mu      sync.Mutex
-	byShell map[int][]string // for people: by the process that ran the command
+	byShell  *lru.Cache[int, []string] // for people: by the process that ran the command
 }
 
 func newRowNumbers(store kv.MemoStore) rowNumbers {
-	return rowNumbers{byCaller: kv.NewMemoTable[string, []string](store, "rows", model.Recent), byShell: map[int][]string{}}
+	byShell, _ := lru.New[int, []string](shellsKnown)
+	return rowNumbers{byCaller: kv.NewMemoTable[string, []string](store, "rows", model.Recent), byShell: byShell}
 }
 
 func shellOf(c *service.Call) (pid int, known bool) {
@@ -41,13 +41,8 @@ func (r *rowNumbers) remember(c *service.Call, listed []model.Session) error {
 	for i := range refs {
 		refs[i] = listed[i].Ref
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.byShell) > shellsKnown {
-		clear(r.byShell)
-	}
 	if shell, known := shellOf(c); known {
-		r.byShell[shell] = refs
+		r.byShell.Add(shell, refs)
 	}
 	return r.byCaller.Set(c.Caller, refs)
 }
@@ -67,10 +62,10 @@ func (r *rowNumbers) resolve(c *service.Call, typed string) (string, error) {
 }
 
 func (r *rowNumbers) last(c *service.Call) []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if shell, known := shellOf(c); known && r.byShell[shell] != nil {
-		return r.byShell[shell]
+	if shell, known := shellOf(c); known {
+		if refs, listed := r.byShell.Get(shell); listed {
+			return refs
+		}
 	}
 	refs, _ := r.byCaller.Get(c.Caller)
 	return refs

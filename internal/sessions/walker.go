@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"agentsync/internal/lru"
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"agentsync/internal/model"
 )
 
@@ -41,16 +42,18 @@ type listing struct {
 }
 
 func newWalker(home string) walker {
-	return walker{home, lru.New[string, listing](50_000), lru.New[walk, walked](1024)}
+	listings, _ := lru.New[string, listing](100_000)
+	results, _ := lru.New[walk, walked](1024)
+	return walker{home, listings, results}
 }
 
 // find returns the work trees that a search enters, by a walk that began after some moment.
 func (w walker) find(q search, thorough bool, after time.Time) []string {
-	last, _ := w.results.Find(walk{q, thorough})
+	last, _ := w.results.Get(walk{q, thorough})
 	if !last.began.After(after) {
 		last.began = time.Now()
 		last.roots = w.walk(q, thorough)
-		w.results.Put(walk{q, thorough}, last)
+		w.results.Add(walk{q, thorough}, last)
 	}
 	return last.roots
 }
@@ -91,7 +94,7 @@ func (w walker) list(dir string) listing {
 	info, err := os.Stat(dir)
 	if err != nil {
 		return listing{}
-	} else if last, known := w.listings.Find(dir); known && last.modified.Equal(info.ModTime()) {
+	} else if last, known := w.listings.Get(dir); known && last.modified.Equal(info.ModTime()) {
 		return last
 	}
 	const coarsestClock = 2 * time.Second // within it, a further change might leave the folder's time as it is
@@ -105,7 +108,7 @@ func (w walker) list(dir string) listing {
 		}
 	}
 	if isSettled && err == nil {
-		w.listings.Put(dir, listed)
+		w.listings.Add(dir, listed)
 	}
 	return listed
 }

@@ -3,25 +3,15 @@ package ui
 import (
 	"os"
 	"os/exec"
-	"runtime"
+
+	"github.com/pkg/browser"
 )
 
-// OpenBrowser hands a link to $BROWSER, or else to the desktop, and does not wait.
+// OpenBrowser hands a link to $BROWSER, or else to the desktop. It may not return until the browser is closed.
 func OpenBrowser(link string) error {
-	var opener *exec.Cmd
-	switch chosen := os.Getenv("BROWSER"); {
-	case chosen != "":
-		opener = exec.Command(chosen, link)
-	case runtime.GOOS == "darwin":
-		opener = exec.Command("open", link)
-	case runtime.GOOS == "windows":
-		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", link)
-	default:
-		opener = exec.Command("xdg-open", link)
+	if chosen := os.Getenv("BROWSER"); chosen != "" {
+		return exec.Command(chosen, link).Run()
 	}
-	if err := opener.Start(); err != nil {
-		return err
-	}
-	go func() { _ = opener.Wait() }()
-	return nil
+	browser.Stdout, browser.Stderr = nil, nil // its output would mix with that of --json
+	return browser.OpenURL(link)
 }
