@@ -21,10 +21,14 @@ import (
 )
 
 const (
-	askTimeout    = 30 * time.Second
+	// askTimeout leaves time for a model to write a summary. An asker's context may end sooner.
+	askTimeout    = time.Minute
 	maxAnswer     = 64 << 20
-	answersAtOnce = 4
+	answersAtOnce = 8
 )
+
+// ErrNoAnswer means that the time for a question ran out, or the connection ended.
+var ErrNoAnswer = errors.New("it did not answer")
 
 // peerMessage is a question, or the answer with the same ID. An answer's
 // content is the object of that name in its writer's bucket.
@@ -55,6 +59,7 @@ const (
 
 // Asker is what the host behind a question has proved. The zero value is any member of the hub.
 type Asker struct {
+	Writer   string   // its host has signed the question
 	Projects []string // the sealed projects whose member it is; a fork has the roster of its original
 	Own      bool     // it is one of this person's own hosts
 }
@@ -105,7 +110,7 @@ func (r *Relay) AskIn(ctx context.Context, project, writer string, question []by
 	case answer := <-answers:
 		return e.read(ctx, audience, answer)
 	case <-ctx.Done():
-		return nil, errors.New("it did not answer")
+		return nil, ErrNoAnswer
 	}
 }
 
@@ -248,6 +253,7 @@ func (e *exchange) answer(question peerMessage, key string) (err error) {
 	}
 	var content []byte
 	if err == nil {
+		asker.Writer = question.From
 		content, err = e.options.Answer(context.WithValue(ctx, askerKey{}, asker), asked)
 	}
 	if err == nil && len(audience) > 0 {

@@ -2,9 +2,6 @@ package kv
 
 import "agentsync/internal/model"
 
-// SummaryRequests holds the latest request for each session.
-var SummaryRequests = table[model.SummaryRequest]()
-
 // SummaryOf returns the newest summary that any host has published of a
 // session, marked stale if the session has moved on since.
 func (v *View) SummaryOf(session model.Session) (model.Summary, bool) {

@@ -78,12 +78,14 @@ func (n *node) wire(membership team.Settings) (err error) {
 	n.claims = tasks.NewClaims(env, tasks.ClaimsDeps{Sessions: n.sessions, Checkouts: n.checkouts, Team: n.team})
 	n.mail = mail.New(env, n.sessions, n.team)
 	n.tasks = tasks.New(env, tasks.Deps{Sessions: n.sessions, Team: n.team, Order: n.claims.Order})
-	n.summaries = handoff.NewSummaries(env, handoff.SummariesDeps{Sessions: n.sessions, Team: n.team, Skimming: n.stores.Skimming})
 	n.peer = team.NewPeers(env, team.PeersDeps{
 		Stores: n.stores, Sessions: n.sessions, Team: n.team,
 		Snapshot: func(ctx context.Context, checkout, have string) ([]byte, error) {
 			return n.work.Answer(ctx, checkout, have)
 		},
+	})
+	n.summaries = handoff.NewSummaries(env, handoff.SummariesDeps{
+		Sessions: n.sessions, Team: n.team, Peers: n.peer, Skimming: n.stores.Skimming,
 	})
 	n.analysis = alerts.New(env, alerts.Deps{
 		Stores: n.stores, Sessions: n.sessions, Checkouts: n.checkouts, Claims: n.claims,

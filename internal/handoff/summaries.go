@@ -12,6 +12,7 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/team"
 	"agentsync/kv"
 )
 
@@ -19,6 +20,7 @@ import (
 type SummariesDeps struct {
 	Sessions Sessions
 	Team     Team
+	Peers    *team.Peers
 	// Skimming reports whether the index still lacks the rounds of listed sessions.
 	Skimming func() bool
 }
@@ -47,8 +49,6 @@ type Summaries struct {
 	workers *service.Workers
 	// runsByDay counts the model's runs, by this host's calendar.
 	runsByDay kv.MemoTable[string, uint]
-	// heard has the ids of other hosts' requests that are being dealt with. Only the ticker touches it.
-	heard map[string]time.Time
 
 	// mu also makes each read, change and write of a published summary one step.
 	mu   sync.Mutex
@@ -57,18 +57,19 @@ type Summaries struct {
 
 // NewSummaries makes the service.
 func NewSummaries(env *service.Env, deps SummariesDeps) *Summaries {
-	return &Summaries{
-		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), heard: map[string]time.Time{}, runs: map[string]*run{},
+	s := &Summaries{
+		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), runs: map[string]*run{},
 		runsByDay: kv.NewMemoTable[string, uint](env.Memo, "summaries", 48*time.Hour),
 	}
+	deps.Peers.AnswerSummariesWith(s.forPeer)
+	return s
 }
 
 // Start brings the summaries of shared projects up to date as turns end, for the
-// hosts that cannot read the transcripts. It asks no model unless another host does.
+// hosts that cannot read the transcripts. It runs no model.
 func (s *Summaries) Start() {
 	s.workers.Every(service.Tick, func(int) {
 		for _, share := range s.deps.Team.Shares() {
-			s.answerRequests(share)
 			s.publishSome(share, 20) // a first share may have hundreds to do
 		}
 		s.prune()
@@ -79,7 +80,6 @@ func (s *Summaries) Start() {
 func (s *Summaries) Close() { s.workers.Close() }
 
 func (s *Summaries) prune() {
-	maps.DeleteFunc(s.heard, func(_ string, received time.Time) bool { return time.Since(received) > requestLife })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.runs, func(_ string, r *run) bool { return !r.ended.IsZero() && time.Since(r.ended) >= failureKept })

@@ -7,13 +7,18 @@ import (
 	"agentsync/internal/api"
 	"agentsync/internal/handoff"
 	"agentsync/internal/model"
+	"agentsync/internal/team"
 	"agentsync/internal/testkit/servicetest"
 )
 
 // start gives a host a summariser that runs a shell line.
 func start(t *testing.T, h *servicetest.Host, line string) *handoff.Summaries {
 	h.Config.Summaries.Command = []string{"sh", "-c", line}
-	s := handoff.NewSummaries(h.Env, handoff.SummariesDeps{Sessions: h.Sessions, Team: h.Team, Skimming: h.Stores.Skimming})
+	peers := team.NewPeers(h.Env, team.PeersDeps{Stores: h.Stores, Sessions: h.Sessions, Team: h.Team})
+	h.Team.Peer = peers.Answer
+	s := handoff.NewSummaries(h.Env, handoff.SummariesDeps{
+		Sessions: h.Sessions, Team: h.Team, Peers: peers, Skimming: h.Stores.Skimming,
+	})
 	t.Cleanup(s.Close)
 	return s
 }
@@ -52,7 +57,9 @@ func TestAHostRunsNoModelForAnotherOwner(t *testing.T) {
 		bob := ann.Teammate("bob", model.LevelSummaries)
 		start(t, bob, answer).Start()
 		ref := bob.Session(bob.Dir, "Add VAT").Ref
-		summary := servicetest.Must(start(t, ann, answer).Of(t.Context(), servicetest.Must(ann.Sessions.Find(ann.Call(), ref))))
+		asking := start(t, ann, answer)
+		ann.Team.Peer = bob.Team.Peer
+		summary := servicetest.Must(asking.Of(t.Context(), servicetest.Must(ann.Sessions.Find(ann.Call(), ref))))
 		servicetest.Want(t, []string{summary.Goal, summary.Why}, []string{"Add VAT", "bob runs a model only for its owner (summaries.allow_others)"})
 	})
 }

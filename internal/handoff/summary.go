@@ -31,7 +31,7 @@ func (s *Service) Summary(c *service.Call, args api.RefArgs) (result api.Session
 			result.Files = model.Union(result.Files, file.Path)
 		}
 	}
-	result.Covers, result.Answers = "", ""
+	result.Covers = ""
 	addNotes(&result.Summary, s.board.Notes(session.ProjectID, func(note model.Note) bool { return note.Session == session.Ref }))
 	return result, nil
 }

@@ -47,7 +47,7 @@ func ExtractSummary(session model.Session, rounds []model.Round) model.Summary {
 // if the session has moved on.
 func CarrySummary(extracted, earlier model.Summary) model.Summary {
 	s := extracted
-	if s.Why, s.Answers = earlier.Why, earlier.Answers; !earlier.ByModel {
+	if !earlier.ByModel {
 		return s
 	}
 	s.Goal, s.State, s.Decisions, s.NextSteps = earlier.Goal, earlier.State, earlier.Decisions, earlier.NextSteps

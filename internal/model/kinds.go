@@ -66,7 +66,7 @@ var (
 		Verbatim: fields("Ref Agent ID ProjectID Checkout State ForkedFrom ReplacedBy"),
 	})
 	KindSummary = register[Summary]("summary", KindSpec{
-		Lane: LaneState, Level: LevelSummaries, Key: fields("Session"), Verbatim: fields("Session Covers Answers"),
+		Lane: LaneState, Level: LevelSummaries, Key: fields("Session"), Verbatim: fields("Session Covers"),
 	})
 	KindRounds = register[RecentRounds]("rounds", KindSpec{
 		Lane: LaneState, Level: LevelTranscripts, Key: fields("Session"),
@@ -123,10 +123,6 @@ var (
 	})
 	KindForgetting = register[Forgetting]("forgetting", KindSpec{
 		Lane: LaneRecords, Level: LevelEdits, Verbatim: fields("Sessions"),
-	})
-	KindSummaryRequest = register[SummaryRequest]("summary-request", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Key: fields("Session"), Verbatim: fields("ID Session"),
-		Sessions: fields("Session"),
 	})
 
 	KindNote = register[Note]("note", KindSpec{

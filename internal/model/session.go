@@ -182,14 +182,6 @@ type Summary struct {
 	Increments int    `json:"increments,omitempty"`
 	// Updated is the session's time when the summary was last compared with it.
 	Updated time.Time `json:"updated,omitzero"`
-	// Answers is the id of the last SummaryRequest that its host dealt with.
-	Answers string `json:"answers,omitempty"`
-}
-
-// SummaryRequest asks a session's host to bring its summary up to date.
-type SummaryRequest struct {
-	ID      string `json:"id"`
-	Session string `json:"session"`
 }
 
 // Problem is something in an agent's store that could not be read.

@@ -38,9 +38,10 @@ type peerTeam interface {
 
 // Peers asks other hosts, and answers them.
 type Peers struct {
-	env     *service.Env
-	deps    PeersDeps
-	workers *service.Workers
+	env       *service.Env
+	deps      PeersDeps
+	workers   *service.Workers
+	summarise Summariser
 }
 
 // question asks another host for something of one of its sessions.
@@ -56,6 +57,7 @@ const (
 	wantRounds   = "rounds"
 	wantImage    = "image"
 	wantSnapshot = "snapshot"
+	wantSummary  = "summary"
 )
 
 // NewPeers makes the service.

@@ -91,7 +91,10 @@ func (s *Peers) Answer(ctx context.Context, asked []byte) ([]byte, error) {
 	if err := json.Unmarshal(asked, &q); err != nil {
 		return nil, err
 	}
-	if q.Want == wantSnapshot {
+	switch q.Want {
+	case wantSummary:
+		return json.Marshal(s.summaryFor(ctx, q.Session))
+	case wantSnapshot:
 		answer, err := s.deps.Snapshot(ctx, q.Checkout, q.Have)
 		if err != nil {
 			return nil, errors.New(s.redact(err.Error()))

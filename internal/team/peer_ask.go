@@ -13,15 +13,25 @@ import (
 	"agentsync/kv"
 )
 
+// questionTimeout is for the questions that run no model.
+const questionTimeout = 30 * time.Second
+
+// hostsOf lists the hosts that publish a remote session.
+func (s *Peers) hostsOf(session model.Session) []kv.Item[model.Host] {
+	writers := map[string]bool{}
+	isIt := func(other model.Session) bool { return other.Ref == session.Ref }
+	for _, published := range kv.Sessions.Where(s.env.View, session.ProjectID, isIt) {
+		writers[published.Fact.Writer()] = true
+	}
+	hosts := kv.Hosts.All(s.env.View, session.ProjectID)
+	return slices.DeleteFunc(hosts, func(host kv.Item[model.Host]) bool { return !writers[host.Fact.Writer()] })
+}
+
 // transcriptHost finds the host that shares a remote session's transcript,
 // and prefers one that is online.
 func (s *Peers) transcriptHost(session model.Session) (found kv.Item[model.Host], err error) {
 	level := model.Level("unknown")
-	publishers := kv.Sessions.Where(s.env.View, session.ProjectID, func(m model.Session) bool { return m.Ref == session.Ref })
-	for _, host := range kv.Hosts.All(s.env.View, session.ProjectID) {
-		if !slices.ContainsFunc(publishers, func(p kv.Item[model.Session]) bool { return p.Fact.Writer() == host.Fact.Writer() }) {
-			continue
-		}
+	for _, host := range s.hostsOf(session) {
 		level = host.Value.Level
 		if level == model.LevelTranscripts && !kv.IsOnline(found, time.Now()) {
 			found = host
@@ -41,6 +51,13 @@ func (s *Peers) CanAsk(session model.Session) bool {
 	return kv.IsOnline(host, time.Now())
 }
 
+func (s *Peers) put(ctx context.Context, project, writer string, q question, timeout time.Duration) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	asked, _ := json.Marshal(q) // strings alone
+	return s.deps.Team.Ask(ctx, project, writer, asked)
+}
+
 func (s *Peers) ask(ctx context.Context, session model.Session, q question) ([]byte, error) {
 	host, err := s.transcriptHost(session)
 	if err != nil {
@@ -50,8 +67,7 @@ func (s *Peers) ask(ctx context.Context, session model.Session, q question) ([]b
 		return nil, fmt.Errorf("%s is offline", session.Host)
 	}
 	q.Session = session.Ref
-	asked, _ := json.Marshal(q) // strings alone
-	answer, err := s.deps.Team.Ask(ctx, session.ProjectID, host.Fact.Writer(), asked)
+	answer, err := s.put(ctx, session.ProjectID, host.Fact.Writer(), q, questionTimeout)
 	if err != nil {
 		return nil, fmt.Errorf("ask %s: %w", session.Host, err)
 	}
@@ -92,8 +108,8 @@ func (s *Peers) Image(ctx context.Context, session model.Session, hash string) (
 
 // Snapshot asks a host for the present work of one of its checkouts. The answer lacks its pack if that is the one named by have.
 func (s *Peers) Snapshot(ctx context.Context, project, writer, checkout, have string) (work model.SharedSnapshot, err error) {
-	asked, _ := json.Marshal(question{Want: wantSnapshot, Checkout: checkout, Have: have}) // strings alone
-	answer, err := s.deps.Team.Ask(ctx, project, writer, asked)
+	q := question{Want: wantSnapshot, Checkout: checkout, Have: have}
+	answer, err := s.put(ctx, project, writer, q, questionTimeout)
 	if err == nil {
 		err = json.Unmarshal(answer, &work)
 	}

@@ -25,15 +25,8 @@ func (g Gate) judge(fact model.Fact, value any, share model.Share) (any, bool) {
 		value.Rounds = Confine(value.Rounds)
 		return value, g.Tells(value.Session, model.KindRounds, share)
 	case model.Summary:
-		if !g.Tells(value.Session, model.KindSummary, share) { // whoever asked for it waits for an answer
-			bare := model.Summary{Session: value.Session, Answers: value.Answers, Decisions: []string{}, Files: []string{}, NextSteps: []string{}}
-			if bare.Why = value.Why; value.Covers != "" {
-				bare.Why = "the session also works in another project, so its summary stays on its host"
-			}
-			return bare, value.Answers != "" && g.Shows(value.Session, share)
-		}
 		trimSummary(&value, g.Tells(value.Session, model.KindRounds, share))
-		return value, true
+		return value, g.Tells(value.Session, model.KindSummary, share)
 	}
 	// State always has sources, unless the first format stored it. It is written again with them.
 	if fact.Kind.Lane() == model.LaneState && len(fact.In) == 0 || g.withholds(fact, share) != "" {
