@@ -2,8 +2,10 @@ package model
 
 import (
 	"fmt"
+	"io/fs"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"agentsync/internal/text"
@@ -204,4 +206,20 @@ type Loss struct {
 	Mark    string    `json:"mark"`
 	// Text holds the lines for readers on this machine, and never leaves it.
 	Text []string `json:"text,omitempty"`
+}
+
+// Valid reports whether the change's paths stay inside a project.
+func (c Change) Valid() bool {
+	inside := func(path string) bool { return fs.ValidPath(strings.ToValidUTF8(path, "?")) }
+	return inside(c.Path) && (c.From == "" || inside(c.From))
+}
+
+// EditEvent is one file changed by one session, or by a checkout.
+type EditEvent struct {
+	Session string    `json:"session"`
+	Path    string    `json:"path"`
+	Op      Op        `json:"op"`
+	From    string    `json:"from,omitempty"`
+	Symbols []string  `json:"symbols"`
+	Time    time.Time `json:"time"`
 }

@@ -110,3 +110,32 @@ func ByFile(conflicts []Conflict) (files [][]Conflict) {
 	}
 	return files
 }
+
+// ConflictEvent is a conflict that began or rose in kind.
+type ConflictEvent struct {
+	ID       string       `json:"id"`
+	Kind     ConflictKind `json:"kind"`
+	Path     string       `json:"path"`
+	Symbols  []string     `json:"symbols"`
+	Session  string       `json:"session"` // the first of Sessions
+	Sessions []string     `json:"sessions"`
+}
+
+// ClearedEvent is a conflict that has ended.
+type ClearedEvent ConflictEvent
+
+// Resolution settles a conflict as it stood: Marks are the hunks of that moment.
+type Resolution struct {
+	ID       string   `json:"id"`
+	Conflict string   `json:"conflict"`
+	Path     string   `json:"path"`
+	Marks    []string `json:"marks"`
+	By       string   `json:"by"`
+	Sessions []string `json:"sessions,omitempty"` // the parties, who are told
+}
+
+// Mute silences the conflicts of a session or branch.
+type Mute struct {
+	Target string `json:"target"`
+	Off    bool   `json:"off,omitempty"`
+}

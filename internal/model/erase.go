@@ -91,3 +91,26 @@ func BareRemoval(value any) (bare any, isRemoval bool) {
 	}
 	return nil, false
 }
+
+// Withdrawal says that its writer has stopped sharing a project.
+type Withdrawal struct {
+	// Epochs are the host's former stores, each with a Seq beyond its last fact.
+	Epochs map[string]uint64 `json:"epochs,omitempty"`
+}
+
+// Voids returns, by writer, the Seq before which a withdrawal makes facts void.
+// For any other fact it is empty.
+func (f Fact) Voids() map[string]uint64 {
+	if f.Kind != KindWithdrawal {
+		return nil
+	}
+	withdrawal, _ := ValueOf[Withdrawal](f) // without data it covers its own epoch
+	voids := map[string]uint64{}
+	for epoch, seq := range withdrawal.Epochs {
+		if text.IsHash(epoch) {
+			voids[f.Origin+"."+epoch] = seq
+		}
+	}
+	voids[f.Writer()] = f.Seq
+	return voids
+}

@@ -3,7 +3,6 @@ package model
 import (
 	"reflect"
 	"strings"
-	"time"
 )
 
 // Kind says what a fact's Data is.
@@ -178,58 +177,3 @@ func (k Kind) Spec() KindSpec { return specs[k] }
 
 // Lane returns the kind's lane, or "" for a kind that this version does not know.
 func (k Kind) Lane() Lane { return specs[k].Lane }
-
-// Lane is the stream or bucket that carries a kind of fact.
-type Lane string
-
-// The lanes. Records and notes differ only in how long they are kept.
-const (
-	LaneEvents  Lane = "events"
-	LaneState   Lane = "state"
-	LaneRecords Lane = "records"
-	LaneNotes   Lane = "notes"
-)
-
-// Lifetimes of facts. State is kept for Recent.
-const (
-	EventsKept                = 3 * 24 * time.Hour
-	RecordsKept               = 30 * 24 * time.Hour
-	Forever     time.Duration = 0 // as NATS writes it
-)
-
-var lifetimes = map[Lane]time.Duration{
-	LaneEvents: Kept(EventsKept), LaneState: Recent, LaneRecords: Kept(RecordsKept), LaneNotes: Forever,
-}
-
-// shortRetention is set by the linker for a soak, which has to see things expire.
-var shortRetention string
-
-// Kept returns a lifetime: as it is, except in a soak.
-func Kept(lifetime time.Duration) time.Duration {
-	if short, err := time.ParseDuration(shortRetention); err == nil {
-		return min(lifetime, short)
-	}
-	return lifetime
-}
-
-// Lifetime is how long a node keeps the lane's facts.
-func (l Lane) Lifetime() time.Duration { return lifetimes[l] }
-
-// Level is how much of a project leaves the machine.
-type Level string
-
-// The sharing levels, from least to most. No share has LevelNever.
-const (
-	LevelEdits       Level = "edits"
-	LevelSummaries   Level = "summaries"
-	LevelTranscripts Level = "transcripts"
-	LevelNever       Level = "never"
-)
-
-// Rank orders the levels that a share can have; it is 0 for any other.
-func (l Level) Rank() int {
-	return map[Level]int{LevelEdits: 1, LevelSummaries: 2, LevelTranscripts: 3}[l]
-}
-
-// Covers reports whether a share at this level gives what needs another.
-func (l Level) Covers(needed Level) bool { return needed.Rank() > 0 && l.Rank() >= needed.Rank() }

@@ -1,70 +1,42 @@
 package model
 
-import (
-	"encoding/json"
-	"reflect"
-	"strings"
-)
+import "slices"
 
-// WithLists copies a value for JSON, so that each of its lists appears as [] when it is empty, and never as null.
-func WithLists(value any) any {
-	fillLists(reflect.ValueOf(&value).Elem())
-	return value
+// Intersects reports whether two short lists have an item in common.
+func Intersects[T comparable](a, b []T) bool {
+	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
 }
 
-// fillLists copies what it descends into, since the original may be shared.
-func fillLists(value reflect.Value) {
-	if value.Type().Implements(reflect.TypeFor[json.Marshaler]()) {
-		return
-	}
-	switch value.Kind() {
-	case reflect.Interface:
-		if !value.IsNil() {
-			value.Set(filledCopy(value.Elem()))
-		}
-	case reflect.Pointer:
-		if !value.IsNil() {
-			value.Set(filledCopy(value.Elem()).Addr())
-		}
-	case reflect.Slice:
-		if value.Type().Elem().Kind() != reflect.Uint8 { // bytes appear as a string
-			value.Set(reflect.AppendSlice(reflect.MakeSlice(value.Type(), 0, value.Len()), value))
-			fillItems(value)
-		}
-	case reflect.Array:
-		fillItems(value)
-	case reflect.Map:
-		if !value.IsNil() {
-			copied := reflect.MakeMapWithSize(value.Type(), value.Len())
-			for key, item := range value.Seq2() {
-				copied.SetMapIndex(key, filledCopy(item))
+// Union appends to list those of items that it lacks.
+func Union[T comparable](list []T, items ...T) []T {
+	const few = 32 // a search is quicker than a set
+	if len(items) <= few {
+		for _, item := range items {
+			if !slices.Contains(list, item) {
+				list = append(list, item)
 			}
-			value.Set(copied)
 		}
-	case reflect.Struct:
-		fillFields(value)
+		return list
 	}
-}
-
-func fillItems(list reflect.Value) {
-	for i := range list.Len() {
-		fillLists(list.Index(i))
+	has := make(map[T]bool, len(list)+len(items))
+	for _, item := range list {
+		has[item] = true
 	}
-}
-
-func fillFields(record reflect.Value) {
-	for field, value := range record.Fields() {
-		isOmitted := value.IsZero() && strings.Contains(string(field.Tag), ",omit")
-		isShown := field.IsExported() || field.Anonymous && value.Kind() == reflect.Struct
-		if isShown && !isOmitted {
-			fillLists(value)
+	for _, item := range items {
+		if !has[item] {
+			list, has[item] = append(list, item), true
 		}
 	}
+	return list
 }
 
-func filledCopy(value reflect.Value) reflect.Value {
-	copied := reflect.New(value.Type()).Elem()
-	copied.Set(value)
-	fillLists(copied)
-	return copied
+// Filter returns the items that pass a test, in a new list that is never nil.
+func Filter[T any](list []T, test func(T) bool) []T {
+	passed := []T{}
+	for _, item := range list {
+		if test(item) {
+			passed = append(passed, item)
+		}
+	}
+	return passed
 }

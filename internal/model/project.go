@@ -14,6 +14,19 @@ type Project struct {
 	Dirs []string    `json:"dirs"` // the roots of its checkouts on this machine
 }
 
+// IsCalled reports whether some host may know the project by an id, which follows from whichever key it saw first.
+func (p Project) IsCalled(id string) bool {
+	return id == p.ID || id == p.Keys.Named || slices.Contains(p.Keys.Remotes, id) ||
+		slices.ContainsFunc(p.Keys.Roots, func(root string) bool { return text.Hash(root) == id })
+}
+
+// ProjectKeys are hashes by which two checkouts are known to be one project.
+type ProjectKeys struct {
+	Named   string   `json:"named,omitempty"` // from git config agentsync.project
+	Remotes []string `json:"remotes,omitempty"`
+	Roots   []string `json:"roots,omitempty"` // root commits
+}
+
 // Matches reports whether two checkouts belong to one project: by the name
 // that either was given, by a remote, or by a root commit if one has no remote.
 func (k ProjectKeys) Matches(other ProjectKeys) bool {
@@ -38,57 +51,4 @@ func (k ProjectKeys) With(other ProjectKeys) ProjectKeys {
 		Remotes: Union(slices.Clone(k.Remotes), other.Remotes...),
 		Roots:   Union(slices.Clone(k.Roots), other.Roots...),
 	}
-}
-
-// Intersects reports whether two short lists have an item in common.
-func Intersects[T comparable](a, b []T) bool {
-	return slices.ContainsFunc(a, func(item T) bool { return slices.Contains(b, item) })
-}
-
-// Union appends to list those of items that it lacks.
-func Union[T comparable](list []T, items ...T) []T {
-	const few = 32 // a search is quicker than a set
-	if len(items) <= few {
-		for _, item := range items {
-			if !slices.Contains(list, item) {
-				list = append(list, item)
-			}
-		}
-		return list
-	}
-	has := make(map[T]bool, len(list)+len(items))
-	for _, item := range list {
-		has[item] = true
-	}
-	for _, item := range items {
-		if !has[item] {
-			list, has[item] = append(list, item), true
-		}
-	}
-	return list
-}
-
-// Filter returns the items that pass a test, in a new list that is never nil.
-func Filter[T any](list []T, test func(T) bool) []T {
-	passed := []T{}
-	for _, item := range list {
-		if test(item) {
-			passed = append(passed, item)
-		}
-	}
-	return passed
-}
-
-// NonNil makes an empty list appear in JSON as [], not null.
-func NonNil[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
-// IsCalled reports whether some host may know the project by an id, which follows from whichever key it saw first.
-func (p Project) IsCalled(id string) bool {
-	return id == p.ID || id == p.Keys.Named || slices.Contains(p.Keys.Remotes, id) ||
-		slices.ContainsFunc(p.Keys.Roots, func(root string) bool { return text.Hash(root) == id })
 }

@@ -1,9 +1,6 @@
 package model
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 // Recent is how long a session's work is published and can conflict.
 const Recent = 7 * 24 * time.Hour
@@ -48,14 +45,6 @@ type Session struct {
 	ContextWindow int `json:"context_window,omitempty"`
 }
 
-// UsageLimit is a stop by the quota of an agent's plan or key.
-type UsageLimit struct {
-	Time   time.Time `json:"time,omitzero"`   // when it stopped the session
-	Resets time.Time `json:"resets,omitzero"` // zero if the agent did not say
-	// ResumeIn names an agent of the reader's host that could go on now. Only a listing has it.
-	ResumeIn string `json:"resume_in,omitempty"`
-}
-
 // Limited reports whether a usage limit keeps the session from working at a moment.
 // A limit with no known end is taken to last a day.
 func (s Session) Limited(now time.Time) bool {
@@ -80,113 +69,19 @@ func (s Session) About() string {
 	return s.Goal
 }
 
-// Ref names a session of an agent.
-func Ref(agent, id string) string { return agent + ":" + id }
+// Valid reports whether the session's names agree.
+func (s Session) Valid() bool { return ValidRef(s.Ref) && s.Ref == Ref(s.Agent, s.ID) }
 
-// ShortRef cuts a ref to what is enough to type. Ids that begin with a time
-// often share their first eight characters, so it keeps thirteen.
-func ShortRef(ref string, among ...string) string {
-	length := strings.Index(ref, ":") + 1 + 13
-	for _, other := range among {
-		for other != ref && length < len(ref) && strings.HasPrefix(other, ref[:length]) {
-			length++
-		}
-	}
-	if length+3 >= len(ref) || strings.HasPrefix(ref, BranchPrefix) {
-		return ref
-	}
-	return strings.ToValidUTF8(ref[:length], "")
+// UsageLimit is a stop by the quota of an agent's plan or key.
+type UsageLimit struct {
+	Time   time.Time `json:"time,omitzero"`   // when it stopped the session
+	Resets time.Time `json:"resets,omitzero"` // zero if the agent did not say
+	// ResumeIn names an agent of the reader's host that could go on now. Only a listing has it.
+	ResumeIn string `json:"resume_in,omitempty"`
 }
 
-// Refs that name something other than a session start with these.
-const (
-	BranchPrefix   = "branch:"   // the work of a branch, such as the target
-	CheckoutPrefix = "checkout:" // changes that no session is known to have made
-	PersonPrefix   = "person:"   // someone at a terminal
-)
-
-// NodeRef is the sender of a node's own messages to its sessions. They never leave the machine.
-const NodeRef = "agentsync:node"
-
-// IsSession reports whether ref names a session, not a checkout or a person.
-func IsSession(ref string) bool {
-	return ref != "" && ref != NodeRef &&
-		!strings.HasPrefix(ref, CheckoutPrefix) && !strings.HasPrefix(ref, PersonPrefix) && !strings.HasPrefix(ref, BranchPrefix)
-}
-
-// Round is one prompt, and all that the agent did in answer.
-type Round struct {
-	Number   int          `json:"number"` // from 1
-	Time     time.Time    `json:"time,omitzero"`
-	Prompt   string       `json:"prompt"`
-	Reply    string       `json:"reply"`
-	Images   []RoundImage `json:"images"`
-	Edits    []RoundEdit  `json:"edits"`
-	Commands []Command    `json:"commands,omitempty"`
-	Occasion
-	TakenBack bool  `json:"taken_back,omitempty"` // rewound by the person; its edits may still be in the files
-	Stop      *Stop `json:"stop,omitempty"`
-	MidWork   bool  `json:"mid_work,omitempty"` // the agent used a tool after its last words
-
-	// The rest serves briefs on the session's own host, and is never sent or printed as JSON.
-	LastWords  string   `json:"-"` // the last of the messages that Reply joins
-	Plan       string   `json:"-"` // approved in this round
-	Compaction string   `json:"-"` // the summary with which the agent replaced its history
-	Reads      []string `json:"-"`
-	Searches   []string `json:"-"`
-}
-
-// RoundImage names an attached image. Path is set once it is written to a file.
-type RoundImage struct {
-	MediaType string `json:"media_type"`
-	Hash      string `json:"hash,omitempty"` // empty if the store had only a Path
-	Path      string `json:"path,omitempty"`
-}
-
-// RoundEdit is an edit as it is reported.
-type RoundEdit struct {
-	Path    string   `json:"path"`
-	Op      Op       `json:"op"`
-	From    string   `json:"from,omitempty"`
-	Symbols []string `json:"symbols"`
-	Added   int      `json:"added"`
-	Removed int      `json:"removed"`
-}
-
-// RecentRounds is the end of a session, published as a turn ends.
-type RecentRounds struct {
-	Session string    `json:"session"`
-	Rounds  []Round   `json:"rounds"`
-	Updated time.Time `json:"updated,omitzero"` // the session's time when they were read
-}
-
-// Summary is the structured account of a session.
-type Summary struct {
-	Session       string   `json:"session"`
-	Goal          string   `json:"goal"`
-	State         string   `json:"state,omitempty"`
-	LatestRequest string   `json:"latest_request,omitempty"`
-	LatestReply   string   `json:"latest_reply,omitempty"`
-	Decisions     []string `json:"decisions"`
-	Files         []string `json:"files"`
-	MoreFiles     int      `json:"more_files,omitempty"` // how many Files leaves out
-	Todos         []Todo   `json:"todos"`
-	NextSteps     []string `json:"next_steps"`
-	ByModel       bool     `json:"by_model"`
-	Why           string   `json:"why,omitempty"` // why no model wrote it
-	Stale         bool     `json:"stale,omitempty"`
-	// Covers identifies what the summary was made from; Increments counts the
-	// updates since it was last written in full.
-	Covers     string `json:"covers,omitempty"`
-	Rounds     int    `json:"rounds"`
-	Increments int    `json:"increments,omitempty"`
-	// Updated is the session's time when the summary was last compared with it.
-	Updated time.Time `json:"updated,omitzero"`
-}
-
-// Problem is something in an agent's store that could not be read.
-type Problem struct {
-	Agent  string `json:"agent"`
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
+// StatusEvent is a session's change of state.
+type StatusEvent struct {
+	Session string `json:"session"`
+	State   State  `json:"state"`
 }

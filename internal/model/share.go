@@ -140,8 +140,6 @@ func (s Share) Spanning() Share {
 	return s
 }
 
-func compareLevels(a, b Level) int { return a.Rank() - b.Rank() }
-
 // Consent is the person's word that what is done in a repository may leave.
 type Consent struct {
 	Repository

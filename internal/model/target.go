@@ -99,6 +99,3 @@ type LandedEvent struct {
 	Target  string `json:"target"`
 	Files   int    `json:"files"`
 }
-
-// ClearedEvent is a conflict that has ended.
-type ClearedEvent ConflictEvent

@@ -204,3 +204,10 @@ const (
 	StateEnded   State = "ended"
 	StateOffline State = "offline"
 )
+
+// Problem is something in an agent's store that could not be read.
+type Problem struct {
+	Agent  string `json:"agent"`
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
