@@ -290,11 +290,11 @@ func TestTheHubErasesForAMemberOnlyItsOwnMessagesAndNotesThatItCanRead(t *testin
 // factsOf drafts a fact of each kind that goes with a session.
 func factsOf(ref string) (drafts []model.Draft) {
 	for _, kind := range model.Kinds() {
-		if len(kind.Spec().Sessions) == 0 {
+		if len(kind.Spec().Erasure.Sessions) == 0 {
 			continue
 		}
 		value := reflect.New(kind.Spec().Type).Elem()
-		for _, name := range append([]string{"ID"}, kind.Spec().Sessions...) {
+		for _, name := range append([]string{"ID"}, kind.Spec().Erasure.Sessions...) {
 			if field := value.FieldByName(name); field.Kind() == reflect.String {
 				field.SetString(ref)
 			} else if field.IsValid() {

@@ -48,17 +48,16 @@ func (v *voids) learn(fact model.Fact) bool {
 	case model.KindForgetting:
 		p.forget(fact)
 		return true
-	case model.KindNote, model.KindQueue:
-		if fact.IsRemoval() {
-			p.removed[recordOf(fact)] = max(p.removed[recordOf(fact)], fact.Clock)
-			return true
-		}
 	case model.KindSession:
 		if hash := model.SessionHash(fact.Key); p.forgotten[hash] != nil {
 			p.revived[hash] = !fact.Gone && !p.isForgotten(fact)
 		}
 	}
-	return false
+	if !fact.IsRemoval() {
+		return false
+	}
+	p.removed[recordOf(fact)] = max(p.removed[recordOf(fact)], fact.Clock)
+	return true
 }
 
 func recordOf(fact model.Fact) string { return string(fact.Kind) + " " + fact.Key }

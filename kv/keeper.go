@@ -89,26 +89,12 @@ func (p *project) speaksFor(fact model.Fact, ref string) bool {
 
 // counts reports whether an entry's writer may say what it says.
 func (p *project) counts(e *entry) bool {
-	switch value := e.value.(type) {
-	case model.Session:
-		return p.speaksFor(e.fact, value.Ref)
-	case model.Summary:
-		return p.speaksFor(e.fact, value.Session)
-	case model.RecentRounds:
-		return p.speaksFor(e.fact, value.Session)
-	case model.Claim:
-		return p.speaksFor(e.fact, value.Holder) && !p.departed(e.fact)
-	case model.Hold:
-		return p.speaksFor(e.fact, value.Holder)
-	case model.Wait:
-		return p.speaksFor(e.fact, value.Session) && !p.departed(e.fact)
-	case model.Takeover:
-		if value.Successor == "" {
-			return p.speaksFor(e.fact, value.Session)
-		}
-		return p.speaksFor(e.fact, value.Successor) && !p.goesOn(value.Session, e.fact)
+	if e.speaker != "" && !p.speaksFor(e.fact, e.speaker) {
+		return false
+	} else if takeover, isTakeover := e.value.(model.Takeover); isTakeover && takeover.Successor != "" {
+		return !p.goesOn(takeover.Session, e.fact)
 	}
-	return true
+	return !e.fact.Kind.Spec().EndsWithMembership || !p.departed(e.fact)
 }
 
 // goesOn reports whether a session has worked since another owner took it

@@ -35,8 +35,9 @@ type place struct {
 
 // entry is a decoded fact. It never changes, since readers keep it after they unlock.
 type entry struct {
-	fact  model.Fact // without its Data
-	value any
+	fact    model.Fact // without its Data
+	value   any
+	speaker string // see model.KindSpec.Speaker
 }
 
 func newProject(view *View) *project {
@@ -58,25 +59,24 @@ func (p *project) apply(fact model.Fact, memory *keeperMemory) {
 		}
 	case fact.Kind == model.KindForgetting:
 		p.forget(fact)
-	case fact.Kind == model.KindWithdrawal, fact.Kind.Lane() == model.LaneEvents: // these have no table
+	case fact.Kind.Spec().Table == model.NoTable:
 	case fact.Seq < p.withdrawn[fact.Writer()]:
 	case fact.Gone && fact.Kind.Lane() == model.LaneState:
 		delete(p.tables[fact.Kind], slot(fact.Kind, fact.Writer(), fact.Key))
 	default:
 		if value, err := fact.Value(); err == nil {
 			fact.Data = nil
-			p.put(&entry{fact, value}, memory)
+			p.put(&entry{fact, value, model.SpeakerOf(value)}, memory)
 		}
 	}
 }
 
-// slot is a fact's place in its table. State is its writer's alone, and claims,
-// holds and takeovers their host's; any member may change another record, such as a note.
+// slot is a fact's place in its table.
 func slot(kind model.Kind, writer, key string) string {
-	switch {
-	case kind.Lane() == model.LaneState:
+	switch kind.Spec().Table {
+	case model.PerWriter:
 		return writer + key
-	case kind == model.KindClaim || kind == model.KindHold || kind == model.KindTakeover:
+	case model.PerHost:
 		return model.OriginOf(writer) + key
 	}
 	return key
@@ -98,10 +98,10 @@ func (p *project) put(e *entry, memory *keeperMemory) {
 		p.tables[kind] = map[string]*entry{}
 	}
 	_, taken := p.tables[kind][at.slot]
-	switch {
-	case !taken || kind.Lane() == model.LaneState:
+	switch table := kind.Spec().Table; {
+	case !taken || table == model.PerWriter:
 		p.tables[kind][at.slot] = e
-	case kind == model.KindMessage: // it is never rewritten
+	case table == model.WriteOnce:
 		return
 	default:
 		p.pickLatest(at, append(p.versions(kind, at.slot), e))
@@ -112,11 +112,9 @@ func (p *project) put(e *entry, memory *keeperMemory) {
 	case model.Message:
 		p.mailTo[value.To] = append(p.mailTo[value.To], value.ID)
 		p.indexMessage(value.ID)
-		if pair := [2]string{
-			value.From,
-			value.To,
-		}; (p.lastMail[pair] == nil || byOrder(e, p.lastMail[pair]) > 0) &&
-			p.speaksFor(e.fact, value.From) {
+		pair := [2]string{value.From, value.To}
+		isLatest := p.lastMail[pair] == nil || byOrder(e, p.lastMail[pair]) > 0
+		if isLatest && p.speaksFor(e.fact, value.From) {
 			p.lastMail[pair] = e
 		}
 	case model.Receipt:

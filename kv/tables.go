@@ -12,34 +12,38 @@ type Item[T any] struct {
 	Own   bool // written by this node
 }
 
-// The tables.
+// The tables that several packages read.
 var (
-	Hosts       = table[model.Host]()
-	ProjectKeys = table[model.ProjectKeys]()
-	Sessions    = table[model.Session]()
-	Summaries   = table[model.Summary]()
-	Rounds      = table[model.RecentRounds]()
-	Checkouts   = table[model.Checkout]()
-	Changes     = table[model.Change]()
-	Snapshots   = table[model.SharedSnapshot]()
-	Waits       = table[model.Wait]()
-	Breakages   = table[model.Breakage]()
+	Hosts       = TableOf[model.Host]()
+	ProjectKeys = TableOf[model.ProjectKeys]()
+	Sessions    = TableOf[model.Session]()
+	Summaries   = TableOf[model.Summary]()
+	Rounds      = TableOf[model.RecentRounds]()
+	Checkouts   = TableOf[model.Checkout]()
+	Changes     = TableOf[model.Change]()
+	Snapshots   = TableOf[model.SharedSnapshot]()
+	Waits       = TableOf[model.Wait]()
+	Breakages   = TableOf[model.Breakage]()
 
-	Messages    = table[model.Message]()
-	Receipts    = table[model.Receipt]()
-	Claims      = table[model.Claim]()
-	Resolutions = table[model.Resolution]()
-	Mutes       = table[model.Mute]()
-	Takeovers   = table[model.Takeover]()
+	Messages    = TableOf[model.Message]()
+	Receipts    = TableOf[model.Receipt]()
+	Claims      = TableOf[model.Claim]()
+	Resolutions = TableOf[model.Resolution]()
+	Mutes       = TableOf[model.Mute]()
+	Takeovers   = TableOf[model.Takeover]()
 
-	Notes    = table[model.Note]()
-	Tasks    = table[model.Task]()
-	Queue    = table[model.QueueEntry]()
-	Holds    = table[model.Hold]()
-	Bindings = table[model.Binding]()
+	Notes    = TableOf[model.Note]()
+	Tasks    = TableOf[model.Task]()
+	Queue    = TableOf[model.QueueEntry]()
+	Holds    = TableOf[model.Hold]()
+	Bindings = TableOf[model.Binding]()
 )
 
-func table[T any]() Table[T] { return Table[T]{model.KindFor[T]()} }
+// TableOf returns the table of the kind whose data is a T.
+func TableOf[T any]() Table[T] { return Table[T]{model.KindFor[T]()} }
+
+// Untyped returns a kind's table, for code that serves every kind.
+func Untyped(kind model.Kind) Table[any] { return Table[any]{kind} }
 
 // Put drafts a fact that writes a value.
 func (t Table[T]) Put(value T) model.Draft { return model.NewDraft(value) }

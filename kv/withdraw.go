@@ -70,7 +70,7 @@ func (p *project) forget(record model.Fact) {
 	forgetting, _ := model.ValueOf[model.Forgetting](record) // a bad one names no session
 	isForgotten := func(ref string) bool { return slices.Contains(forgetting.Sessions, model.SessionHash(ref)) }
 	for kind, table := range p.tables {
-		if kind.Lane() == model.LaneState || len(kind.Spec().Sessions) == 0 {
+		if kind.Lane() == model.LaneState || len(kind.Spec().Erasure.Sessions) == 0 {
 			continue
 		}
 		for slot, e := range table {
@@ -116,7 +116,7 @@ func (p *project) keepRemoved(versions []*entry) *entry {
 	if note.Text, note.Removed = "", true; latest.fact.Writer() == p.view.self {
 		p.reopened = append(p.reopened, Notes.Put(note))
 	}
-	return &entry{latest.fact, note}
+	return &entry{latest.fact, note, latest.speaker}
 }
 
 // Reopened drafts, once, this node's notes and tasks that another host had ticked off or

@@ -14,8 +14,11 @@ import (
 )
 
 // TailKinds are the kinds of event that Tail gives.
-func TailKinds() []string {
-	return []string{"edit", "status", "conflict", "message", "commit", "landed", "cleared", "task"}
+func TailKinds() (names []string) {
+	for _, kind := range model.KindsWhere(func(spec *model.KindSpec) bool { return spec.Event.Name != "" }) {
+		names = append(names, kind.Spec().Event.Name)
+	}
+	return names
 }
 
 // TailOptions select events.
@@ -150,25 +153,26 @@ func (t *tail) emit(events []*Event) error {
 func (t *tail) events(ctx context.Context, facts []model.Fact) []*Event {
 	var events []*Event
 	for _, fact := range facts {
-		source := source{fact.Kind.Lane(), fact.Project, fact.Origin, fact.Epoch}
-		if fact.Seq <= t.passed[source] {
+		spec := fact.Kind.Spec()
+		source := source{spec.Lane, fact.Project, fact.Origin, fact.Epoch}
+		if spec.Event.Name == "" || fact.Seq <= t.passed[source] {
 			continue
 		}
 		t.passed[source] = fact.Seq
-		if fact.Kind == model.KindMessage || fact.Kind == model.KindTaskEvent {
+		if spec.Content == model.Prose || spec.Content == model.Patterns {
 			if t.scope.Caller != "" && !t.synced && t.sync(ctx) != nil { // its words may be newly hidden
 				continue
 			}
 			fact.Data = t.scope.Hidden.Mask(fact.Data)
 		}
 		fact = t.scope.Owners.Localise(fact)
-		event, ok := eventOf(fact)
-		if !ok || len(t.options.Kinds) > 0 && !slices.Contains(t.options.Kinds, event.Kind) {
+		described, ok := eventOf(fact)
+		if !ok || len(t.options.Kinds) > 0 && !slices.Contains(t.options.Kinds, described.Kind) {
 			continue
 		}
-		event.own = fact.Writer() == t.scope.Writer
-		// A conflict is the one event that names others' sessions by right.
-		vouched := event.own || fact.Kind == model.KindConflict || fact.Kind == model.KindCleared
+		event := Event{Event: described, own: fact.Writer() == t.scope.Writer}
+		// A node writes the kinds that never leave, such as conflicts, about any host's sessions.
+		vouched := event.own || spec.Level == model.LevelNever
 		_, kept := t.scope.Keepers[fact.Project][event.Session]
 		if t.scope.Names[fact.Project] == "" || !vouched && !kept && model.IsSession(event.Session) && !t.synced {
 			_ = t.sync(ctx) // for a project or session that is new; without it the event stays as it is

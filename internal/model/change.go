@@ -29,6 +29,14 @@ type Checkout struct {
 	Target *Target `json:"target,omitempty"`
 }
 
+func (c Checkout) trim(out Outlet) (Checkout, bool) {
+	if t := c.Target; t != nil {
+		t.Conflicts = slices.DeleteFunc(t.Conflicts, func(found TargetConflict) bool { return out.Excludes(found.Path) })
+		t.BrokenUses = slices.DeleteFunc(t.BrokenUses, func(u BrokenUse) bool { return out.Excludes(u.Path, u.Declared) })
+	}
+	return c, true
+}
+
 // ShortCommit is the form of a commit id in Checkout.History.
 func ShortCommit(id string) string { return id[:min(len(id), 10)] }
 
@@ -214,6 +222,13 @@ func (c Change) Valid() bool {
 	return inside(c.Path) && (c.From == "" || inside(c.From))
 }
 
+func (c Change) trim(out Outlet) (Change, bool) {
+	for i := range c.Lost {
+		c.Lost[i].Text = nil
+	}
+	return c, !out.Excludes(c.Path, c.From)
+}
+
 // EditEvent is one file changed by one session, or by a checkout.
 type EditEvent struct {
 	Session string    `json:"session"`
@@ -222,4 +237,10 @@ type EditEvent struct {
 	From    string    `json:"from,omitempty"`
 	Symbols []string  `json:"symbols"`
 	Time    time.Time `json:"time"`
+}
+
+func (e EditEvent) trim(out Outlet) (EditEvent, bool) { return e, !out.Excludes(e.Path, e.From) }
+
+func (e EditEvent) event() Event {
+	return Event{Session: e.Session, Time: e.Time, Path: e.Path, Op: e.Op, From: e.From, Symbols: NonNil(e.Symbols)}
 }

@@ -20,6 +20,10 @@ func (c Claim) Valid() bool {
 	return ValidRef(c.Holder) && c.Seconds >= 0 && CheckPatterns(c.Patterns) == nil
 }
 
+func (c Claim) sources(given Sources, t Tracer) Sources {
+	return append(given, t.Checkout(c.Checkout)...)
+}
+
 // CheckPatterns refuses a claim that every node would take too long to match.
 func CheckPatterns(patterns []string) error {
 	const most, longest, mostAlternatives = 200, 4096, 256

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -17,7 +18,7 @@ func NewDraft(value any) Draft {
 }
 
 func (k Kind) keyOf(value reflect.Value) string {
-	spec := specs[k]
+	spec := k.Spec()
 	if len(spec.Key) == 0 && spec.Lane == LaneState {
 		return string(k)
 	}
@@ -65,9 +66,40 @@ func ValueOf[T any](fact Fact) (T, bool) {
 	return typed, ok
 }
 
+// SpeakerOf returns the session in whose name a value is written, by KindSpec.Speaker, or "".
+func SpeakerOf(value any) string { return cmp.Or(stringsIn(value, specOf(value).Speaker)...) }
+
+// WordsOf returns the texts in a value, by KindSpec.Words.
+func WordsOf(value any) []string { return stringsIn(value, specOf(value).Words) }
+
+// stringsIn returns the strings in some fields of a value, in the order of the paths.
+func stringsIn(value any, paths []string) (found []string) {
+	for _, path := range paths {
+		found = appendStrings(found, reflect.ValueOf(value), path)
+	}
+	return found
+}
+
+func appendStrings(found []string, field reflect.Value, path string) []string {
+	switch field.Kind() {
+	case reflect.String:
+		return append(found, field.String())
+	case reflect.Pointer:
+		return appendStrings(found, field.Elem(), path)
+	case reflect.Struct:
+		name, rest, _ := strings.Cut(path, ".")
+		return appendStrings(found, field.FieldByName(name), rest)
+	case reflect.Slice, reflect.Array:
+		for i := range field.Len() {
+			found = appendStrings(found, field.Index(i), path)
+		}
+	}
+	return found
+}
+
 // RewriteKey passes the parts of a key that are text through rewrite, as RewriteText does their fields.
 func (k Kind) RewriteKey(key string, rewrite func(string) string) string {
-	spec := specs[k]
+	spec := k.Spec()
 	if len(spec.Key) == 0 {
 		return key
 	}
@@ -85,7 +117,7 @@ func (k Kind) RewriteKey(key string, rewrite func(string) string) string {
 func RewriteText[T any](value T, rewrite func(string) string) T {
 	copied := reflect.New(reflect.TypeOf(value)).Elem()
 	copied.Set(reflect.ValueOf(value))
-	rewriteField(copied, "", specs[kindsByType[copied.Type()]].Verbatim, rewrite)
+	rewriteField(copied, "", specOf(value).Verbatim, rewrite)
 	return copied.Interface().(T)
 }
 

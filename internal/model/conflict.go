@@ -121,8 +121,16 @@ type ConflictEvent struct {
 	Sessions []string     `json:"sessions"`
 }
 
+func (e ConflictEvent) event() Event {
+	return Event{
+		Session: e.Session, Sessions: e.Sessions, ID: e.ID, Conflict: e.Kind, Path: e.Path, Symbols: NonNil(e.Symbols),
+	}
+}
+
 // ClearedEvent is a conflict that has ended.
 type ClearedEvent ConflictEvent
+
+func (e ClearedEvent) event() Event { return ConflictEvent(e).event() }
 
 // Resolution settles a conflict as it stood: Marks are the hunks of that moment.
 type Resolution struct {
@@ -134,8 +142,18 @@ type Resolution struct {
 	Sessions []string `json:"sessions,omitempty"` // the parties, who are told
 }
 
+func (r Resolution) sources(given Sources, t Tracer) Sources {
+	return append(given, t.Homes(r.Sessions...)...)
+}
+
+func (r Resolution) trim(out Outlet) (Resolution, bool) { return r, !out.Excludes(r.Path) }
+
 // Mute silences the conflicts of a session or branch.
 type Mute struct {
 	Target string `json:"target"`
 	Off    bool   `json:"off,omitempty"`
+}
+
+func (m Mute) sources(given Sources, t Tracer) Sources {
+	return slices.Concat(given, t.Homes(m.Target), t.Branch(m.Target))
 }

@@ -3,10 +3,29 @@ package model
 import (
 	"bytes"
 	"encoding/json"
-	"reflect"
 
 	"agentsync/internal/text"
 )
+
+// Erasure says when a kind of fact is erased before its lane's time is up. A withdrawal erases every kind.
+type Erasure struct {
+	// Sessions names the fields that say whose a fact is: forgetting such a session erases the fact.
+	Sessions []string
+	// blank, if set, erases the text of a removed record's earlier versions.
+	blank func(value any) (blanked any, hadText bool)
+}
+
+func withSessions(names string) *Erasure { return &Erasure{Sessions: fields(names)} }
+
+func onRemoval[T removable](blank func(T) (T, bool)) *Erasure {
+	return &Erasure{blank: func(value any) (any, bool) { return blank(value.(T)) }}
+}
+
+// removable is a record that can be written again as removed.
+type removable interface {
+	// removal returns the record without any of its words, and whether it is removed.
+	removal() (bare any, isRemoved bool)
+}
 
 // Forgetting voids what its host has written of some sessions until now.
 type Forgetting struct {
@@ -17,22 +36,12 @@ type Forgetting struct {
 // SessionHash stands for a session in a Forgetting.
 func SessionHash(ref string) string { return text.Hash("session", ref) }
 
-// SessionsOf returns the sessions that a fact's value belongs to, by KindSpec.Sessions.
-func SessionsOf(value any) (refs []string) {
-	for _, name := range specs[kindsByType[reflect.TypeOf(value)]].Sessions {
-		switch field := reflect.ValueOf(value).FieldByName(name).Interface().(type) {
-		case string:
-			refs = append(refs, field)
-		case []string:
-			refs = append(refs, field...)
-		}
-	}
-	return refs
-}
+// SessionsOf returns the sessions that a fact's value belongs to, by Erasure.Sessions.
+func SessionsOf(value any) []string { return stringsIn(value, specOf(value).Erasure.Sessions) }
 
 // Sessions returns the sessions that the fact belongs to.
 func (f Fact) Sessions() []string {
-	if len(specs[f.Kind].Sessions) == 0 || f.Gone {
+	if len(f.Kind.Spec().Erasure.Sessions) == 0 || f.Gone {
 		return nil
 	}
 	value, _ := f.Value() // a bad one belongs to none
@@ -44,15 +53,15 @@ func (f Fact) Follows(other Fact) bool {
 	return f.Origin == other.Origin && (f.Epoch != other.Epoch || other.Seq < f.Seq)
 }
 
-// Erasable reports whether a record or note may have to leave a log that otherwise stays.
-// So may a withdrawal, in reverse: it stays when all before it goes.
+// Erasable reports whether a record or note may be erased while its neighbours in the log stay.
+// A withdrawal counts too, since it stays while its neighbours are erased.
 func (f Fact) Erasable() bool {
-	spec := specs[f.Kind]
-	return f.Kind.IsRemovable() || f.Kind == KindWithdrawal || spec.Lane == LaneRecords && len(spec.Sessions) > 0
+	isSessionsRecord := f.Kind.Lane() == LaneRecords && len(f.Kind.Spec().Erasure.Sessions) > 0
+	return isSessionsRecord || f.Kind.IsRemovable() || f.Kind == KindWithdrawal
 }
 
 // IsRemovable reports whether a record's text is erased once the record is removed: a note's, or a task's goal.
-func (k Kind) IsRemovable() bool { return k == KindNote || k == KindQueue }
+func (k Kind) IsRemovable() bool { return k.Spec().Erasure.blank != nil }
 
 // IsRemoval reports whether the fact removes such a record.
 func (f Fact) IsRemoval() bool {
@@ -65,29 +74,19 @@ func (f Fact) IsRemoval() bool {
 
 // Blank makes such a record a removed one without text, and reports whether it had any.
 func (f *Fact) Blank() bool {
-	switch value, _ := f.Value(); value := value.(type) {
-	case Note:
-		hadText := value.Text != ""
-		value.Text, value.Removed = "", true
-		return hadText && f.SetValue(value) == nil
-	case QueueEntry:
-		return value.Goal != "" && f.SetValue(QueueEntry{Task: value.Task, Removed: true}) == nil
+	value, err := f.Value()
+	if err != nil || !f.Kind.IsRemovable() {
+		return false
 	}
-	return false
+	blanked, hadText := f.Kind.Spec().Erasure.blank(value)
+	return hadText && f.SetValue(blanked) == nil
 }
 
-// BareRemoval returns what others need to know of a removed note, task, goal or binding, which is no words.
+// BareRemoval returns a removed record without its words, which is all that others need to know of it.
 // It returns false for any other value.
 func BareRemoval(value any) (bare any, isRemoval bool) {
-	switch value := value.(type) {
-	case Note:
-		return Note{ID: value.ID, By: value.By, Created: value.Created, Removed: true}, value.Removed
-	case Task:
-		return Task{ID: value.ID, Removed: true}, value.Removed
-	case QueueEntry:
-		return QueueEntry{Task: value.Task, Removed: true}, value.Removed
-	case Binding:
-		return value, value.Removed
+	if record, isRemovable := value.(removable); isRemovable {
+		return record.removal()
 	}
 	return nil, false
 }

@@ -1,6 +1,11 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"agentsync/internal/text"
+)
 
 // Summary is the structured account of a session.
 type Summary struct {
@@ -26,8 +31,23 @@ type Summary struct {
 	Updated time.Time `json:"updated,omitzero"`
 }
 
+func (s Summary) trim(out Outlet) (Summary, bool) {
+	s.Files = slices.DeleteFunc(s.Files, isOutside)
+	if !out.Tells(s.Session, KindFor[RecentRounds]()) {
+		s.LatestRequest, s.LatestReply = "", ""
+		if !s.ByModel { // then these are the conversation's own words
+			s.Goal, s.State, s.Decisions, s.NextSteps = text.FirstLine(s.Goal, 200), "", []string{}, []string{}
+		}
+	}
+	return s, out.Tells(s.Session, KindFor[Summary]())
+}
+
 // Takeover says that Successor continues the work of Session.
 type Takeover struct {
 	Session   string `json:"session"`
 	Successor string `json:"heir"`
+}
+
+func (o Takeover) sources(given Sources, t Tracer) Sources {
+	return append(given, t.Homes(o.Session, o.Successor)...)
 }

@@ -8,6 +8,12 @@ type Host struct {
 	Code    bool   `json:"code,omitempty"`
 }
 
+// trim states the terms that hold for those who get this form.
+func (h Host) trim(out Outlet) (Host, bool) {
+	h.Level, h.Code = out.Share().Level, out.Share().Code
+	return h, true
+}
+
 // LoginFiles are the paths of what a stock NATS server may ask for.
 type LoginFiles struct {
 	Creds string `json:"creds,omitempty"`

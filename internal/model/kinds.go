@@ -1,179 +1,178 @@
 package model
 
-import (
-	"reflect"
-	"strings"
-)
+// The registry of kinds. A new kind is its type and one entry here; KindSpec says what the entry must state.
 
-// Kind says what a fact's Data is.
-type Kind string
-
-// KindSpec is all that the bus, the view and the relay need to know of a kind of fact.
-type KindSpec struct {
-	// Type is that of the fact's data. No two kinds share one.
-	Type reflect.Type
-	// Lane is the stream that carries the kind, and decides how long it is kept.
-	Lane Lane
-	// Level is the lowest at which the kind leaves the machine, or LevelNever.
-	Level Level
-	// Key names the fields that, joined by slashes, say what a fact is about.
-	// State without any is one value for each writer, under the kind's name.
-	Key []string
-	// Verbatim names the fields that hold only ids, hashes and fixed words, which
-	// a user's pattern such as \d{6} would break. All other strings are redacted.
-	// A dot leads into a struct or a list of structs.
-	Verbatim []string
-	// Sessions names the fields that say whose a fact is: forgetting such a session erases the fact.
-	// In events and state, fields called Session or Sessions count without being named.
-	Sessions []string
-}
-
-// The registry of kinds. A new kind is one entry here.
+// The kinds that are events, in the order in which `tail` lists them.
 var (
 	KindEdit = register[EditEvent]("edit", KindSpec{
-		Lane: LaneEvents, Level: LevelEdits, Verbatim: fields("Session Op"),
+		Lane: LaneEvents, Table: NoTable, Erasure: withSessions("Session"), Event: shownAs("edit", EditEvent.event),
+		Level: LevelEdits, Content: CheckoutContent, Sources: asGiven, Trim: trimBy(EditEvent.trim),
+		Verbatim: fields("Session Op"),
 	})
 	KindStatus = register[StatusEvent]("status", KindSpec{
-		Lane: LaneEvents, Level: LevelEdits, Verbatim: fields("Session State"),
-	})
-	KindCommit = register[CommitEvent]("commit", KindSpec{
-		Lane: LaneEvents, Level: LevelEdits, Verbatim: fields("Session Commit"),
-	})
-	KindLanded = register[LandedEvent]("landed", KindSpec{
-		Lane: LaneEvents, Level: LevelEdits, Verbatim: fields("Session"),
-	})
-	KindCleared = register[ClearedEvent]("cleared", KindSpec{
-		Lane: LaneEvents, Level: LevelNever, Verbatim: fields("ID Kind Session Sessions"),
+		Lane: LaneEvents, Table: NoTable, Erasure: withSessions("Session"), Event: shownAs("status", StatusEvent.event),
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: trimBy(StatusEvent.trim), TrimDecides: true,
+		Verbatim: fields("Session State"),
 	})
 	// KindConflict stays on its node, since each works conflicts out for itself.
 	KindConflict = register[ConflictEvent]("conflict", KindSpec{
-		Lane: LaneEvents, Level: LevelNever, Verbatim: fields("ID Kind Session Sessions"),
+		Lane: LaneEvents, Table: NoTable, Erasure: withSessions("Session Sessions"),
+		Level: LevelNever, Content: Metadata, Sources: asGiven, Trim: whole,
+		Verbatim: fields("ID Kind Session Sessions"), Event: shownAs("conflict", ConflictEvent.event),
 	})
-
+	KindMessage = register[Message]("message", KindSpec{
+		Lane: LaneRecords, Table: WriteOnce, Key: fields("ID"), Speaker: none, Erasure: stays,
+		Level: LevelEdits, Content: Prose, Sources: traceBy(Message.sources), Trim: trimBy(Message.trim),
+		Verbatim: fields("ID From To ReplyTo"), Words: fields("Text"), Event: shownAs("message", Message.event),
+	})
+	KindCommit = register[CommitEvent]("commit", KindSpec{
+		Lane: LaneEvents, Table: NoTable, Erasure: withSessions("Session"), Event: shownAs("commit", CommitEvent.event),
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: whole, Verbatim: fields("Session Commit"),
+	})
+	KindLanded = register[LandedEvent]("landed", KindSpec{
+		Lane: LaneEvents, Table: NoTable, Erasure: withSessions("Session"), Event: shownAs("landed", LandedEvent.event),
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: whole, Verbatim: fields("Session"),
+	})
+	KindCleared = register[ClearedEvent]("cleared", KindSpec{
+		Lane: LaneEvents, Table: NoTable, Erasure: withSessions("Session Sessions"),
+		Level: LevelNever, Content: Metadata, Sources: asGiven, Trim: whole,
+		Verbatim: fields("ID Kind Session Sessions"), Event: shownAs("cleared", ClearedEvent.event),
+	})
 	KindTaskEvent = register[TaskEvent]("task-event", KindSpec{
-		Lane: LaneEvents, Level: LevelSummaries, Verbatim: fields("Session Action"),
+		Lane: LaneEvents, Table: NoTable, Erasure: withSessions("Session"), Event: shownAs("task", TaskEvent.event),
+		Level: LevelSummaries, Content: Prose, Sources: traceBy(TaskEvent.sources), Trim: whole,
+		Verbatim: fields("Session Action"),
 	})
+)
 
+// State.
+var (
 	KindHost = register[Host]("host", KindSpec{
-		Lane: LaneState, Level: LevelEdits, Verbatim: fields("Version Level"),
+		Lane: LaneState, Table: PerWriter, Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: trimBy(Host.trim), TrimDecides: true,
+		Verbatim: fields("Version Level"),
 	})
 	KindProject = register[ProjectKeys]("project", KindSpec{
-		Lane: LaneState, Level: LevelEdits, Verbatim: fields("Named Remotes Roots"),
+		Lane: LaneState, Table: PerWriter, Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: whole, TrimDecides: true,
+		Verbatim: fields("Named Remotes Roots"),
 	})
 	KindSession = register[Session]("session", KindSpec{
-		Lane: LaneState, Level: LevelEdits, Key: fields("Ref"), Sessions: fields("Ref"),
+		Lane: LaneState, Table: PerWriter, Key: fields("Ref"), Speaker: fields("Ref"), Erasure: withSessions("Ref"),
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: trimBy(Session.trim), TrimDecides: true,
 		Verbatim: fields("Ref Agent ID ProjectID Checkout State ForkedFrom ReplacedBy"),
+		Words:    fields("Title Goal Preview Todos.Text"), Event: noEvent,
 	})
 	KindSummary = register[Summary]("summary", KindSpec{
-		Lane: LaneState, Level: LevelSummaries, Key: fields("Session"), Verbatim: fields("Session Covers"),
+		Lane: LaneState, Table: PerWriter, Key: fields("Session"), Speaker: fields("Session"),
+		Level: LevelSummaries, Content: Prose, Sources: asGiven, Trim: trimBy(Summary.trim), TrimDecides: true,
+		Verbatim: fields("Session Covers"), Words: none, Erasure: withSessions("Session"), Event: noEvent,
 	})
 	KindRounds = register[RecentRounds]("rounds", KindSpec{
-		Lane: LaneState, Level: LevelTranscripts, Key: fields("Session"),
-		Verbatim: fields("Session Rounds.Images.MediaType Rounds.Images.Hash Rounds.Edits.Op Rounds.Commands.CallID Rounds.Stop.Kind"),
+		Lane: LaneState, Table: PerWriter, Key: fields("Session"), Speaker: fields("Session"),
+		Level: LevelTranscripts, Content: Prose, Sources: asGiven, Trim: trimBy(RecentRounds.trim), TrimDecides: true,
+		Verbatim: fields(`Session Rounds.Images.MediaType Rounds.Images.Hash Rounds.Edits.Op
+			Rounds.Commands.CallID Rounds.Stop.Kind`),
+		Words: none, Erasure: withSessions("Session"), Event: noEvent,
 	})
 	KindCheckout = register[Checkout]("checkout", KindSpec{
-		Lane: LaneState, Level: LevelEdits, Key: fields("ID"),
+		Lane: LaneState, Table: PerWriter, Key: fields("ID"), Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: CheckoutContent, Sources: asGiven, Trim: trimBy(Checkout.trim),
 		Verbatim: fields(`ID Volume Head History Reads Target.History
 			Target.Conflicts.Kind Target.Conflicts.Cause Target.Conflicts.Note Target.Conflicts.Mark Target.Conflicts.By
 			Target.Conflicts.Theirs.Excerpts.Before Target.Conflicts.Theirs.Excerpts.After
 			Target.BrokenUses.Change.Before Target.BrokenUses.Change.After Target.BrokenUses.Lines`),
 	})
 	KindChange = register[Change]("change", KindSpec{
-		Lane: LaneState, Level: LevelEdits, Key: fields("Checkout Path"),
+		Lane: LaneState, Table: PerWriter, Key: fields("Checkout Path"), Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: CheckoutContent, Sources: asGiven, Trim: trimBy(Change.trim),
 		Verbatim: fields(`Checkout Op Touched Lost.Of Lost.By Lost.Mark
 			Runs.Steps.Commit Runs.Steps.Before Runs.Steps.After Runs.Steps.Hunks.Mark
-			Runs.Steps.Hunks.Parts.By Runs.Steps.Hunks.Parts.Uses
-			Runs.Steps.Hunks.Parts.Breaks.Keys Runs.Steps.Hunks.Parts.Breaks.Renamed Runs.Steps.Hunks.Parts.Breaks.Follows
+			Runs.Steps.Hunks.Parts.By Runs.Steps.Hunks.Parts.Uses Runs.Steps.Hunks.Parts.Breaks.Keys
+			Runs.Steps.Hunks.Parts.Breaks.Renamed Runs.Steps.Hunks.Parts.Breaks.Follows
 			Runs.Steps.Hunks.Parts.Adds.Keys Runs.Steps.Hunks.Parts.Adds.Renamed Runs.Steps.Hunks.Parts.Adds.Follows`),
 	})
 	// KindSnapshot leaves only where Share.Code is set, at any level.
 	KindSnapshot = register[SharedSnapshot]("snapshot", KindSpec{
-		Lane: LaneState, Level: LevelEdits, Key: fields("Checkout Part"),
+		Lane: LaneState, Table: PerWriter, Key: fields("Checkout Part"), Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: CheckoutContent,
+		Sources: traceBy(SharedSnapshot.sources), Trim: trimBy(SharedSnapshot.trim),
 		Verbatim: fields("Checkout Part Version Bundle.Commit Bundle.Head Bundle.Base Bundle.Lineage Bundle.Pack"),
 	})
 	KindWait = register[Wait]("wait", KindSpec{
-		Lane: LaneState, Level: LevelEdits, Key: fields("ID"), Verbatim: fields("ID Session Kind Subject Commit"),
+		Lane: LaneState, Table: PerWriter, Key: fields("ID"), Speaker: fields("Session"), EndsWithMembership: true,
+		Level: LevelEdits, Content: Patterns, Sources: traceBy(Wait.sources), Trim: whole, Words: none,
+		Verbatim: fields("ID Session Kind Subject Commit"), Erasure: withSessions("Session"), Event: noEvent,
 	})
 	KindBreakage = register[Breakage]("breakage", KindSpec{
-		Lane: LaneState, Level: LevelEdits, Key: fields("ID"), Verbatim: fields("ID Sides.Checkout Sides.Version"),
+		Lane: LaneState, Table: PerWriter, Key: fields("ID"), Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: trimBy(Breakage.trim),
+		Verbatim: fields("ID Sides.Checkout Sides.Version"),
 	})
+)
 
-	KindMessage = register[Message]("message", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Key: fields("ID"), Verbatim: fields("ID From To ReplyTo"),
-	})
+// Records.
+var (
 	KindReceipt = register[Receipt]("receipt", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Key: fields("Message State"), Verbatim: fields("Message State"),
+		Lane: LaneRecords, Table: AnyMember, Key: fields("Message State"), Speaker: none, Erasure: stays,
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: whole,
+		Verbatim: fields("Message State"), Event: noEvent,
 	})
 	KindClaim = register[Claim]("claim", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Key: fields("ID"), Verbatim: fields("ID Holder Checkout"),
-		Sessions: fields("Holder"),
-	})
-	KindResolution = register[Resolution]("resolution", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Key: fields("ID"), Verbatim: fields("ID Conflict Marks By Sessions"),
-	})
-	KindMute = register[Mute]("mute", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Key: fields("Target"), Verbatim: fields(""),
+		Lane: LaneRecords, Table: PerHost, Key: fields("ID"), Speaker: fields("Holder"), EndsWithMembership: true,
+		Level: LevelEdits, Content: Patterns, Sources: traceBy(Claim.sources), Trim: whole, Words: fields("Patterns"),
+		Verbatim: fields("ID Holder Checkout"), Erasure: withSessions("Holder"), Event: noEvent,
 	})
 	KindTakeover = register[Takeover]("takeover", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Key: fields("Session"), Verbatim: fields("Session Successor"),
+		Lane: LaneRecords, Table: PerHost, Key: fields("Session"), Speaker: fields("Successor Session"), Erasure: stays,
+		Level: LevelEdits, Content: Metadata, Sources: traceBy(Takeover.sources), Trim: whole, Restated: true,
+		Verbatim: fields("Session Successor"), Event: noEvent,
+	})
+	KindResolution = register[Resolution]("resolution", KindSpec{
+		Lane: LaneRecords, Table: AnyMember, Key: fields("ID"), Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: Metadata, Sources: traceBy(Resolution.sources), Trim: trimBy(Resolution.trim),
+		Verbatim: fields("ID Conflict Marks By Sessions"), Restated: true,
+	})
+	KindMute = register[Mute]("mute", KindSpec{
+		Lane: LaneRecords, Table: AnyMember, Key: fields("Target"), Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: Metadata, Sources: traceBy(Mute.sources), Trim: whole,
+		Verbatim: none, Restated: true,
 	})
 	KindWithdrawal = register[Withdrawal]("withdrawal", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Verbatim: fields("Epochs"),
+		Lane: LaneRecords, Table: NoTable, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: whole, Verbatim: fields("Epochs"),
 	})
 	KindForgetting = register[Forgetting]("forgetting", KindSpec{
-		Lane: LaneRecords, Level: LevelEdits, Verbatim: fields("Sessions"),
+		Lane: LaneRecords, Table: NoTable, Erasure: stays, Event: noEvent,
+		Level: LevelEdits, Content: Metadata, Sources: asGiven, Trim: whole, Verbatim: fields("Sessions"),
 	})
+)
 
-	KindNote = register[Note]("note", KindSpec{
-		Lane: LaneNotes, Level: LevelSummaries, Key: fields("ID"), Verbatim: fields("ID Kind By Session Task"),
-	})
+// Notes and tasks. They are restated in this order, so a task comes before all that names it.
+var (
 	KindTask = register[Task]("task", KindSpec{
-		Lane: LaneNotes, Level: LevelSummaries, Key: fields("ID"), Verbatim: fields("ID"),
-	})
-	KindQueue = register[QueueEntry]("queue", KindSpec{
-		Lane: LaneNotes, Level: LevelSummaries, Key: fields("Task"), Verbatim: fields("Task After"),
-	})
-	KindHold = register[Hold]("hold", KindSpec{
-		Lane: LaneNotes, Level: LevelSummaries, Key: fields("ID"), Verbatim: fields("ID Task Holder Replaces"),
+		Lane: LaneNotes, Table: AnyMember, Key: fields("ID"), Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelSummaries, Content: Prose, Sources: asGiven, Trim: whole, Restated: true,
+		Verbatim: fields("ID"), Words: fields("Name"),
 	})
 	KindBinding = register[Binding]("binding", KindSpec{
-		Lane: LaneNotes, Level: LevelSummaries, Key: fields("Task Session"), Verbatim: fields("Task Session"),
+		Lane: LaneNotes, Table: AnyMember, Key: fields("Task Session"), Speaker: none, Erasure: stays, Event: noEvent,
+		Level: LevelSummaries, Content: Metadata, Sources: traceBy(Binding.sources), Trim: whole, Restated: true,
+		Verbatim: fields("Task Session"),
+	})
+	KindNote = register[Note]("note", KindSpec{
+		Lane: LaneNotes, Table: AnyMember, Key: fields("ID"), Speaker: none, Erasure: onRemoval(Note.blank),
+		Level: LevelSummaries, Content: Prose, Sources: traceBy(Note.sources), Trim: whole, Restated: true,
+		Verbatim: fields("ID Kind By Session Task"), Words: fields("Text"), Event: noEvent,
+	})
+	KindQueue = register[QueueEntry]("queue", KindSpec{
+		Lane: LaneNotes, Table: AnyMember, Key: fields("Task"), Speaker: none, Erasure: onRemoval(QueueEntry.blank),
+		Level: LevelSummaries, Content: Prose, Sources: traceBy(QueueEntry.sources), Trim: whole, Restated: true,
+		Verbatim: fields("Task After"), Words: fields("Goal"), Event: noEvent,
+	})
+	KindHold = register[Hold]("hold", KindSpec{
+		Lane: LaneNotes, Table: PerHost, Key: fields("ID"), Speaker: fields("Holder"), Erasure: stays, Event: noEvent,
+		Level: LevelSummaries, Content: Metadata, Sources: traceBy(Hold.sources), Trim: whole, Restated: true,
+		Verbatim: fields("ID Task Holder Replaces"),
 	})
 )
-
-var (
-	specs       = map[Kind]KindSpec{}
-	kindsByType = map[reflect.Type]Kind{}
-)
-
-func register[T any](kind Kind, spec KindSpec) Kind {
-	spec.Type = reflect.TypeFor[T]()
-	for _, name := range fields("Session Sessions") {
-		if _, has := spec.Type.FieldByName(name); has && (spec.Lane == LaneEvents || spec.Lane == LaneState) {
-			spec.Sessions = append(spec.Sessions, name)
-		}
-	}
-	specs[kind] = spec
-	kindsByType[spec.Type] = kind
-	return kind
-}
-
-func fields(names string) []string { return strings.Fields(names) }
-
-// Kinds lists every kind, in no order.
-func Kinds() []Kind {
-	var kinds []Kind
-	for kind := range specs {
-		kinds = append(kinds, kind)
-	}
-	return kinds
-}
-
-// KindFor returns the kind whose data is a T.
-func KindFor[T any]() Kind { return kindsByType[reflect.TypeFor[T]()] }
-
-// Spec returns the kind's entry, which is zero for a kind that this version does not know.
-func (k Kind) Spec() KindSpec { return specs[k] }
-
-// Lane returns the kind's lane, or "" for a kind that this version does not know.
-func (k Kind) Lane() Lane { return specs[k].Lane }

@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // Level is how much of a project leaves the machine.
 type Level string
 
@@ -13,7 +15,7 @@ const (
 
 // Rank orders the levels that a share can have; it is 0 for any other.
 func (l Level) Rank() int {
-	return map[Level]int{LevelEdits: 1, LevelSummaries: 2, LevelTranscripts: 3}[l]
+	return 1 + slices.Index([]Level{LevelEdits, LevelSummaries, LevelTranscripts}, l)
 }
 
 // Covers reports whether a share at this level gives what needs another.

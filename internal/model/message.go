@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Message is a text for one session or person.
 type Message struct {
@@ -19,6 +22,14 @@ type Message struct {
 
 // Valid reports whether the message names its parties properly.
 func (m Message) Valid() bool { return ValidRef(m.From) && ValidRef(m.To) && ValidRef(":"+m.ID) }
+
+func (m Message) sources(given Sources, t Tracer) Sources {
+	return slices.Concat(given, t.Homes(m.From, m.To), t.Visits(m.From))
+}
+
+func (m Message) trim(Outlet) (Message, bool) { return m, m.From != NodeRef }
+
+func (m Message) event() Event { return Event{Session: m.From, ID: m.ID, To: m.To, Text: m.Text} }
 
 // Delivery is how far a message has come.
 type Delivery string
@@ -46,7 +57,7 @@ const ExpiredShown = 7 * 24 * time.Hour
 
 // Rank orders the stages.
 func (d Delivery) Rank() int {
-	return map[Delivery]int{Held: 1, Approved: 2, Delivered: 3, Seen: 4}[d]
+	return 1 + slices.Index([]Delivery{Held, Approved, Delivered, Seen}, d)
 }
 
 // Receipt moves a message to a later stage.

@@ -56,3 +56,20 @@ func (n Note) Check() error {
 func (n Note) Valid() bool {
 	return n.ID != "" && ValidRef(":"+n.ID) && ValidRef(n.By) && (n.Session == "" || ValidRef(n.Session))
 }
+
+func (n Note) sources(given Sources, t Tracer) Sources {
+	if n.Removed { // it must reach all who have an earlier version, whatever its writer has seen since
+		return given
+	}
+	return slices.Concat(given, t.Homes(n.By, n.Session), t.Visits(n.By, n.Session), t.Task(n.Task))
+}
+
+func (n Note) removal() (any, bool) {
+	return Note{ID: n.ID, By: n.By, Created: n.Created, Removed: true}, n.Removed
+}
+
+func (n Note) blank() (blanked Note, hadText bool) {
+	blanked = n
+	blanked.Text, blanked.Removed = "", true
+	return blanked, n.Text != ""
+}

@@ -12,8 +12,7 @@ const (
 	MaxAfter = 200  // tasks
 )
 
-// QueueEntry puts a task in the queue. It is a record apart from the Task,
-// which a node that knows of no queue rewrites whole.
+// QueueEntry puts a task in the queue. It is a record apart from the Task, which each change rewrites whole.
 type QueueEntry struct {
 	Task    string   `json:"task"`
 	Goal    string   `json:"goal,omitempty"`
@@ -42,6 +41,22 @@ func (e QueueEntry) Valid() bool {
 	return e.Check() == nil
 }
 
+func (e QueueEntry) sources(given Sources, t Tracer) Sources {
+	if e.Removed { // it must reach all who have the task, whatever its writer has seen since
+		return t.Task(e.Task)
+	}
+	for _, id := range append([]string{e.Task}, e.After...) {
+		given = append(given, t.Task(id)...)
+	}
+	return given
+}
+
+func (e QueueEntry) removal() (any, bool) { return QueueEntry{Task: e.Task, Removed: true}, e.Removed }
+
+func (e QueueEntry) blank() (blanked QueueEntry, hadText bool) {
+	return QueueEntry{Task: e.Task, Removed: true}, e.Goal != ""
+}
+
 // Hold is one taking of a queued task. Of those that stand, the first on the hub has it.
 // Holds share a stream with tasks, so whoever sees that one is released also sees whether its task was done.
 type Hold struct {
@@ -55,3 +70,5 @@ type Hold struct {
 
 // Valid reports whether the hold names its holder properly.
 func (h Hold) Valid() bool { return h.ID != "" && h.Task != "" && ValidRef(h.Holder) }
+
+func (h Hold) sources(given Sources, t Tracer) Sources { return append(given, t.Task(h.Task)...) }

@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"path/filepath"
+	"slices"
+	"time"
+)
 
 // Round is one prompt, and all that the agent did in answer.
 type Round struct {
@@ -46,4 +50,27 @@ type RecentRounds struct {
 	Session string    `json:"session"`
 	Rounds  []Round   `json:"rounds"`
 	Updated time.Time `json:"updated,omitzero"` // the session's time when they were read
+}
+
+func (r RecentRounds) trim(out Outlet) (RecentRounds, bool) {
+	r.Rounds = Confine(r.Rounds)
+	return r, out.Tells(r.Session, KindFor[RecentRounds]())
+}
+
+func isOutside(path string) bool { return !filepath.IsLocal(path) }
+
+// Confine takes out of rounds the paths that lie outside their project.
+func Confine(rounds []Round) []Round {
+	for i := range rounds {
+		rounds[i].Edits = slices.DeleteFunc(rounds[i].Edits, func(edit RoundEdit) bool {
+			return isOutside(edit.Path) || edit.From != "" && isOutside(edit.From)
+		})
+		for j := range rounds[i].Images {
+			rounds[i].Images[j].Path = ""
+		}
+		for j := range rounds[i].Commands {
+			rounds[i].Commands[j].Cwd = ""
+		}
+	}
+	return rounds
 }

@@ -72,6 +72,20 @@ func (s Session) About() string {
 // Valid reports whether the session's names agree.
 func (s Session) Valid() bool { return ValidRef(s.Ref) && s.Ref == Ref(s.Agent, s.ID) }
 
+func (s Session) trim(out Outlet) (Session, bool) {
+	isShown, isVisitor := out.Shows(s), out.IsVisitor(s)
+	if isVisitor { // it must not tell of the place that it comes from
+		s.Project, s.ProjectID, s.Checkout, s.Cwd, s.Branch = "", "", "", "", ""
+	}
+	if isVisitor || !out.SourcesAllow(KindFor[Summary]()) {
+		s.Title, s.Goal, s.Todos = "", "", nil
+	}
+	if isVisitor || !out.SourcesAllow(KindFor[RecentRounds]()) {
+		s.Preview = s.Goal
+	}
+	return s, isShown
+}
+
 // UsageLimit is a stop by the quota of an agent's plan or key.
 type UsageLimit struct {
 	Time   time.Time `json:"time,omitzero"`   // when it stopped the session
@@ -85,3 +99,9 @@ type StatusEvent struct {
 	Session string `json:"session"`
 	State   State  `json:"state"`
 }
+
+func (e StatusEvent) trim(out Outlet) (StatusEvent, bool) {
+	return e, out.Shows(Session{State: StateWorking, Updated: out.Fact().Time})
+}
+
+func (e StatusEvent) event() Event { return Event{Session: e.Session, State: e.State} }

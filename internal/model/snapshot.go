@@ -74,6 +74,12 @@ type SharedSnapshot struct {
 // Valid reports whether the snapshot is within the limit.
 func (s SharedSnapshot) Valid() bool { return s.Parts >= 1 && s.Parts <= MaxSnapshotParts }
 
+func (s SharedSnapshot) sources(given Sources, t Tracer) Sources {
+	return append(given, t.Checkout(s.Checkout)...)
+}
+
+func (s SharedSnapshot) trim(out Outlet) (SharedSnapshot, bool) { return s, out.GivesCode() }
+
 // Taken is what a take did, or would do.
 type Taken struct {
 	Files     []ChangedFile `json:"files"`

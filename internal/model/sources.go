@@ -1,10 +1,32 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Sources lists what a fact was written in, is about, or answers: the roots of
 // this host's checkouts, and projects and other hosts' checkouts after their prefixes.
 type Sources []string
+
+// Tracer looks up sources for the Sources rule of a kind, within one project.
+type Tracer interface {
+	// Homes returns the own checkout of each of some refs that is a session of this host.
+	Homes(refs ...string) Sources
+	// Visits returns the other checkouts that such sessions have been in.
+	Visits(refs ...string) Sources
+	Project() Sources
+	Checkout(id string) Sources
+	// Branch returns this host's checkouts that are on a branch.
+	Branch(name string) Sources
+	Task(id string) Sources
+	TasksNamed(name string) Sources
+}
+
+// SourcesOf returns all that a value comes from, by its kind's rule, given the sources that its writer knows.
+func SourcesOf(value any, given Sources, t Tracer) Sources {
+	return Union(Sources(nil), specOf(value).Sources(value, slices.Clip(given), t)...)
+}
 
 // The prefixes of the sources that are no roots.
 const (

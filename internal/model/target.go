@@ -92,10 +92,18 @@ type CommitEvent struct {
 	Files   int    `json:"files"`
 }
 
+func (e CommitEvent) event() Event {
+	return Event{Session: e.Session, Branch: e.Branch, Commit: e.Commit, Files: e.Files}
+}
+
 // LandedEvent says that the target has gained work of a checkout.
 type LandedEvent struct {
 	Session string `json:"session"`
 	Branch  string `json:"branch,omitempty"`
 	Target  string `json:"target"`
 	Files   int    `json:"files"`
+}
+
+func (e LandedEvent) event() Event {
+	return Event{Session: e.Session, Branch: e.Branch, Target: e.Target, Files: e.Files}
 }

@@ -35,6 +35,8 @@ func (t Task) Valid() bool {
 	return CheckTaskName(t.Name) == nil && t.ID == TaskID(t.Name)
 }
 
+func (t Task) removal() (any, bool) { return Task{ID: t.ID, Removed: true}, t.Removed }
+
 // IsRedacted reports whether a part of the name is masked. Several tasks may then have that name.
 func (t Task) IsRedacted() bool { return strings.Contains(t.Name, Mask) }
 
@@ -83,9 +85,19 @@ type Binding struct {
 // Valid reports whether the binding names its session properly.
 func (b Binding) Valid() bool { return b.Task != "" && ValidRef(b.Session) }
 
+func (b Binding) sources(given Sources, t Tracer) Sources { return append(given, t.Task(b.Task)...) }
+
+func (b Binding) removal() (any, bool) { return b, b.Removed }
+
 // TaskEvent is a step in the life of a task.
 type TaskEvent struct {
 	Session string `json:"session"`
 	Task    string `json:"task"`   // its name
 	Action  string `json:"action"` // queued, taken, released, done or removed
 }
+
+func (e TaskEvent) sources(given Sources, t Tracer) Sources {
+	return append(given, t.TasksNamed(e.Task)...)
+}
+
+func (e TaskEvent) event() Event { return Event{Session: e.Session, Task: e.Task, Action: e.Action} }

@@ -207,3 +207,10 @@ func NewBreakage(partner, work Work, blocked Blocked) Breakage {
 
 // Valid reports whether the breakage's path stays inside a project.
 func (b Breakage) Valid() bool { return Change{Path: b.Path}.Valid() }
+
+func (b Breakage) trim(out Outlet) (Breakage, bool) {
+	if !out.MayQuoteOutput() {
+		b.Lines = ""
+	}
+	return b, !out.Excludes(b.Path)
+}

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // WaitKind says what a wait is for.
 type WaitKind string
@@ -37,3 +40,14 @@ type Wait struct {
 
 // Valid reports whether the wait names its session properly.
 func (w Wait) Valid() bool { return w.ID != "" && ValidRef(w.Session) }
+
+func (w Wait) sources(given Sources, t Tracer) Sources {
+	sources := slices.Concat(given, t.Homes(w.Session), t.Project())
+	switch w.Kind {
+	case WaitLanded: // it names that checkout's branch
+		return append(sources, t.Checkout(w.Subject)...)
+	case WaitTask:
+		return append(sources, t.Task(w.Subject)...)
+	}
+	return sources
+}

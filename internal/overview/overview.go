@@ -157,10 +157,8 @@ func (s *Service) Watch(c *service.Call, known api.Revision) (revision api.Revis
 
 // revisionOf holds the time of the node's start, since the view counts from there.
 func (s *Service) revisionOf(project string) api.Revision {
-	count := s.env.View.Revision(project,
-		model.KindHost, model.KindSession, model.KindSummary, model.KindRounds, model.KindCheckout, model.KindChange,
-		model.KindMessage, model.KindReceipt, model.KindClaim, model.KindResolution, model.KindMute, model.KindTakeover,
-		model.KindNote, model.KindTask, model.KindBinding, model.KindQueue, model.KindHold, model.KindWait, model.KindBreakage)
+	hasTable := func(spec *model.KindSpec) bool { return spec.Table != model.NoTable }
+	count := s.env.View.Revision(project, model.KindsWhere(hasTable)...)
 	for _, other := range s.env.View.Projects() {
 		count += s.env.View.Revision(other,
 			model.KindSession, model.KindMessage, model.KindReceipt, model.KindBreakage, model.KindResolution)

@@ -42,65 +42,47 @@ func (t tracer) pin(source string) string {
 
 // SourcesOf returns all of a draft's sources. Without any of its own, a record keeps those of its last version.
 func (e *Env) SourcesOf(project string, draft model.Draft) model.Sources {
-	sources := slices.Clip(draft.In)
+	given := draft.In
 	if draft.Data == nil {
 		return nil
-	} else if sources == nil && draft.Key != "" && draft.Kind.Lane() != model.LaneState {
-		sources = slices.Clip(e.View.Sources(project, draft.Kind, draft.Key))
+	} else if given == nil && draft.Key != "" && draft.Kind.Lane() != model.LaneState {
+		given = e.View.Sources(project, draft.Kind, draft.Key)
 	}
-	ofTask := func(id string) model.Sources {
-		if task, _ := kv.Tasks.Get(e.View, project, id); task.Value.Removed && draft.In != nil { // it is being added anew
-			return nil
+	return model.SourcesOf(draft.Data, given, sourceFinder{e, project, draft.In != nil})
+}
+
+// sourceFinder implements model.Tracer for one draft.
+type sourceFinder struct {
+	*Env
+	project    string
+	hasSources bool // the draft has its own
+}
+
+func (f sourceFinder) Project() model.Sources { return model.Sources{model.ProjectSource + f.project} }
+
+func (f sourceFinder) Checkout(id string) model.Sources { return f.CheckoutSources(f.project, id) }
+
+func (f sourceFinder) Branch(name string) (sources model.Sources) {
+	for _, checkout := range kv.Checkouts.All(f.View, f.project) {
+		if checkout.Own && checkout.Value.Branch == name {
+			sources = append(sources, checkout.Fact.In...)
 		}
-		return e.View.Sources(project, model.KindTask, id)
 	}
-	// A removal must reach all who have an earlier version, whatever has been seen or written since.
-	if note, isNote := draft.Data.(model.Note); isNote && note.Removed {
-		return sources
-	} else if entry, isEntry := draft.Data.(model.QueueEntry); isEntry && entry.Removed {
-		return ofTask(entry.Task)
+	return sources
+}
+
+func (f sourceFinder) Task(id string) model.Sources {
+	if task, _ := kv.Tasks.Get(f.View, f.project, id); task.Value.Removed && f.hasSources { // it is being added anew
+		return nil
 	}
-	var more model.Sources
-	switch value := draft.Data.(type) {
-	case model.Message:
-		more = append(e.Homes(value.From, value.To), e.Visits(value.From)...)
-	case model.Note:
-		more = slices.Concat(e.Homes(value.By, value.Session), e.Visits(value.By, value.Session), ofTask(value.Task))
-	case model.Resolution:
-		more = e.Homes(value.Sessions...)
-	case model.Mute:
-		more = e.Homes(value.Target)
-		for _, checkout := range kv.Checkouts.All(e.View, project) {
-			if checkout.Own && checkout.Value.Branch == value.Target {
-				more = append(more, checkout.Fact.In...)
-			}
-		}
-	case model.Takeover:
-		more = e.Homes(value.Session, value.Successor)
-	case model.Wait:
-		if more = append(e.Homes(value.Session), model.ProjectSource+project); value.Kind == model.WaitLanded {
-			more = append(more, e.CheckoutSources(project, value.Subject)...) // it names that checkout's branch
-		} else if value.Kind == model.WaitTask {
-			more = append(more, ofTask(value.Subject)...)
-		}
-	case model.Claim:
-		more = e.CheckoutSources(project, value.Checkout)
-	case model.SharedSnapshot:
-		more = e.CheckoutSources(project, value.Checkout)
-	case model.QueueEntry:
-		for _, id := range append([]string{value.Task}, value.After...) {
-			more = model.Union(more, ofTask(id)...)
-		}
-	case model.Hold:
-		more = ofTask(value.Task)
-	case model.Binding:
-		more = ofTask(value.Task)
-	case model.TaskEvent:
-		kv.Tasks.EachWhere(e.View, project, func(task model.Task) bool { return task.Name == value.Task }, func(task kv.Item[model.Task]) {
-			more = model.Union(more, ofTask(task.Value.ID)...)
-		})
+	return f.View.Sources(f.project, model.KindTask, id)
+}
+
+func (f sourceFinder) TasksNamed(name string) (sources model.Sources) {
+	for _, task := range kv.Tasks.Where(f.View, f.project, func(task model.Task) bool { return task.Name == name }) {
+		sources = append(sources, f.Task(task.Value.ID)...)
 	}
-	return model.Union(sources, more...)
+	return sources
 }
 
 // GoalSources returns those of a task, and of the goal that it has now, which another may have written.

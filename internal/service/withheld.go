@@ -79,36 +79,20 @@ func (e *Env) HiddenFrom(c *Call, project string) model.Hidden {
 	if c.IsPerson() || e.KnowsSeal == nil || !e.KnowsSeal() {
 		return nil
 	}
-	add := func(fact model.Fact, texts ...string) {
-		key := strings.Join(fact.In, "\n")
-		if _, known := judged[key]; !known {
-			judged[key] = e.KeepsFrom(c, project, fact.In)
+	for _, kind := range model.KindsWhere(func(spec *model.KindSpec) bool { return len(spec.Words) > 0 }) {
+		for _, item := range kv.Untyped(kind).All(e.View, project) {
+			sources := item.Fact.In
+			if entry, isGoal := item.Value.(model.QueueEntry); isGoal {
+				sources = e.GoalSources(project, entry.Task)
+			}
+			key := strings.Join(sources, "\n")
+			if _, known := judged[key]; !known {
+				judged[key] = e.KeepsFrom(c, project, sources)
+			}
+			if judged[key] {
+				hidden.Add(model.WordsOf(item.Value)...)
+			}
 		}
-		if judged[key] {
-			hidden.Add(texts...)
-		}
-	}
-	for _, item := range kv.Notes.All(e.View, project) {
-		add(item.Fact, item.Value.Text)
-	}
-	for _, item := range kv.Tasks.All(e.View, project) {
-		add(item.Fact, item.Value.Name)
-	}
-	for _, item := range kv.Queue.All(e.View, project) {
-		add(model.Fact{In: e.GoalSources(project, item.Value.Task)}, item.Value.Goal)
-	}
-	for _, item := range kv.Messages.All(e.View, project) {
-		add(item.Fact, item.Value.Text)
-	}
-	for _, item := range kv.Claims.All(e.View, project) {
-		add(item.Fact, item.Value.Patterns...)
-	}
-	for _, item := range kv.Sessions.All(e.View, project) {
-		texts := []string{item.Value.Title, item.Value.Goal, item.Value.Preview}
-		for _, todo := range item.Value.Todos {
-			texts = append(texts, todo.Text)
-		}
-		add(item.Fact, texts...)
 	}
 	return hidden
 }

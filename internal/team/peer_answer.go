@@ -71,7 +71,7 @@ func forOthers(rounds []model.Round) []model.Round {
 			round.Images[i].Hash = imageHash(image)
 		}
 	}
-	return privacy.Confine(rounds)
+	return model.Confine(rounds)
 }
 
 func imageHash(image model.RoundImage) string {

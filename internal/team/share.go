@@ -197,15 +197,18 @@ func (s *Service) renew(ctx context.Context, project string) error {
 	}))
 }
 
-func (s *Service) ownNotes(project string) []model.Draft {
-	view := s.env.View
-	return slices.Concat(kv.Tasks.Restate(view, project), kv.Bindings.Restate(view, project), kv.Notes.Restate(view, project),
-		kv.Queue.Restate(view, project), kv.Holds.Restate(view, project))
+// restated drafts again this host's records in a lane, of the kinds that a new share sends.
+func (s *Service) restated(project string, lane model.Lane) (drafts []model.Draft) {
+	for _, kind := range model.KindsWhere(func(spec *model.KindSpec) bool { return spec.Restated && spec.Lane == lane }) {
+		drafts = append(drafts, kv.Untyped(kind).Restate(s.env.View, project)...)
+	}
+	return drafts
 }
 
+func (s *Service) ownNotes(project string) []model.Draft { return s.restated(project, model.LaneNotes) }
+
 func (s *Service) ownRecords(project string) []model.Draft {
-	view := s.env.View
-	drafts := slices.Concat(kv.Takeovers.Restate(view, project), kv.Resolutions.Restate(view, project), kv.Mutes.Restate(view, project))
+	view, drafts := s.env.View, s.restated(project, model.LaneRecords)
 	for _, draft := range kv.Receipts.Restate(view, project) {
 		if message, kept := kv.Messages.Get(view, project, draft.Data.(model.Receipt).Message); kept && !message.Own {
 			drafts = append(drafts, draft)

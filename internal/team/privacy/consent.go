@@ -13,17 +13,6 @@ import (
 // latest is the place in the node's order of what is being written now.
 const latest = math.MaxUint64
 
-// prose lists the kinds that hold somebody's own words, which could be about any project.
-var prose = []model.Kind{
-	model.KindMessage, model.KindNote, model.KindTask, model.KindQueue, model.KindTaskEvent, model.KindSummary, model.KindRounds,
-}
-
-// patterned lists the other kinds that have visits among their sources if a pattern in them is free text.
-var patterned = []model.Kind{model.KindClaim, model.KindWait}
-
-// ofCheckout lists the kinds that tell what a checkout holds.
-var ofCheckout = []model.Kind{model.KindCheckout, model.KindChange, model.KindEdit, model.KindSnapshot}
-
 // Withholds says why a draft's sources keep it from leaving under a share, or is "".
 func (g Gate) Withholds(draft model.Draft, share model.Share) string {
 	if _, isRemoval := model.BareRemoval(draft.Data); isRemoval {
@@ -43,10 +32,11 @@ func (g Gate) withholdsRemoval(fact model.Fact, share model.Share) string {
 
 // withholds gives a fact the strictest protection of all its sources.
 func (g Gate) withholds(fact model.Fact, share model.Share) string {
-	if len(fact.In) == 0 && slices.Contains(prose, fact.Kind) && g.Host.HasUnshared(share) {
+	content := fact.Kind.Spec().Content
+	if len(fact.In) == 0 && content == model.Prose && g.Host.HasUnshared(share) {
 		return "it is from version 0.1.0, which did not record whether it was written in a repository that is shared"
 	}
-	if len(fact.In) > 0 && slices.Contains(ofCheckout, fact.Kind) { // its folder may just have gone to another project
+	if len(fact.In) > 0 && content == model.CheckoutContent { // its folder may just have gone to another project
 		if checkout, known := g.Host.Locate(fact.In[0]); known && checkout.Project != share.Project {
 			return "its checkout belongs to another project"
 		}
@@ -60,21 +50,23 @@ func (g Gate) withholds(fact model.Fact, share model.Share) string {
 }
 
 func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) string {
-	isProse := slices.Contains(prose, fact.Kind)
+	content := fact.Kind.Spec().Content
+	isProse := content == model.Prose
 	root, isVisit := strings.CutPrefix(source, model.VisitSource)
 	project, isProject := strings.CutPrefix(source, model.ProjectSource)
 	switch {
 	case source == model.KeptSource && isProse:
 		return "it was not to leave the host from which it was exported"
 	case source == model.KeptSource, strings.HasPrefix(source, model.RemoteSource), isProject && project == share.Project,
-		isVisit && !isProse && !slices.Contains(patterned, fact.Kind):
+		isVisit && !isProse && content != model.Patterns:
 		return ""
 	case isProject:
 		return g.withholdsForOther(Checkout{Project: project}, fact.Kind, "")
 	case isVisit:
 		if reason := g.sealSeen(root, share.Project); reason != "" {
 			return reason
-		} else if fact.Kind != model.KindRounds || !isRoot(root) { // only a transcript is bound to quote what was seen
+		} else if fact.Kind.Spec().Level != model.LevelTranscripts || !isRoot(root) {
+			// Only a transcript is bound to quote what was seen.
 			return ""
 		}
 	}
@@ -131,7 +123,7 @@ func (g Gate) withholdsForOther(checkout Checkout, kind model.Kind, folder strin
 		its = its.Within(consent.Terms)
 	}
 	switch name = cmp.Or(name, "another project"); {
-	case !slices.Contains(prose, kind), folder != "" && checkout.Repository.Made == "" && its.Level == "":
+	case kind.Spec().Content != model.Prose, folder != "" && checkout.Repository.Made == "" && its.Level == "":
 	case folder != "" && !covered:
 		return fmt.Sprintf("it comes from %s, which is not shared", folder)
 	case its.Sealed:

@@ -2,6 +2,7 @@ package privacy
 
 import (
 	"encoding/json"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -118,7 +119,7 @@ func TestASessionsWordsNeedEveryCheckoutThatItWorkedIn(t *testing.T) {
 		session, _, _ := machine{}.Session("", ref)
 		session.Agent, session.ID, session.Title, session.Preview, session.Cwd = "claude", ref[7:], "title", "preview", "/private"
 		var got []string
-		if session, leaves := (Gate{Host: machine{}}).judge(model.Fact{In: strings.Fields(roots)}, session, shop()); leaves {
+		if session, leaves := (Gate{Host: machine{}}).judge(model.Fact{Kind: model.KindSession, In: strings.Fields(roots)}, session, shop()); leaves {
 			session := session.(model.Session)
 			got = strings.Fields("known " + session.Title + " " + session.Preview)
 			if (session.Cwd != "") != strings.HasPrefix(roots, "/shop/shared") {
@@ -150,6 +151,23 @@ func TestWhatCameBeforeConsentOrFromAnExcludedFolderStays(t *testing.T) {
 		change.Checkout = "1111"
 		if _, leaves := outbound(change, "/shop/shared"); leaves {
 			t.Errorf("%+v leaves", change)
+		}
+	}
+}
+
+func TestNoKindLeavesFromARepositoryThatIsNotShared(t *testing.T) {
+	gate := Gate{Host: machine{}}
+	for _, kind := range model.Kinds() {
+		spec := kind.Spec()
+		value := reflect.New(spec.Type).Elem()
+		if field := value.FieldByName("Session"); field.IsValid() {
+			field.SetString("claude:/shop/fork")
+		}
+		fact := model.Fact{Kind: kind, Seq: 6, In: model.Sources{"/shop/fork"}}
+		spec.Trim(value.Interface(), outlet{gate, fact, shop()}) // it panics if the entry has the rule of another type
+		isAboutHost := kind == model.KindHost || kind == model.KindProject
+		if _, leaves := gate.judge(fact, value.Interface(), shop()); leaves != isAboutHost {
+			t.Errorf("a fact of kind %s leaves: %v", kind, leaves)
 		}
 	}
 }
