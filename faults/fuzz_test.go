@@ -171,7 +171,7 @@ func FuzzRequests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, agent uint8, event, payload string, place uint8, value string) {
 		payload = replaceValue(payload, int(place), value)
 		for _, op := range ops {
-			request := rpc.Request{Op: op, Version: self.Version, Cwd: ann.Dir, Vars: ann.Vars, Args: rpc.JSON(payload)}
+			request := rpc.Request{Op: op, Version: self.Version, Cwd: ann.Dir, Vars: ann.Vars, Args: []byte(payload)}
 			if op == rpc.OpHook {
 				name := agents[int(agent)%len(agents)].Info().Name
 				request.Args, _ = json.Marshal(rpc.HookArgs{Agent: name, Event: event, Payload: []byte(payload), Deadline: time.Now().Add(time.Second)})

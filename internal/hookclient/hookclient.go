@@ -2,14 +2,14 @@
 // init function and exits, because initialising the rest of the program would
 // cost several times the hook itself, on every tool call of every agent. Go
 // initialises packages in path order as their imports allow, so this one must
-// keep to a few standard packages; a test in acceptance checks the order.
+// keep to the standard library, less net; a test in acceptance checks the order.
 package hookclient
 
 import (
+	"encoding/json"
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -21,11 +21,11 @@ import (
 )
 
 const (
-	// defaultPatience leaves room for process start within the promised 250 ms.
-	defaultPatience = 200 * time.Millisecond
-	notePatience    = 20 * time.Millisecond
-	redialPause     = 10 * time.Millisecond
-	maxPayload      = 64 << 20
+	// defaultTimeout leaves room for process start within the promised 250 ms.
+	defaultTimeout = 200 * time.Millisecond
+	noteTimeout    = 20 * time.Millisecond
+	redialPause    = 10 * time.Millisecond
+	maxPayload     = 64 << 20
 )
 
 func init() {
@@ -52,23 +52,23 @@ func exit(status int) {
 // run returns the exit status, which is 0 on any trouble.
 func run(agent, event string) int {
 	owesAnswer.Store(shells.NeedsAnswer(agent, event, os.Getenv("CURSOR_VERSION") != ""))
-	patience, err := time.ParseDuration(os.Getenv("AGENTSYNC_HOOK_PATIENCE"))
-	if err != nil || patience <= 0 {
-		patience = defaultPatience
+	timeout, err := time.ParseDuration(os.Getenv("AGENTSYNC_HOOK_PATIENCE"))
+	if err != nil || timeout <= 0 {
+		timeout = defaultTimeout
 	}
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeout)
 	home, err := self.FindHome()
 	if err != nil || os.Getenv("AGENTSYNC_NO_HOOKS") != "" {
 		return 0
 	}
 	noted := make(chan struct{})
 	giveUp := sync.OnceFunc(func() {
-		time.AfterFunc(notePatience, func() { exit(0) })
+		time.AfterFunc(noteTimeout, func() { exit(0) })
 		self.NoteMissed(home)
 		<-noted
 		exit(0)
 	})
-	watchdog := time.AfterFunc(patience, giveUp)
+	watchdog := time.AfterFunc(timeout, giveUp)
 	payload, err := io.ReadAll(io.LimitReader(os.Stdin, maxPayload))
 	if err != nil {
 		return 0
@@ -78,10 +78,10 @@ func run(agent, event string) int {
 		answered = self.NoteMissedSharing(home, payload)
 	}
 	close(noted)
-	cwd, _ := os.Getwd()
-	parent := []int{os.Getppid()} // the node finds the other ancestors, if it needs them
-	request := rpc.HookLine(rpc.Request{Version: self.Version, Cwd: cwd, Vars: rpc.Vars(), Path: os.Getenv("PATH"), Ancestors: parent},
-		rpc.HookArgs{Agent: agent, Event: event, Payload: payload, Deadline: deadline})
+	request, err := encodeRequest(rpc.HookArgs{Agent: agent, Event: event, Payload: payload, Deadline: deadline})
+	if err != nil {
+		return 0
+	}
 	for last := replaced; ; { // a node that leaves without a word is asked again, as one that says so is
 		conn, err := rpc.DialOrStart(home, deadline)
 		if err != nil {
@@ -109,6 +109,20 @@ func run(agent, event string) int {
 	}
 }
 
+func encodeRequest(args rpc.HookArgs) ([]byte, error) {
+	cwd, _ := os.Getwd()
+	request := struct {
+		rpc.Request
+		Args rpc.HookArgs `json:"args"` // in place of the raw field, so that a large payload is encoded once
+	}{Args: args}
+	request.Request = rpc.Request{
+		Op: rpc.OpHook, Version: self.Version, Cwd: cwd, Vars: rpc.Vars(), Path: os.Getenv("PATH"),
+		Ancestors: []int{os.Getppid()}, // the node finds the others, if it needs them
+	}
+	line, err := json.Marshal(request)
+	return append(line, '\n'), err
+}
+
 // outcome is how an exchange ended. Only a background hook outlasts a node that is not replaced.
 type outcome int
 
@@ -125,9 +139,16 @@ func exchange(conn io.ReadWriter, request []byte, watchdog *time.Timer) (status 
 		return 0, unanswered
 	}
 	next = unanswered
-	for responses := (lineReader{from: conn}); ; {
-		response, result := rpc.ParseHookResponse(responses.next())
+	for responses := json.NewDecoder(conn); ; {
+		var response struct {
+			rpc.Response
+			Result *rpc.HookResult `json:"result"`
+		}
+		err := responses.Decode(&response)
+		result := response.Result
 		switch {
+		case err != nil:
+			return 0, next
 		case result != nil:
 		case response.Restart:
 			return 0, replaced
@@ -144,29 +165,6 @@ func exchange(conn io.ReadWriter, request []byte, watchdog *time.Timer) (status 
 			continue
 		}
 		return deliver(conn, *result, response.WantAck), finished
-	}
-}
-
-// lineReader does without bufio, which initialises too late.
-type lineReader struct {
-	from io.Reader
-	held []byte
-}
-
-// next returns nil if no whole line comes.
-func (l *lineReader) next() []byte {
-	for {
-		if end := slices.Index(l.held, '\n') + 1; end > 0 {
-			line := l.held[:end]
-			l.held = l.held[end:]
-			return line
-		}
-		l.held = slices.Grow(l.held, 512)
-		count, err := l.from.Read(l.held[len(l.held):cap(l.held)])
-		if err != nil {
-			return nil
-		}
-		l.held = l.held[:len(l.held)+count]
 	}
 }
 

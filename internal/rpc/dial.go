@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -22,17 +23,7 @@ type Conn interface {
 // ErrNoNode means that no node answered.
 var ErrNoNode = errors.New("the node is not running")
 
-const sandboxAdvice = "; inside an agent's sandbox, use the MCP tools, such as session_status"
-
-// explained wraps an error in words, as fmt.Errorf would.
-type explained struct {
-	before string
-	cause  error
-	after  string
-}
-
-func (e explained) Error() string { return e.before + e.cause.Error() + e.after }
-func (e explained) Unwrap() error { return e.cause }
+const sandboxAdvice = "inside an agent's sandbox, use the MCP tools, such as session_status"
 
 // Dial connects to a running node.
 func Dial(home self.Home) (Conn, error) {
@@ -44,7 +35,7 @@ func Dial(home self.Home) (Conn, error) {
 	conn, err := connect(home.Socket())
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return nil, explained{"cannot reach the node: ", err, sandboxAdvice}
+		return nil, fmt.Errorf("cannot reach the node: %w; %s", err, sandboxAdvice)
 	case err != nil:
 		return nil, ErrNoNode
 	}
@@ -68,7 +59,7 @@ func DialOrStart(home self.Home, deadline time.Time) (Conn, error) {
 		}
 		if exited == nil {
 			if child, exited, err = start(home); err != nil {
-				return nil, explained{"start the node: ", err, ""}
+				return nil, fmt.Errorf("start the node: %w", err)
 			}
 		}
 		select {
@@ -106,7 +97,7 @@ func start(home self.Home) (*os.Process, <-chan int, error) {
 	defer null.Close()
 	stderr, err := os.OpenFile(home.File(startLog), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return nil, nil, explained{"", err, sandboxAdvice}
+		return nil, nil, fmt.Errorf("%w; %s", err, sandboxAdvice)
 	}
 	defer stderr.Close()
 	if os.Getenv("AGENTSYNC_HOME") != "" {
@@ -146,7 +137,7 @@ func startFailure(home self.Home) error {
 	if len(reason) == 0 {
 		// On a full disk the node could not even say so.
 		if err := os.WriteFile(home.File(startLog), []byte("\n"), 0o600); err != nil {
-			return explained{"the node could not start: ", err, ""}
+			return fmt.Errorf("the node could not start: %w", err)
 		}
 		return errors.New("the node could not start; see " + home.Log())
 	}

@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// connect does without package net, which initialises too late for a hook.
+// connect does without package net, which Go initialises after most of the program's modules: too late for a hook.
 func connect(socket string) (Conn, error) {
 	syscall.ForkLock.RLock()
 	fd, err := syscall.Socket(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)

@@ -1,11 +1,13 @@
 // Package rpc is the protocol of the node's socket: one JSON line each way
 // on a connection of its own. A hook runs it before the rest of the program
-// initialises, so it does without fmt, strings and encoding/json, which initialise late.
+// initialises, so it imports only the standard library; see package hookclient.
 package rpc
 
 import (
+	"encoding/json"
 	"os"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -21,18 +23,6 @@ const Ack = "ack\n"
 // Cancel ends a request as hanging up does, but the response still comes. It is read in place of an Ack, and is as long.
 const Cancel = "end\n"
 
-// JSON is json.RawMessage without its package.
-type JSON []byte
-
-// MarshalJSON implements json.Marshaler.
-func (j JSON) MarshalJSON() ([]byte, error) { return j, nil }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (j *JSON) UnmarshalJSON(text []byte) error {
-	*j = slices.Clone(text)
-	return nil
-}
-
 // Request is a call on the node.
 type Request struct {
 	Op        string            `json:"op"`
@@ -43,7 +33,7 @@ type Request struct {
 	Path      string            `json:"path,omitempty"` // the caller's PATH, in case the node's has no git
 	Ancestors []int             `json:"ancestors,omitempty"`
 	MCP       *MCPCaller        `json:"mcp,omitempty"`
-	Args      JSON              `json:"args,omitempty"`
+	Args      json.RawMessage   `json:"args,omitempty"`
 	// Placeless says that Cwd tells nothing of where the person is, as for the dashboard.
 	Placeless bool `json:"placeless,omitempty"`
 }
@@ -60,15 +50,15 @@ type MCPCaller struct {
 // Response answers a Request. Except for a hook, one that says Working comes
 // as the node takes the request, and more of them while it takes long.
 type Response struct {
-	Working  bool     `json:"working,omitempty"`
-	Progress string   `json:"progress,omitempty"`
-	Parked   bool     `json:"parked,omitempty"`  // with Working: nothing more comes until the result, however long that takes
-	Restart  bool     `json:"restart,omitempty"` // the node is leaving: start another and ask again
-	Error    string   `json:"error,omitempty"`
-	Usage    bool     `json:"usage,omitempty"` // the error is in how the command was written
-	Notices  []string `json:"notices,omitempty"`
-	Result   JSON     `json:"result,omitempty"`
-	WantAck  bool     `json:"want_ack,omitempty"`
+	Working  bool            `json:"working,omitempty"`
+	Progress string          `json:"progress,omitempty"`
+	Parked   bool            `json:"parked,omitempty"`  // with Working: nothing more comes until the result, however long that takes
+	Restart  bool            `json:"restart,omitempty"` // the node is leaving: start another and ask again
+	Error    string          `json:"error,omitempty"`
+	Usage    bool            `json:"usage,omitempty"` // the error is in how the command was written
+	Notices  []string        `json:"notices,omitempty"`
+	Result   json.RawMessage `json:"result,omitempty"`
+	WantAck  bool            `json:"want_ack,omitempty"`
 }
 
 // HookArgs are the arguments of OpHook.
@@ -90,23 +80,18 @@ type HookResult struct {
 	Stderr  string `json:"stderr,omitempty"`
 	Exit    int    `json:"exit,omitempty"`
 	Wait    bool   `json:"wait,omitempty"`
-	Stopped bool   `json:"stopped,omitempty"` // the node has, and a background hook is to wait for the next
+	Stopped bool   `json:"stopped,omitempty"` // the node was stopped: a background hook should wait for another
 }
 
 // Vars returns the variables that can locate a store or name a session. The
 // rest of the environment, with its keys and tokens, stays in this process.
 func Vars() map[string]string {
 	vars := map[string]string{}
+	suffixes := []string{"HOME", "USERPROFILE", "APPDATA", "_DIR", "_DB", "_ID", "_PID", "_VERSION", "_CLI"}
 	for _, pair := range os.Environ() {
-		equals := slices.Index([]byte(pair), '=')
-		if equals < 0 {
-			continue
-		}
-		name, value := pair[:equals], pair[equals+1:]
-		for _, suffix := range []string{"HOME", "USERPROFILE", "APPDATA", "_DIR", "_DB", "_ID", "_PID", "_VERSION", "_CLI"} {
-			if name[max(len(name)-len(suffix), 0):] == suffix && value != "" {
-				vars[name] = value
-			}
+		name, value, _ := strings.Cut(pair, "=")
+		if value != "" && slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) {
+			vars[name] = value
 		}
 	}
 	return vars

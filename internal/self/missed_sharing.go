@@ -3,6 +3,7 @@ package self
 import (
 	"os"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -34,21 +35,10 @@ func SharingUnanswered(home Home) time.Duration {
 	return max(sharingWindow-time.Since(mark.ModTime()).Abs(), 0)
 }
 
-// mayShare errs towards yes, since no parser is initialised yet when a hook runs.
+// mayShare errs towards yes, since the shell parser is not yet initialised when a hook runs.
 func mayShare(payload string) bool {
-	rest, named := after(payload, "agentsync")
+	_, rest, named := strings.Cut(payload, "agentsync")
 	return named && slices.ContainsFunc([]string{" share", " join", " link", " invite"}, func(command string) bool {
-		_, found := after(rest, command)
-		return found
+		return strings.Contains(rest, command)
 	})
-}
-
-// after returns what follows the first word in a text. Package strings initialises too late for a hook.
-func after(text, word string) (rest string, found bool) {
-	for end := len(word); end <= len(text); end++ {
-		if text[end-len(word):end] == word {
-			return text[end:], true
-		}
-	}
-	return "", false
 }

@@ -3,7 +3,9 @@ package self
 import (
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // ownFiles and ownFolders are all that the product keeps in the state folder. Home.File names
@@ -40,16 +42,8 @@ var ownFolders = []ownFolder{
 	{name: "hub", signs: []string{"hub.lock", "hub.key"}},
 	{name: "link", signs: []string{"hub.lock", "hub.key"}},
 	{name: "watch", entries: []string{"[0-9]", "[0-9][0-9]", "[0-9][0-9][0-9]"}},
-	{name: "images", entries: []string{repeat(hex, 12) + ".*"}},
-	{name: "snapshots", entries: []string{repeat(hex, 16), repeat(hex, 16) + ".tmp-*"}},
-}
-
-// repeat stands in for that of strings, which initialises too late for a hook.
-func repeat(pattern string, count int) (all string) {
-	for range count {
-		all += pattern
-	}
-	return all
+	{name: "images", entries: []string{strings.Repeat(hex, 12) + ".*"}},
+	{name: "snapshots", entries: []string{strings.Repeat(hex, 16), strings.Repeat(hex, 16) + ".tmp-*"}},
 }
 
 func matches(name string, patterns ...string) bool {
@@ -61,7 +55,8 @@ func matches(name string, patterns ...string) bool {
 
 // isCompanion reports whether a name is base with one of some endings.
 func isCompanion(name, base string, endings []string) bool {
-	return len(name) >= len(base) && name[:len(base)] == base && matches(name[len(base):], endings...)
+	ending, found := strings.CutPrefix(name, base)
+	return found && matches(ending, endings...)
 }
 
 func isOwnFile(name string) bool {
@@ -99,7 +94,7 @@ func entriesOf(dir string, test func(name string) bool) (found []string) {
 	entries, _ := os.ReadDir(dir) // a folder that is not there has none
 	for _, entry := range entries {
 		if test(entry.Name()) {
-			found = append(found, join(dir, entry.Name()))
+			found = append(found, filepath.Join(dir, entry.Name()))
 		}
 	}
 	return found

@@ -2,7 +2,9 @@ package self
 
 import (
 	"errors"
+	"hash/fnv"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 )
@@ -16,16 +18,16 @@ type Home struct {
 
 // HomeAt keeps everything in one folder, as AGENTSYNC_HOME does.
 func HomeAt(dir string) Home {
-	return Home{State: dir, Config: join(dir, "config.toml"), Programs: join(dir, "bin")}
+	return Home{State: dir, Config: filepath.Join(dir, "config.toml"), Programs: filepath.Join(dir, "bin")}
 }
 
 // FindHome follows AGENTSYNC_HOME, or else the platform's conventions.
 func FindHome() (Home, error) { return FindHomeOn(runtime.GOOS) }
 
-// FindHomeOn is Find by the conventions of a given system.
+// FindHomeOn is FindHome by the conventions of a given system.
 func FindHomeOn(goos string) (Home, error) {
 	if dir := os.Getenv("AGENTSYNC_HOME"); dir != "" {
-		dir, err := abs(dir)
+		dir, err := filepath.Abs(dir)
 		return HomeAt(dir), err
 	}
 	user, err := os.UserHomeDir()
@@ -33,23 +35,23 @@ func FindHomeOn(goos string) (Home, error) {
 		return Home{}, errors.New("cannot find the home folder: set HOME or AGENTSYNC_HOME")
 	}
 	below := func(variable string, fallback ...string) string {
-		if dir := os.Getenv(variable); isAbs(dir) {
-			return join(dir, "agentsync")
+		if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+			return filepath.Join(dir, "agentsync")
 		}
-		return join(user, join(fallback...), "agentsync")
+		return filepath.Join(user, filepath.Join(fallback...), "agentsync")
 	}
 	home := Home{
 		State:  below("XDG_STATE_HOME", ".local", "state"),
-		Config: join(below("XDG_CONFIG_HOME", ".config"), "config.toml"),
+		Config: filepath.Join(below("XDG_CONFIG_HOME", ".config"), "config.toml"),
 	}
 	switch goos {
 	case "darwin":
-		home = HomeAt(join(user, "Library", "Application Support", "agentsync"))
+		home = HomeAt(filepath.Join(user, "Library", "Application Support", "agentsync"))
 	case "windows":
 		// A packaged agent has a copy of AppData to itself, where its hooks would start a second node.
-		home = HomeAt(move(below("LOCALAPPDATA", "AppData", "Local"), join(user, ".agentsync")))
+		home = HomeAt(move(below("LOCALAPPDATA", "AppData", "Local"), filepath.Join(user, ".agentsync")))
 	}
-	home.Programs = join(user, ".local", "share", "agentsync")
+	home.Programs = filepath.Join(user, ".local", "share", "agentsync")
 	return home, nil
 }
 
@@ -71,9 +73,9 @@ func exists(path string) bool {
 // declares the first name, since `uninstall --purge` would leave that behind.
 func (h Home) File(name ...string) string {
 	if len(name) > 0 && !isDeclared(name[0]) {
-		panic("paths: " + name[0] + " is not declared in own.go")
+		panic("self: " + name[0] + " is not declared in own.go")
 	}
-	return join(h.State, join(name...))
+	return filepath.Join(h.State, filepath.Join(name...))
 }
 
 // Log is the node's log file.
@@ -89,7 +91,7 @@ func (h Home) PID() string { return h.File("node.pid") }
 const maxSocketPath = 100
 
 // Socket is where the node listens.
-func (h Home) Socket() string { return join(h.SocketDir(), "node.sock") }
+func (h Home) Socket() string { return filepath.Join(h.SocketDir(), "node.sock") }
 
 // SocketDir is the state folder or, when that name is too long for a socket,
 // a private folder under the temporary one.
@@ -101,9 +103,7 @@ func (h Home) SocketDir() string {
 	if runtime.GOOS == "windows" {
 		temp = os.TempDir()
 	}
-	hash := uint64(14695981039346656037) // FNV-1a, whose package would initialise too late for a hook
-	for _, b := range []byte(h.State) {
-		hash = (hash ^ uint64(b)) * 1099511628211
-	}
-	return join(temp, "agentsync-"+strconv.Itoa(os.Getuid())+"-"+strconv.FormatUint(hash, 36))
+	hash := fnv.New64a()
+	hash.Write([]byte(h.State))
+	return filepath.Join(temp, "agentsync-"+strconv.Itoa(os.Getuid())+"-"+strconv.FormatUint(hash.Sum64(), 36))
 }

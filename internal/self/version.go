@@ -3,6 +3,7 @@ package self
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Version is replaced at link time in a release.
@@ -12,21 +13,11 @@ var Version = "0.1.0"
 // ignored.
 func IsNewerVersion(a, b string) bool { return slices.Compare(numbers(a), numbers(b)) > 0 }
 
-// numbers does without package strings, which initialises too late for a hook.
 func numbers(version string) (parts []int) {
-	digits := ""
-	for i, c := range version + "-" {
-		switch {
-		case i == 0 && c == 'v':
-		case c != '.' && c != '-':
-			digits += string(c)
-		default:
-			n, _ := strconv.Atoi(digits)
-			parts, digits = append(parts, n), ""
-		}
-		if c == '-' {
-			break
-		}
+	release, _, _ := strings.Cut(strings.TrimPrefix(version, "v"), "-")
+	for digits := range strings.SplitSeq(release, ".") {
+		n, _ := strconv.Atoi(digits)
+		parts = append(parts, n)
 	}
 	return parts
 }

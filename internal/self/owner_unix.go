@@ -5,22 +5,8 @@ package self
 import (
 	"errors"
 	"os"
-	"path"
 	"syscall"
 )
-
-// These stand in for path/filepath, which initialises too late for a hook.
-
-func join(names ...string) string { return path.Join(names...) }
-func isAbs(name string) bool      { return path.IsAbs(name) }
-
-func abs(name string) (string, error) {
-	if isAbs(name) {
-		return path.Clean(name), nil
-	}
-	dir, err := os.Getwd()
-	return join(dir, name), err
-}
 
 // CheckOwned refuses a folder that another user made: one in a shared
 // temporary folder could hold that user's socket.
