@@ -71,7 +71,7 @@ func TestImportsPointOneWay(t *testing.T) {
 			if strings.HasPrefix(imported, "agentsync/") && layerOf(t, imported) < layerOf(t, names[0]) {
 				t.Errorf("%s imports %s, which is above it", names[0], imported)
 			}
-			if names[0] == "agentsync/conflicts" && slices.Contains([]string{"os", "os/exec", "net", "agentsync/internal/git"}, imported) {
+			if strings.HasPrefix(names[0], "agentsync/conflicts") && slices.Contains([]string{"os", "os/exec", "net", "agentsync/internal/git"}, imported) {
 				t.Errorf("the conflict rules import %s, and must be free of I/O", imported)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentsync/conflicts/names"
 	"agentsync/conflicts/symbols"
 	"agentsync/internal/git"
 	"agentsync/internal/index"
@@ -97,7 +98,7 @@ func (t *Tracker) linesUsing(w *work, broken model.Declaration) (marks []string)
 	word := broken.Name[strings.LastIndex(broken.Name, ".")+1:]
 	t.eachNewLine(w, func(hunk model.Hunk, _ int, line string) {
 		uses := slices.ContainsFunc(hunk.Parts, func(part model.Part) bool { return model.Intersects(part.Uses, broken.Keys) })
-		if uses && words(line)[word] && len(marks) < most {
+		if uses && text.Words(line)[word] && len(marks) < most {
 			marks = model.Union(marks, lineMark(line))
 		}
 	})
@@ -156,7 +157,6 @@ func (t *Tracker) stillBroken(use model.BrokenUse) (model.TargetConflict, bool) 
 
 func (t *Tracker) declaresAgain(use model.BrokenUse) bool {
 	onDisk, _ := git.ReadInside(t.place.Root, use.Declared, git.MaxText) // a file that has gone declares nothing
-	before := byName(symbols.Outline(use.Declared, []byte(t.withText(version{blob: use.Change.Before}).text)))[use.Name]
-	now := byName(symbols.Outline(use.Declared, onDisk))[use.Name]
-	return !slices.ContainsFunc(before, func(old symbols.Symbol) bool { return !slices.ContainsFunc(now, sameSignature(old)) })
+	before := symbols.Outline(use.Declared, []byte(t.withText(version{blob: use.Change.Before}).text))
+	return names.KeepsSignatures(use.Name, before, symbols.Outline(use.Declared, onDisk))
 }

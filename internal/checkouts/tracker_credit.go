@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"agentsync/conflicts/names"
 	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
@@ -75,7 +76,7 @@ func (c *credit) find(line string, added bool) *edit {
 }
 
 // parts divides a hunk among those who made it.
-func (c *credit) parts(older, newer *index.FileText, span text.Hunk, names *nameChanges) []model.Part {
+func (c *credit) parts(older, newer *index.FileText, span text.Hunk, changed *names.Changes) []model.Part {
 	var parts []model.Part
 	partOf := func(e *edit) *model.Part {
 		by := cmp.Or(e.by, c.nobody)
@@ -110,14 +111,14 @@ func (c *credit) parts(older, newer *index.FileText, span text.Hunk, names *name
 		e = cmp.Or(e, fallback)
 		part := partOf(e)
 		name(part, newer.SymbolsIn(line, line+1))
-		names.creditNew(part, line+1)
+		changed.CreditNew(part, line+1)
 		part.Added++
 	}
 	for i, e := range removers {
 		line := span.OldStart + i
 		part := partOf(cmp.Or(e, fallback))
 		name(part, older.SymbolsIn(line, line+1))
-		names.creditOld(part, line+1)
+		changed.CreditOld(part, line+1)
 		part.Removed++
 	}
 	if len(parts) == 1 { // the hunk's ranges say as much

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentsync/conflicts/names"
 	"agentsync/conflicts/symbols"
 	"agentsync/internal/git"
 	"agentsync/internal/index"
@@ -192,14 +193,14 @@ func (d *describer) hunks(from, to string, renamed bool) []model.Hunk {
 	if d.opaque {
 		return hunks
 	}
-	names := &nameChanges{}
+	changed := &names.Changes{}
 	if !d.nameless && symbols.Supported(d.path) {
-		names = compareNames(d.path, older, newer)
+		changed = names.Compare(d.path, older.File, newer.File)
 	}
 	for _, span := range diff {
 		if to == d.now.blob || d.survives(older, newer, span) {
 			hunk := HunkOf(older.Lines, newer.Lines, span)
-			hunk.Parts = d.credit.parts(older, newer, span, names)
+			hunk.Parts = d.credit.parts(older, newer, span, changed)
 			hunks = append(hunks, hunk)
 		}
 	}

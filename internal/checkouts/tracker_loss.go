@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"agentsync/internal/index"
 	"agentsync/internal/model"
@@ -115,9 +114,9 @@ func samePlace(a, b edit) bool {
 // buildsOn reports whether later kept every word that one line of earlier
 // had brought in, as when it adds an argument or a formatter changes quotes.
 func buildsOn(later, earlier edit, line int) bool {
-	had, kept := words(earlier.Removed...), words(later.Added...)
+	had, kept := text.Words(earlier.Removed...), text.Words(later.Added...)
 	brought := 0
-	for word := range words(earlier.Added[line]) {
+	for word := range text.Words(earlier.Added[line]) {
 		if !had[word] {
 			if brought++; !kept[word] {
 				return false
@@ -125,14 +124,4 @@ func buildsOn(later, earlier edit, line int) bool {
 		}
 	}
 	return brought > 0 && !later.Whole
-}
-
-func words(lines ...string) map[string]bool {
-	found := map[string]bool{}
-	for _, line := range lines {
-		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			found[word] = true
-		}
-	}
-	return found
 }

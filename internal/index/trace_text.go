@@ -8,6 +8,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"agentsync/conflicts/names"
 	"agentsync/conflicts/symbols"
 	"agentsync/internal/text"
 )
@@ -15,9 +16,7 @@ import (
 // FileText is one version of a file. What costs a parse is worked out on first use.
 type FileText struct {
 	Content string
-	Lines   []string
-	Outline func() []symbols.Symbol
-	Uses    func() []symbols.Use
+	names.File
 
 	owners func() []string // the innermost symbol of each line
 	fields func() map[string]bool
@@ -44,7 +43,7 @@ func NewFileText(path, content string) *FileText {
 }
 
 func newText(path, content string) *FileText {
-	t := &FileText{Content: content, Lines: text.SplitLines(content)}
+	t := &FileText{Content: content, File: names.File{Lines: text.SplitLines(content)}}
 	t.Outline = sync.OnceValue(func() []symbols.Symbol { return symbols.Outline(path, []byte(content)) })
 	t.Uses = sync.OnceValue(func() []symbols.Use { return symbols.Uses(path, []byte(content)) })
 	t.owners, t.fields = sync.OnceValue(t.findOwners), sync.OnceValue(t.findFields)

@@ -133,3 +133,15 @@ func NewID() string { return Hash(rand.Text()) }
 
 // IsHash reports whether s has the form of Hash, and so is one token of a subject.
 func IsHash(s string) bool { return len(s) == 16 && strings.Trim(s, "0123456789abcdef") == "" }
+
+// Words returns the set of identifiers and numbers in some lines.
+func Words(lines ...string) map[string]bool {
+	separates := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	found := map[string]bool{}
+	for _, line := range lines {
+		for word := range strings.FieldsFuncSeq(line, separates) {
+			found[word] = true
+		}
+	}
+	return found
+}

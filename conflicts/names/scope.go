@@ -1,4 +1,4 @@
-package checkouts
+package names
 
 import (
 	"path"
@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"agentsync/conflicts/symbols"
-	"agentsync/internal/index"
 	"agentsync/internal/text"
 )
 
@@ -30,7 +29,7 @@ type imported struct {
 	wildcard bool
 }
 
-func scopeOf(file string, content *index.FileText) scope {
+func scopeOf(file string, content File) scope {
 	dir, extension := path.Dir(file), path.Ext(file)
 	s := scope{local: file, file: file, module: strings.TrimSuffix(path.Base(file), extension)}
 	switch extension {
@@ -57,7 +56,7 @@ func scopeOf(file string, content *index.FileText) scope {
 		if target, isImport := strings.CutPrefix(symbol.Name, "import "); isImport && symbol.End <= len(content.Lines) {
 			statement := content.Lines[symbol.Start-1 : symbol.End]
 			s.imports = append(s.imports, imported{
-				modules: modulesIn(target, extension), folder: folderIn(target, extension), names: words(statement...),
+				modules: modulesIn(target, extension), folder: folderIn(target, extension), names: text.Words(statement...),
 				wildcard: strings.Contains(statement[0], "*") || strings.Contains(statement[0], "#include"),
 			})
 		}

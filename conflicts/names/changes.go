@@ -1,11 +1,12 @@
-package checkouts
+// Package names matches declarations with their uses, for conflicts of the kind "dependency". It turns both
+// into hashed keys, which package conflicts compares without seeing any source. It does no I/O.
+package names
 
 import (
 	"slices"
 	"strings"
 
 	"agentsync/conflicts/symbols"
-	"agentsync/internal/index"
 	"agentsync/internal/model"
 )
 
@@ -18,9 +19,9 @@ const (
 // maxFresh bounds the new headers with which each broken one is compared.
 const maxFresh = 500
 
-// nameChanges is how two versions of a file differ in what they declare and
+// Changes is how two versions of a file differ in what they declare and
 // use, by line. Each finding is given out once.
-type nameChanges struct {
+type Changes struct {
 	breaks  map[int][]model.Declaration // by line of the older version
 	changes map[int][]model.Declaration // the same signatures, by line of the newer
 	adds    map[int][]model.Declaration
@@ -28,8 +29,16 @@ type nameChanges struct {
 	given   map[string]bool
 }
 
-func compareNames(path string, older, newer *index.FileText) *nameChanges {
-	names := &nameChanges{
+// File is one version of a file. Its functions are called several times, and should keep their results.
+type File struct {
+	Lines   []string
+	Outline func() []symbols.Symbol
+	Uses    func() []symbols.Use
+}
+
+// Compare finds how two versions of the file at path differ in their names.
+func Compare(path string, older, newer File) *Changes {
+	names := &Changes{
 		breaks: map[int][]model.Declaration{}, changes: map[int][]model.Declaration{},
 		adds: map[int][]model.Declaration{}, uses: map[int][]string{}, given: map[string]bool{},
 	}
@@ -80,6 +89,13 @@ func compareNames(path string, older, newer *index.FileText) *nameChanges {
 	return names
 }
 
+// KeepsSignatures reports whether the newer outline has every signature that a name has in the older.
+func KeepsSignatures(name string, older, newer []symbols.Symbol) bool {
+	now := byName(newer)[name]
+	isGone := func(old symbols.Symbol) bool { return !slices.ContainsFunc(now, sameSignature(old)) }
+	return !slices.ContainsFunc(byName(older)[name], isGone)
+}
+
 func byName(outline []symbols.Symbol) map[string][]symbols.Symbol {
 	named := map[string][]symbols.Symbol{}
 	for _, symbol := range outline {
@@ -106,9 +122,11 @@ func declaresOnce(symbol symbols.Symbol) bool {
 		symbol.Name != "init" && symbol.Name != "_" && !strings.HasSuffix(symbol.Name, "._")
 }
 
-func (n *nameChanges) creditOld(part *model.Part, line int) { n.giveBreaks(part, n.breaks[line]) }
+// CreditOld gives a part what was broken on a line of the older version.
+func (n *Changes) CreditOld(part *model.Part, line int) { n.giveBreaks(part, n.breaks[line]) }
 
-func (n *nameChanges) creditNew(part *model.Part, line int) {
+// CreditNew gives a part what was changed, added or used on a line of the newer version.
+func (n *Changes) CreditNew(part *model.Part, line int) {
 	n.giveBreaks(part, n.changes[line])
 	if len(part.Adds) < maxDeclarations {
 		part.Adds = append(part.Adds, n.adds[line]...)
@@ -118,7 +136,7 @@ func (n *nameChanges) creditNew(part *model.Part, line int) {
 	}
 }
 
-func (n *nameChanges) giveBreaks(part *model.Part, broken []model.Declaration) {
+func (n *Changes) giveBreaks(part *model.Part, broken []model.Declaration) {
 	for _, declaration := range broken {
 		if !n.given[declaration.Name] && len(part.Breaks) < maxDeclarations {
 			n.given[declaration.Name], part.Breaks = true, append(part.Breaks, declaration)

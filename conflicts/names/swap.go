@@ -1,4 +1,4 @@
-package checkouts
+package names
 
 import (
 	"slices"
