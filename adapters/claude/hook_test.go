@@ -16,7 +16,7 @@ import (
 var hooker = claude.New(adapters.Env{}).(adapters.Hooker)
 
 func hookCall(event, fields string) adapters.HookCall {
-	payload := "\ufeff" + `{"session_id":"s","transcript_path":null` + fields + `}`
+	payload := `{"session_id":"s","transcript_path":null` + fields + `}`
 	return adapters.HookCall{Event: event, Payload: []byte(payload), Vars: map[string]string{"CLAUDE_PID": fmt.Sprint(os.Getpid())}}
 }
 

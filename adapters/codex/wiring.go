@@ -1,13 +1,13 @@
 package codex
 
 import (
-	"bytes"
 	"path/filepath"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"agentsync/adapters"
 	"agentsync/internal/readonly"
+	"agentsync/internal/text"
 )
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
@@ -99,7 +99,7 @@ type config struct {
 
 func readConfig(dir string) (c config) {
 	content, _ := readonly.ReadFile(filepath.Join(dir, "config.toml"))
-	_ = toml.Unmarshal(bytes.TrimPrefix(content, []byte("\uFEFF")), &c) // a missing or broken file sets nothing
+	_ = toml.Unmarshal(text.ToUTF8(content), &c) // a missing or broken file sets nothing
 	return c
 }
 

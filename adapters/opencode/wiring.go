@@ -1,7 +1,6 @@
 package opencode
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/json"
@@ -14,6 +13,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/readonly"
+	"agentsync/internal/text"
 )
 
 //go:embed plugin.js
@@ -84,7 +84,7 @@ func toolName(tool string) string { return adapters.ServerName + "_" + tool }
 // lastRule returns the rule of a file that decides about one of our tools.
 func lastRule(config, tool string) (pattern, action string) {
 	content, _ := readonly.ReadFile(config) // a missing or broken file has no rules
-	content, _ = hujson.Standardize(bytes.TrimPrefix(content, []byte("\uFEFF")))
+	content, _ = hujson.Standardize(text.ToUTF8(content))
 	for _, rules := range gjson.GetManyBytes(content, "tools", "permission") {
 		for key, value := range rules.ForEach {
 			name := cmp.Or(key.Str, "*") // a lone action is for all tools

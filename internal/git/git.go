@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"agentsync/internal/proc"
 	"agentsync/internal/text"
 )
 
@@ -153,7 +152,6 @@ func (r Runner) Stream(ctx context.Context, stdout io.Writer, args ...string) er
 	case !exited || !exit.Exited():
 		return fmt.Errorf("git %s: %w", args[0], err)
 	}
-	proc.AvoidIfBroken(cmd.Path, err)
 	return newError(args[0], exit.ExitCode(), stderr.text.String())
 }
 

@@ -21,6 +21,7 @@ import (
 	"agentsync/internal/rpc"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
@@ -135,8 +136,9 @@ func (h *hook) commandDir() string {
 
 // Answer never fails: an agent must go on whatever happens here.
 func (s *Service) Answer(c *service.Call, args rpc.HookArgs) (rpc.HookResult, error) {
-	if probe := bytes.TrimPrefix(args.Payload, []byte("\uFEFF")); bytes.HasPrefix(probe, []byte(rpc.HookProbe)) {
-		return rpc.HookResult{Stdout: string(probe)}, nil
+	args.Payload = text.ToUTF8(args.Payload) // PowerShell adds a byte order mark to what it pipes
+	if bytes.HasPrefix(args.Payload, []byte(rpc.HookProbe)) {
+		return rpc.HookResult{Stdout: string(args.Payload)}, nil
 	}
 	h, ok := s.parse(c, args)
 	if !ok {

@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"sync"
@@ -20,7 +19,7 @@ func (s *Service) parse(c *service.Call, args rpc.HookArgs) (*hook, bool) {
 	h := &hook{
 		Call:     c,
 		deadline: args.Deadline,
-		raw:      adapters.HookCall{Event: args.Event, Payload: bytes.TrimPrefix(args.Payload, []byte("\uFEFF")), Vars: vars},
+		raw:      adapters.HookCall{Event: args.Event, Payload: args.Payload, Vars: vars},
 	}
 	h.hazards = sync.OnceValue(h.parseHazards)
 	if len(c.Request.Ancestors) > 0 {

@@ -11,7 +11,8 @@ import (
 	"agentsync/adapters"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
+// withoutMark drops a byte order mark. The text is not decoded, since its bytes are written back as they were.
+func withoutMark(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
 
 // ownVariables starts the names of the variables that are dropped from a
 // server's entry when no longer declared. Any others there are the user's.
@@ -83,7 +84,7 @@ func RemoveSetting(text string, setting adapters.Setting, keep int) (string, err
 
 // Depth counts how much of a setting's key is in a JSON text.
 func Depth(text string, setting adapters.Setting) int {
-	doc, err := parseJSON(strings.TrimPrefix(text, byteOrderMark))
+	doc, err := parseJSON(withoutMark(text))
 	if err != nil {
 		return 0
 	}
@@ -93,7 +94,7 @@ func Depth(text string, setting adapters.Setting) int {
 
 // LookupSetting returns what a JSON or TOML text has at a setting's key; nil if nothing.
 func LookupSetting(text string, setting adapters.Setting) (value any) {
-	text = strings.TrimPrefix(text, byteOrderMark)
+	text = withoutMark(text)
 	if setting.Form == adapters.FormTable {
 		value, _ = tableAt(text, setting.Key)
 	} else if doc, err := parseJSON(text); err == nil {
@@ -137,7 +138,7 @@ func replaced(have, want any) any {
 
 // IsEmpty reports whether a file with this text says nothing.
 func IsEmpty(text string) bool {
-	text = strings.Join(strings.Fields(strings.TrimPrefix(text, byteOrderMark)), "")
+	text = strings.Join(strings.Fields(withoutMark(text)), "")
 	return text == "" || text == "{}"
 }
 
@@ -164,7 +165,7 @@ func edit(text string, setting adapters.Setting, change func(body string, value 
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") || strings.Contains(text, "\x00") {
 		return text, errors.New("line 1: the file is UTF-16 or binary; save it as UTF-8")
 	}
-	body := strings.TrimPrefix(text, byteOrderMark)
+	body := withoutMark(text)
 	changed, err := change(body, generic(setting.Value))
 	if err != nil {
 		return text, err

@@ -1,10 +1,8 @@
 package proc
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -80,19 +78,4 @@ func BorrowFromPath(program, path string) {
 			return
 		}
 	}
-}
-
-// AvoidIfBroken moves a program's folder to the end of PATH if it failed as a
-// version manager's stub does when what it stands for has gone.
-func AvoidIfBroken(program string, failure error) {
-	const cannotRun, notFound = 126, 127
-	exit, ran := errors.AsType[*exec.ExitError](failure)
-	if !ran || exit.ExitCode() != cannotRun && exit.ExitCode() != notFound {
-		return
-	}
-	pathMu.Lock()
-	defer pathMu.Unlock()
-	broken := filepath.Dir(program)
-	others := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return filepath.Clean(dir) == broken })
-	setPath(append(others, broken))
 }

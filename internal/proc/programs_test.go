@@ -62,18 +62,11 @@ func TestCleanEnvironment(t *testing.T) {
 	}
 }
 
-func TestAProgramIsFoundAgain(t *testing.T) {
-	broken := filepath.Dir(program(t, filepath.Join(t.TempDir(), "tool"), "#!/bin/sh\nexec /gone/tool\n"))
+func TestAMissingProgramIsBorrowedFromAnotherPath(t *testing.T) {
 	working := filepath.Dir(program(t, filepath.Join(t.TempDir(), "tool"), "#!/bin/sh\n"))
 	t.Setenv("PATH", t.TempDir())
 	proc.BorrowFromPath("tool", "/nowhere:"+working)
 	if err := exec.Command("tool").Run(); err != nil {
 		t.Errorf("after borrowing: %v", err)
-	}
-	t.Setenv("PATH", broken+":"+working)
-	first := exec.Command("tool")
-	proc.AvoidIfBroken(first.Path, first.Run())
-	if err := exec.Command("tool").Run(); err != nil {
-		t.Errorf("after a stub failed: %v", err)
 	}
 }

@@ -33,7 +33,7 @@ const (
 // Parse reads the common fields, and returns the payload for the adapter to
 // read tools' inputs from.
 func Parse(call adapters.HookCall) (adapters.HookEvent, gjson.Result, error) {
-	text := strings.TrimPrefix(string(call.Payload), "\xef\xbb\xbf")
+	text := string(call.Payload)
 	payload := gjson.Parse(text)
 	if !payload.IsObject() || !recorded.Valid(text) {
 		return adapters.HookEvent{}, payload, errors.New("the hook's payload is not a JSON object")
