@@ -98,23 +98,32 @@ func (p Place) Changes(ctx context.Context, commits []string) (map[string][]File
 	return p.diffTree(ctx, strings.Join(commits, "\n")+"\n", "--stdin")
 }
 
-func parseRaw(output string) map[string][]FileChange {
+// CutRaw reads the first entry of what git prints for --raw -z, which starts with a colon.
+func CutRaw(output string) (change FileChange, isSubmodule bool, rest string) {
 	const submodule = "160000"
+	header, rest, _ := strings.Cut(output, "\x00")
+	fields := strings.Fields(header) // :mode mode blob blob status
+	if len(fields) != 5 {
+		return FileChange{}, false, ""
+	}
+	change.Before, change.After = blobOrNone(fields[2]), blobOrNone(fields[3])
+	if fields[4][0] == 'R' {
+		change.From, rest, _ = strings.Cut(rest, "\x00")
+	}
+	change.Path, rest, _ = strings.Cut(rest, "\x00")
+	return change, fields[0] == ":"+submodule || fields[1] == submodule, rest
+}
+
+// parseRaw sorts entries by the commit that is named before them, and leaves submodules out.
+func parseRaw(output string) map[string][]FileChange {
 	changes := map[string][]FileChange{}
-	commit := ""
-	for fields := strings.Split(output, "\x00"); len(fields) > 1; fields = fields[1:] {
-		header := strings.Fields(fields[0]) // :mode mode blob blob status
-		if len(header) != 5 {
-			commit = strings.TrimSpace(fields[0])
+	for commit := ""; output != ""; {
+		if output = strings.TrimPrefix(output, "\n"); !strings.HasPrefix(output, ":") {
+			commit, output, _ = strings.Cut(output, "\x00")
 			continue
 		}
-		fields = fields[1:]
-		change := FileChange{Path: fields[0], Before: blobOrNone(header[2]), After: blobOrNone(header[3])}
-		if header[4][0] == 'R' && len(fields) > 1 {
-			fields = fields[1:]
-			change.From, change.Path = change.Path, fields[0]
-		}
-		if header[0] != ":"+submodule && header[1] != submodule {
+		change, isSubmodule, rest := CutRaw(output)
+		if output = rest; !isSubmodule && change.Path != "" {
 			changes[commit] = append(changes[commit], change)
 		}
 	}

@@ -15,16 +15,35 @@ func (p Place) StatusRunner() Runner {
 	return p.Runner().WithSettings("filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false")
 }
 
+// StatusEntry is a line of `git status --porcelain=v2`.
+type StatusEntry struct {
+	Kind   string   // "1" for a changed file, "u" for an unmerged one, "?" for an untracked one, "#" for a header
+	Fields []string // those between the kind and the path
+	Path   string   // or a header's value
+}
+
+// StatusEntries runs `git status` with some more flags. It names each untracked file, and looks for no renames.
+func (p Place) StatusEntries(ctx context.Context, flags ...string) (entries []StatusEntry, _ error) {
+	args := []string{"status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames"}
+	output, err := p.StatusRunner().Output(ctx, append(args, flags...)...)
+	lengths := map[byte]int{'?': 2, '#': 3, '1': 9, 'u': 11}
+	for _, line := range Fields(output) {
+		fields := strings.SplitN(line, " ", lengths[line[0]])
+		if last := len(fields) - 1; last > 0 && len(fields) == lengths[line[0]] {
+			entries = append(entries, StatusEntry{fields[0], fields[1:last], fields[last]})
+		}
+	}
+	return entries, err
+}
+
 // Dirty lists the files that differ from HEAD or are untracked, and not ignored.
 // It also lists the files in Git LFS that were only touched.
-func (p Place) Dirty(ctx context.Context) ([]string, error) {
-	output, err := p.StatusRunner().Output(ctx,
-		"status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all")
-	var paths []string
-	for _, entry := range Fields(output) {
+func (p Place) Dirty(ctx context.Context) (paths []string, _ error) {
+	entries, err := p.StatusEntries(ctx, "--ignore-submodules=all")
+	for _, entry := range entries {
 		// A trailing slash marks a repository nested in this one.
-		if len(entry) > 3 && !strings.HasSuffix(entry, "/") {
-			paths = append(paths, entry[3:])
+		if entry.Kind != "#" && !strings.HasSuffix(entry.Path, "/") {
+			paths = append(paths, entry.Path)
 		}
 	}
 	return paths, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Submodules returns the roots of the submodules that are checked out, at any depth.
@@ -20,7 +19,7 @@ func (p Place) Submodules(ctx context.Context) (roots []string, _ error) {
 		}
 		return paths, err
 	})
-	for path := range strings.FieldsFuncSeq(paths, func(r rune) bool { return r == 0 }) {
+	for _, path := range Fields(paths) {
 		if inner, ok := workTreeAt(p.Abs(path)); ok && filepath.IsLocal(path) && inner.Root != p.Root {
 			deeper, err := inner.Submodules(ctx)
 			if roots = slices.Concat(roots, []string{inner.Root}, deeper); err != nil {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"agentsync/internal/git"
 	"agentsync/internal/model"
 )
 
@@ -124,15 +125,16 @@ func (s *Store) diff(ctx context.Context, from, to string, flags ...string) ([]m
 	}
 	files := []model.ChangedFile{}
 	for strings.HasPrefix(output, ":") {
-		status := strings.Fields(next())[4] // :mode mode blob blob status
-		file := model.ChangedFile{Path: next(), Op: model.OpModify}
-		switch status[0] {
-		case 'A':
+		var change git.FileChange
+		change, _, output = git.CutRaw(output)
+		file := model.ChangedFile{Path: change.Path, From: change.From, Op: model.OpModify}
+		switch {
+		case change.Before == "":
 			file.Op = model.OpCreate
-		case 'D':
+		case change.After == "":
 			file.Op = model.OpDelete
-		case 'R':
-			file.Op, file.From, file.Path = model.OpRename, file.Path, next()
+		case change.From != "":
+			file.Op = model.OpRename
 		}
 		files = append(files, file)
 	}

@@ -29,23 +29,22 @@ type dirtyFile struct {
 func (f dirtyFile) removed() bool { return !f.onDisk && f.staged == Entry{} }
 
 func readStatus(ctx context.Context, place git.Place) (status, error) {
-	output, err := place.StatusRunner().Output(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
-		"--untracked-files=all", "--no-renames")
+	entries, err := place.StatusEntries(ctx, "--branch", "--no-ahead-behind")
 	var found status
-	for _, line := range git.Fields(output) {
-		switch kind, rest, _ := strings.Cut(line, " "); kind {
+	for _, entry := range entries {
+		switch entry.Kind {
 		case "#":
-			if id, ok := strings.CutPrefix(rest, "branch.oid "); ok && git.IsID(id) {
-				found.head = id
-			} else if name, ok := strings.CutPrefix(rest, "branch.head "); ok {
-				found.branch = name
+			if entry.Fields[0] == "branch.oid" && git.IsID(entry.Path) {
+				found.head = entry.Path
+			} else if entry.Fields[0] == "branch.head" {
+				found.branch = entry.Path
 			}
 		case "?":
-			found.addUntracked(place, rest)
+			found.addUntracked(place, entry.Path)
 		case "u":
 			return status{}, errors.New("its checkout has files with unresolved conflicts")
 		case "1":
-			found.addTracked(strings.SplitN(rest, " ", 8))
+			found.addTracked(entry.Path, entry.Fields)
 		}
 	}
 	return found, err
@@ -60,9 +59,9 @@ func (s *status) addUntracked(place git.Place, path string) {
 	}
 }
 
-func (s *status) addTracked(fields []string) {
+func (s *status) addTracked(path string, fields []string) {
 	const none = "000000"
-	state, submodule, path := fields[0], fields[1], fields[7]
+	state, submodule := fields[0], fields[1]
 	file := dirtyFile{path: path, isNew: fields[2] == none, diskMode: fields[4]}
 	if fields[3] != none && state[1] != 'D' {
 		file.staged = Entry{Mode: fields[3], ID: fields[6]}
