@@ -57,7 +57,7 @@ func (a *adapter) readTextTranscript(_ context.Context, path string, cursor []by
 	}
 	thread.Rank, thread.Cwd = rankTextTranscript, state.Dir
 	book := storefile.OpenRows(cursor)
-	book.Update(thread.ID.Session, "", &thread, storefile.Loaded(messages))
+	book.Update(thread.ID.Session, "", &thread, storefile.LoadedMessages(messages))
 	return book.Flush(sink)
 }
 

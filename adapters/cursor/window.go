@@ -96,7 +96,7 @@ func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters
 				ID: model.ThreadID{Session: id}, Rank: rankTextTranscript, Cwd: dir,
 				Title: tab.Get("chatTitle").Str, Updated: recorded.Millis(tab.Get("lastSendTime").Int()),
 			}
-			book.Update(id, dir+tab.Raw, &thread, storefile.Loaded(oldChat(tab)))
+			book.Update(id, dir+tab.Raw, &thread, storefile.LoadedMessages(oldChat(tab)))
 		}
 	}
 	book.Retain(func(id string) bool { return held[id] })

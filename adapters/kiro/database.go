@@ -76,7 +76,7 @@ func readConversations(db *readonly.DB, book *storefile.Rows) error {
 			if err != nil {
 				book.Problem("session %s: %v", id, err)
 			}
-			book.Update(id, stamp, &thread, storefile.Loaded(parseHistory(thread.Cwd, history)))
+			book.Update(id, stamp, &thread, storefile.LoadedMessages(parseHistory(thread.Cwd, history)))
 		}
 	}
 	book.Retain(func(id string) bool { return held[id] })

@@ -181,6 +181,6 @@ func readChatFile(_ context.Context, path string, cursor []byte, sink adapters.S
 		messages = append(messages, b.List)
 	}
 	book := storefile.OpenRows(cursor)
-	book.Update(stem(path), "", &thread, storefile.Loaded(messages))
+	book.Update(stem(path), "", &thread, storefile.LoadedMessages(messages))
 	return book.Flush(sink)
 }

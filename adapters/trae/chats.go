@@ -31,7 +31,7 @@ func readOldChats(ctx context.Context, path string, cursor []byte, sink adapters
 				ID: model.ThreadID{Session: id}, Cwd: dir, Title: chat.Get("title").Str,
 				Started: recorded.Millis(chat.Get("createdAt").Int()), Updated: recorded.Millis(chat.Get("updatedAt").Int()),
 			}
-			book.Update(id, dir+chat.Raw, &thread, storefile.Loaded(parseMessages(chat.Get("messages"))))
+			book.Update(id, dir+chat.Raw, &thread, storefile.LoadedMessages(parseMessages(chat.Get("messages"))))
 		}
 	}
 	book.Retain(func(id string) bool { return held[id] })

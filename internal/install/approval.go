@@ -54,7 +54,7 @@ func isPresent(setting adapters.Setting) bool {
 	if err != nil {
 		return false
 	}
-	with, err := AddSetting(now.text, setting)
+	with, err := addSetting(now.text, setting)
 	return err == nil && with == now.text
 }
 
@@ -91,4 +91,4 @@ func retiredApprovals(recorded, declared []adapters.Setting) []adapters.Setting 
 	})
 }
 
-func isSameIn(a, b adapters.Setting) bool { return a.File == b.File && SameSetting(a, b) }
+func isSameIn(a, b adapters.Setting) bool { return a.File == b.File && sameSetting(a, b) }

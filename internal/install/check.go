@@ -89,11 +89,11 @@ func (f *file) inspect(status *Status) (missing, outdated adapters.Purpose, err 
 		return "", "", err
 	}
 	for _, o := range f.settings {
-		with, err := AddSetting(now.text, o.Setting)
-		if err != nil && !errors.Is(err, ErrTaken) {
+		with, err := addSetting(now.text, o.Setting)
+		if err != nil && !errors.Is(err, errTaken) {
 			return "", "", err
 		}
-		without, _ := RemoveSetting(now.text, o.Setting, len(o.Key)) // Add has validated the text
+		without, _ := removeSetting(now.text, o.Setting, len(o.Key)) // Add has validated the text
 		present := without != now.text
 		status.Installed = status.Installed || present
 		if with != now.text && present {

@@ -29,7 +29,7 @@ func (in Installer) Entries(status Status) (all []Entry, err error) {
 	if !status.Installed {
 		line := adapters.Target{Binary: adapters.ServerName}.HookCommand(adapters.ShellPOSIX, status.Agent, "SessionStart")
 		return []Entry{
-			{Path: "the plugin", Purpose: adapters.PurposeHooks, Hook: Hooks(line)[0]},
+			{Path: "the plugin", Purpose: adapters.PurposeHooks, Hook: hooksOfValue(line)[0]},
 			{Path: "the plugin", Purpose: adapters.PurposeServer, Hook: Hook{Words: []string{adapters.ServerName, "mcp"}}},
 		}, nil
 	}
@@ -41,7 +41,7 @@ func (in Installer) Entries(status Status) (all []Entry, err error) {
 		}
 		for _, o := range f.settings {
 			if o.Purpose == adapters.PurposeServer {
-				all = append(all, serverEntry(f.path, LookupSetting(now.text, o.Setting)))
+				all = append(all, serverEntry(f.path, lookupSetting(now.text, o.Setting)))
 			}
 			for _, hook := range HooksOf(o.Setting) {
 				// A script is not run whole, since the user may have added to it, unless that fails as it would for the agent.
@@ -62,17 +62,17 @@ func HooksOf(setting adapters.Setting) []Hook {
 	case setting.Purpose != adapters.PurposeHooks:
 		return nil
 	case setting.Form == adapters.FormFile:
-		return Hooks(json.RawMessage(content))
+		return hooksOfValue(json.RawMessage(content))
 	case setting.Form == adapters.FormScript:
-		return Hooks(strings.Split(content, "\n"))
+		return hooksOfValue(strings.Split(content, "\n"))
 	}
-	return Hooks(setting.Value)
+	return hooksOfValue(setting.Value)
 }
 
 func serverEntry(path string, value any) Entry {
 	members, _ := value.(map[string]any)
 	entry := Entry{Path: path, Purpose: adapters.PurposeServer, Vars: map[string]string{}}
-	entry.Words = CommandWords(members)
+	entry.Words = commandWords(members)
 	entry.Dir, _ = members["cwd"].(string)
 	entry.Disabled = members["disabled"] == true || members["enabled"] == false
 	for _, key := range []string{"env", "environment"} {

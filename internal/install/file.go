@@ -65,16 +65,16 @@ func (f *file) install(now content, known entry) (plan, error) {
 	next.entry.Settings = slices.DeleteFunc(slices.Clone(known.Settings), f.supersedes)
 	for _, old := range known.Settings {
 		if f.supersedes(old) && !slices.ContainsFunc(f.settings, old.isSame) && !slices.ContainsFunc(known.Former, old.is) {
-			if next.text, err = RemoveSetting(next.text, old.Setting, known.kept(old)); err != nil {
+			if next.text, err = removeSetting(next.text, old.Setting, known.kept(old)); err != nil {
 				return plan{}, err
 			}
 		}
 	}
 	for _, setting := range f.settings {
-		next.text, err = AddSetting(next.text, setting.Setting)
+		next.text, err = addSetting(next.text, setting.Setting)
 		switch {
-		case errors.Is(err, ErrTaken):
-			if IsSigned(setting.Setting) {
+		case errors.Is(err, errTaken):
+			if isSigned(setting.Setting) {
 				next.notes = append(next.notes, fmt.Sprintf("your own %s was kept", setting.Purpose))
 			} else if setting.Purpose == adapters.PurposeQuestion {
 				next.notes = append(next.notes, "your own rule for "+setting.Key[len(setting.Key)-1]+" was kept")
@@ -94,7 +94,7 @@ func (f *file) original(now content, known entry) (content, error) {
 		return known.undo(now, known.Settings)
 	}
 	// There may be an install that this machine has no record of.
-	signed := slices.DeleteFunc(slices.Clone(f.settings), func(o owned) bool { return !IsSigned(o.Setting) })
+	signed := slices.DeleteFunc(slices.Clone(f.settings), func(o owned) bool { return !isSigned(o.Setting) })
 	stripped, err := known.undo(now, signed)
 	if err != nil || stripped == now {
 		return now, err
@@ -108,7 +108,7 @@ func (f *file) supersedes(old owned) bool {
 		slices.ContainsFunc(f.retired, old.is)
 }
 
-func (o owned) is(setting adapters.Setting) bool { return SameSetting(o.Setting, setting) }
+func (o owned) is(setting adapters.Setting) bool { return sameSetting(o.Setting, setting) }
 
 func (o owned) isSame(other owned) bool { return o.is(other.Setting) }
 
@@ -117,12 +117,12 @@ func (f *file) uninstall(now content, known entry) (plan, error) {
 	next.entry.Settings = slices.DeleteFunc(slices.Clone(known.Settings), f.supersedes)
 	// Agents that share a rules file share its one block.
 	unwanted := slices.DeleteFunc(slices.Clone(f.settings), func(o owned) bool {
-		byHand := len(known.Settings) > 0 && !IsSigned(o.Setting) && !slices.ContainsFunc(known.Settings, o.isSame)
+		byHand := len(known.Settings) > 0 && !isSigned(o.Setting) && !slices.ContainsFunc(known.Settings, o.isSame)
 		return byHand || slices.ContainsFunc(next.entry.Settings, o.isSame)
 	})
 	var err error
 	next.content, err = known.undo(now, unwanted)
-	if err != nil && len(known.Settings) == 0 && !Mentions(now.text) {
+	if err != nil && len(known.Settings) == 0 && !mentionsUs(now.text) {
 		return plan{content: now}, nil // a broken file that we never touched
 	}
 	return next, err

@@ -116,10 +116,10 @@ func (e entry) kept(o owned) int { return e.Kept[strings.Join(o.Key, "\x00")] }
 func (e *entry) remember(original content, installed string) error {
 	e.Existed, e.Kept, e.Former, e.Repair = original.exists, map[string]int{}, nil, nil
 	for _, o := range e.Settings {
-		if former, had := Former(original.text, o.Setting); had {
+		if former, had := formerSetting(original.text, o.Setting); had {
 			e.Former = append(e.Former, former)
 		}
-		if depth := Depth(original.text, o.Setting); depth > 0 {
+		if depth := keyDepth(original.text, o.Setting); depth > 0 {
 			e.Kept[strings.Join(o.Key, "\x00")] = depth
 		}
 	}
@@ -138,10 +138,10 @@ func (e entry) undo(now content, unwanted []owned) (content, error) {
 	text := now.text
 	for _, o := range unwanted {
 		var err error
-		if i := slices.IndexFunc(e.Former, func(former adapters.Setting) bool { return SameSetting(former, o.Setting) }); i >= 0 {
-			text, err = AddSetting(text, e.Former[i])
+		if i := slices.IndexFunc(e.Former, func(former adapters.Setting) bool { return sameSetting(former, o.Setting) }); i >= 0 {
+			text, err = addSetting(text, e.Former[i])
 		} else {
-			text, err = RemoveSetting(text, o.Setting, e.kept(o))
+			text, err = removeSetting(text, o.Setting, e.kept(o))
 		}
 		if err != nil {
 			return now, err
@@ -153,14 +153,14 @@ func (e entry) undo(now content, unwanted []owned) (content, error) {
 	if r := e.Repair; r != nil && r.Of == hash(text) {
 		text = text[:r.Start] + string(r.With) + text[r.End:]
 	}
-	if !e.Existed && IsEmpty(text) {
+	if !e.Existed && isEmptyFile(text) {
 		return content{}, nil
 	}
 	return content{text: text, exists: true}, nil
 }
 
 func removalOrder(o owned) int {
-	if o.Form == adapters.FormDefault && !IsSigned(o.Setting) {
+	if o.Form == adapters.FormDefault && !isSigned(o.Setting) {
 		return 1
 	}
 	return 0

@@ -18,14 +18,14 @@ func withoutMark(text string) string { return strings.TrimPrefix(text, "\uFEFF")
 // server's entry when no longer declared. Any others there are the user's.
 const ownVariables = "AGENTSYNC_"
 
-// ErrTaken means that the user has a value of their own, which stays.
-var ErrTaken = errors.New("you have your own")
+// errTaken means that the user has a value of their own, which stays.
+var errTaken = errors.New("you have your own")
 
-// AddSetting returns text with the setting in it. Text that has it is returned as is.
-func AddSetting(text string, setting adapters.Setting) (string, error) {
+// addSetting returns text with the setting in it. Text that has it is returned as is.
+func addSetting(text string, setting adapters.Setting) (string, error) {
 	return edit(text, setting, func(body string, value any) (string, error) {
 		if setting.Defaults != nil {
-			value = withDefaults(value, generic(setting.Defaults), LookupSetting(text, setting))
+			value = withDefaults(value, generic(setting.Defaults), lookupSetting(text, setting))
 			setting.Value = value
 		}
 		content, _ := value.(string)
@@ -62,9 +62,9 @@ func withDefaults(want, defaults, have any) any {
 	return merged
 }
 
-// RemoveSetting returns text without the setting, in whichever version it is there.
+// removeSetting returns text without the setting, in whichever version it is there.
 // Of the JSON containers that lead to it, the first keep stay even if emptied.
-func RemoveSetting(text string, setting adapters.Setting, keep int) (string, error) {
+func removeSetting(text string, setting adapters.Setting, keep int) (string, error) {
 	return edit(text, setting, func(body string, value any) (string, error) {
 		switch setting.Form {
 		case adapters.FormMember, adapters.FormElement, adapters.FormDefault:
@@ -82,8 +82,8 @@ func RemoveSetting(text string, setting adapters.Setting, keep int) (string, err
 	})
 }
 
-// Depth counts how much of a setting's key is in a JSON text.
-func Depth(text string, setting adapters.Setting) int {
+// keyDepth counts how much of a setting's key is in a JSON text.
+func keyDepth(text string, setting adapters.Setting) int {
 	doc, err := parseJSON(withoutMark(text))
 	if err != nil {
 		return 0
@@ -92,8 +92,8 @@ func Depth(text string, setting adapters.Setting) int {
 	return depth
 }
 
-// LookupSetting returns what a JSON or TOML text has at a setting's key; nil if nothing.
-func LookupSetting(text string, setting adapters.Setting) (value any) {
+// lookupSetting returns what a JSON or TOML text has at a setting's key; nil if nothing.
+func lookupSetting(text string, setting adapters.Setting) (value any) {
 	text = withoutMark(text)
 	if setting.Form == adapters.FormTable {
 		value, _ = tableAt(text, setting.Key)
@@ -105,14 +105,14 @@ func LookupSetting(text string, setting adapters.Setting) (value any) {
 	return value
 }
 
-// Former reports whether a text has the user's own version of a setting, and
+// formerSetting reports whether a text has the user's own version of a setting, and
 // returns that with only the values that Add replaces.
-func Former(text string, setting adapters.Setting) (former adapters.Setting, had bool) {
+func formerSetting(text string, setting adapters.Setting) (former adapters.Setting, had bool) {
 	former = setting
 	former.Defaults = nil
-	have := LookupSetting(text, setting)
+	have := lookupSetting(text, setting)
 	switch list, _ := have.([]any); {
-	case have == nil || IsSigned(setting) || setting.Form == adapters.FormDefault:
+	case have == nil || isSigned(setting) || setting.Form == adapters.FormDefault:
 		return former, false
 	case setting.Form == adapters.FormElement:
 		return former, slices.ContainsFunc(list, func(element any) bool { return isVersionOf(element, generic(setting.Value)) })
@@ -136,15 +136,15 @@ func replaced(have, want any) any {
 	return former
 }
 
-// IsEmpty reports whether a file with this text says nothing.
-func IsEmpty(text string) bool {
+// isEmptyFile reports whether a file with this text says nothing.
+func isEmptyFile(text string) bool {
 	text = strings.Join(strings.Fields(withoutMark(text)), "")
 	return text == "" || text == "{}"
 }
 
-// IsSigned reports whether only agentsync would have written a setting, unlike
+// isSigned reports whether only agentsync would have written a setting, unlike
 // a server's entry or an approval, which the user may have made by hand.
-func IsSigned(setting adapters.Setting) bool {
+func isSigned(setting adapters.Setting) bool {
 	switch setting.Form {
 	case adapters.FormBlock, adapters.FormFile, adapters.FormScript:
 		return true
@@ -153,8 +153,8 @@ func IsSigned(setting adapters.Setting) bool {
 	}
 }
 
-// SameSetting reports whether two settings of one file are versions of each other.
-func SameSetting(a, b adapters.Setting) bool {
+// sameSetting reports whether two settings of one file are versions of each other.
+func sameSetting(a, b adapters.Setting) bool {
 	if a.Form != b.Form || fmt.Sprintf("%q", a.Key) != fmt.Sprintf("%q", b.Key) {
 		return false
 	}
@@ -182,7 +182,7 @@ func generic(value any) any {
 	return decoded
 }
 
-// Mentions reports whether a text could hold any setting of ours.
-func Mentions(text string) bool { return strings.Contains(text, adapters.ServerName) }
+// mentionsUs reports whether a text could hold any setting of ours.
+func mentionsUs(text string) bool { return strings.Contains(text, adapters.ServerName) }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

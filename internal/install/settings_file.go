@@ -11,14 +11,14 @@ import (
 var errNameTaken = errors.New("a file of your own has this name; move it, and add its lines to ours afterwards")
 
 func addFile(text, content string) (string, error) {
-	if !isBlank(text) && !Mentions(text) {
+	if !isBlank(text) && !mentionsUs(text) {
 		return "", errNameTaken
 	}
 	return content, nil
 }
 
 func removeFile(text string) string {
-	if Mentions(text) {
+	if mentionsUs(text) {
 		return ""
 	}
 	return text

@@ -38,7 +38,7 @@ func addJSON(text string, setting adapters.Setting, want any) (string, error) {
 	case isVersionOf(decode(found), want):
 		return merge(doc, setting.Key, want)
 	default:
-		return "", ErrTaken
+		return "", errTaken
 	}
 }
 

@@ -54,15 +54,15 @@ func hooksIn(value any) (all []Hook) {
 
 // directHook returns the program and arguments of a hook of ours that runs without a shell.
 func directHook(hook map[string]any) []string {
-	words := CommandWords(hook)
+	words := commandWords(hook)
 	if len(words) == 4 && words[1] == "hook" && adapters.IsOwnProgram(words[0]) {
 		return words
 	}
 	return nil
 }
 
-// CommandWords returns the program and arguments of a server's or a hook's entry.
-func CommandWords(entry map[string]any) (words []string) {
+// commandWords returns the program and arguments of a server's or a hook's entry.
+func commandWords(entry map[string]any) (words []string) {
 	command, isList := entry["command"].([]any)
 	if !isList {
 		command = []any{entry["command"]}
@@ -82,8 +82,8 @@ type Hook struct {
 	Arguments string // of either: "hook AGENT EVENT"
 }
 
-// Hooks lists the commands of ours in a setting's value.
-func Hooks(value any) []Hook { return hooksIn(generic(value)) }
+// hooksOfValue lists the commands of ours in a setting's value.
+func hooksOfValue(value any) []Hook { return hooksIn(generic(value)) }
 
 // commandHolder returns the hook within a group of hooks, or else the value.
 func commandHolder(value any) any {

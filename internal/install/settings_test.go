@@ -1,4 +1,4 @@
-package install_test
+package install
 
 import (
 	"encoding/json"
@@ -9,7 +9,6 @@ import (
 	"github.com/tailscale/hujson"
 
 	"agentsync/adapters"
-	"agentsync/internal/install"
 	"agentsync/internal/testkit/adaptertest"
 )
 
@@ -36,9 +35,9 @@ var layouts = []struct {
 
 func TestAddFollowsTheLayoutAndRemoveUndoesIt(t *testing.T) {
 	for _, c := range layouts {
-		added, err := install.AddSetting(c.before, c.setting)
+		added, err := addSetting(c.before, c.setting)
 		adaptertest.Equal(t, "added", c.after, added)
-		removed, again := install.RemoveSetting(added, c.setting, install.Depth(c.before, c.setting))
+		removed, again := removeSetting(added, c.setting, keyDepth(c.before, c.setting))
 		adaptertest.Equal(t, "removed", c.before, removed)
 		if err := errors.Join(err, again); err != nil {
 			t.Error(err)
@@ -55,7 +54,7 @@ func TestRemoveSparesNeighbours(t *testing.T) {
 		{table, "[servers]\nagentsync = { x = 1 } # ours\nb = 2\n", "[servers]\nb = 2\n"},
 		{table, "[ 'servers' . \"agentsync\" ]\nx = [\n1,\n]\n# about b\n[servers.b]\n", "# about b\n[servers.b]\n"},
 	} {
-		got, _ := install.RemoveSetting(c.before, c.setting, 0)
+		got, _ := removeSetting(c.before, c.setting, 0)
 		adaptertest.Equal(t, "removed", c.after, got)
 	}
 }
@@ -64,13 +63,13 @@ func TestUsersOwnScriptLinesAreNeverLost(t *testing.T) {
 	const ours = "#!/bin/sh\n# Ours.\ntest ! -x /old || /old hook any Stop\n"
 	moved := strings.ReplaceAll(ours, "/old", "/new")
 	script := adapters.Setting{Form: adapters.FormScript, Value: moved}
-	updated, _ := install.AddSetting(ours+"make lint\n", script)
+	updated, _ := addSetting(ours+"make lint\n", script)
 	adaptertest.Equal(t, "updated", moved+"make lint\n", updated)
-	removed, _ := install.RemoveSetting(updated, script, 0)
+	removed, _ := removeSetting(updated, script, 0)
 	adaptertest.Equal(t, "removed", "#!/bin/sh\nmake lint\n", removed)
 	for _, own := range []string{"make lint", "make lint; agentsync send done"} {
-		_, err := install.AddSetting(own, script)
-		if left, _ := install.RemoveSetting(own, script, 0); err == nil || left != own {
+		_, err := addSetting(own, script)
+		if left, _ := removeSetting(own, script, 0); err == nil || left != own {
 			t.Errorf("%q: error %v, left %q", own, err, left)
 		}
 	}
@@ -90,15 +89,15 @@ func FuzzEdits(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, setting := range []adapters.Setting{member, element, table, block} {
-			added, err := install.AddSetting(text, setting)
+			added, err := addSetting(text, setting)
 			if err != nil {
 				continue
 			}
-			if twice, err := install.AddSetting(added, setting); err != nil || twice != added {
+			if twice, err := addSetting(added, setting); err != nil || twice != added {
 				t.Fatalf("a second Add turned %q into %q: %v", added, twice, err)
 			}
-			depth := install.Depth(text, setting)
-			removed, err := install.RemoveSetting(added, setting, depth)
+			depth := keyDepth(text, setting)
+			removed, err := removeSetting(added, setting, depth)
 			if err != nil && setting.Form != adapters.FormBlock {
 				t.Fatalf("Remove from %q: %v", added, err)
 			}

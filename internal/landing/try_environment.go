@@ -23,7 +23,8 @@ var (
 	settingName = regexp.MustCompile(`^(USER(NAME)?|LOGNAME|HOSTNAME|SHELL|EDITOR|VISUAL|PAGER|DISPLAY|(COLOR)?TERM|TZ|LANG(UAGE)?|` +
 		`LC_\w+|CC|CXX|OS|PATHEXT|GO(OS|ARCH|TOOLCHAIN|EXPERIMENT|DEBUG|PRIVATE|NOSUMDB|SUMDB)|\w*FLAGS|` +
 		`\w+_(ENV|MODE|LEVEL|PROFILE|REGION|HOST|PORT|VERSION|TOOLCHAIN|SETTINGS_MODULE))$`)
-	secretName = regexp.MustCompile(`(?i)pass|pw|secret|token|key|cred|auth|pin|code|salt|sign|cookie|session|hook`)
+	// doubtfulName is wider than the names whose values a trial masks, since a wrong match here hides no output.
+	doubtfulName = regexp.MustCompile(`(?i)pass|pw|secret|token|key|cred|auth|pin|code|salt|sign|cookie|session|hook`)
 	// plainValue matches a switch, a small number, or an address with no user and a short path.
 	plainValue = regexp.MustCompile(`^(|(?i:true|false|yes|no|on|off)|\d{1,3}|[a-z0-9]+://[a-z0-9.-]+(:\d+)?(/[a-z_]{0,16})?)$`)
 	folderName = regexp.MustCompile(`(PATH|DIRS?|HOME|ROOT|PREFIX|CACHE)$`)
@@ -37,7 +38,7 @@ func isPlainlyNoSecret(name, value string) bool {
 	isPlain := settingName.MatchString(name) || plainValue.MatchString(value) ||
 		folderName.MatchString(name) && !slices.ContainsFunc(filepath.SplitList(value), isRelative)
 	pair := name + "=" + value
-	return isPlain && !secretName.MatchString(name) && privacy.Redact(pair, nil) == pair
+	return isPlain && !doubtfulName.MatchString(name) && privacy.Redact(pair, nil) == pair
 }
 
 // splitEnvironment puts into a check what may be stored of some variables, and returns the rest.

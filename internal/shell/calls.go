@@ -78,7 +78,7 @@ func (s *interpreter) readPowerShell(line string) (valid bool) {
 }
 
 func (s *interpreter) readBash(line string) (valid bool) {
-	script, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	script, err := parseBash(line)
 	if err == nil {
 		syntax.Walk(script, s.visit)
 	}
@@ -197,7 +197,7 @@ func (s *interpreter) run(words []string) {
 	if len(words) == 0 {
 		return
 	}
-	words, dir := withoutRunners(words, s.vars["PWD"])
+	words, dir := withoutPrefixes(words, s.vars["PWD"])
 	program := strings.TrimSuffix(strings.ToLower(filepath.Base(words[0])), ".exe")
 	script, isScript := InlineScript(append([]string{program}, words[1:]...))
 	s.runFound(words)
@@ -259,9 +259,10 @@ func introducesScript(word string) bool {
 	return slices.Contains([]string{"-c", "-command", "/c"}, strings.ToLower(word))
 }
 
-// withoutRunners drops the words that merely run the next one, and returns where that runs.
-func withoutRunners(words []string, dir string) ([]string, string) {
-	runners := []string{"env", "command", "exec", "sudo", "time", "timeout", "nice", "nohup", "stdbuf", "xargs", "then", "else", "do"}
+// withoutPrefixes drops the words that merely run the next one, and returns where that runs. Unlike unwrap it
+// leaves launchers such as npx, whose options may name folders that the caller looks for.
+func withoutPrefixes(words []string, dir string) ([]string, string) {
+	prefixes := strings.Fields("env command exec sudo time timeout nice nohup stdbuf xargs then else do")
 	for wrapped := false; len(words) > 1; words, wrapped = words[1:], true {
 		isSetting := strings.Contains(words[0], "=") || words[1] == "=" || wrapped && strings.IndexAny(words[0], "-0123456789") == 0
 		switch {
@@ -269,13 +270,14 @@ func withoutRunners(words []string, dir string) ([]string, string) {
 			dir, words = Join(dir, words[1]), words[1:]
 		case words[0] == "xargs":
 			words = append(slices.Clip(words), "")
-		case !isSetting && !slices.Contains(runners, words[0]):
+		case !isSetting && !slices.Contains(prefixes, words[0]):
 			return words, dir
 		}
 	}
 	return words, dir
 }
 
+// Join resolves a path that was typed in a folder.
 func Join(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)

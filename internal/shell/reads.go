@@ -24,7 +24,7 @@ var (
 
 // OnlyReads reports whether a line surely changes no file. It is false when in doubt.
 func OnlyReads(line string) bool {
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	file, err := parseBash(line)
 	if err != nil || len(file.Stmts) == 0 || len(line) > longestLine {
 		return false
 	}

@@ -23,10 +23,15 @@ type command struct {
 	start, scopeEnd uint
 }
 
+func parseBash(line string) (*syntax.File, error) {
+	return syntax.NewParser().Parse(strings.NewReader(line), "")
+}
+
 // commands lists a line's simple commands, each after those that are substituted into it. A line that is
-// cut short, or is not Bash, counts as one.
+// cut short, or is not Bash, counts as one. Unlike Calls it keeps words as typed and reads no file,
+// so that a line from an old transcript means the same on any host.
 func commands(line string) (all []command) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	file, err := parseBash(line)
 	if err != nil {
 		return []command{{words: strings.Fields(line), hidden: strings.ContainsAny(line, "|;\n"), shown: filtered}}
 	}

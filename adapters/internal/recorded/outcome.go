@@ -25,8 +25,8 @@ var notRun = []string{
 	model.Marker,
 }
 
-// WasNotRun reports whether a call's result says that it was refused or cut short.
-func WasNotRun(result string) bool {
+// wasNotRun reports whether a call's result says that it was refused or cut short.
+func wasNotRun(result string) bool {
 	result = strings.TrimPrefix(strings.TrimSpace(result), "Error: ")
 	return slices.ContainsFunc(notRun, func(start string) bool { return strings.HasPrefix(result, start) })
 }
@@ -52,7 +52,7 @@ func Tail(output string) string {
 func Outcome(command model.Command) model.Command {
 	output, exitedWell := strings.TrimSpace(command.Output), command.Passed && !command.Failed
 	command.Passed, command.Output = false, ""
-	isRefusal := WasNotRun(output) && (command.Failed || !strings.HasPrefix(output, model.Marker))
+	isRefusal := wasNotRun(output) && (command.Failed || !strings.HasPrefix(output, model.Marker))
 	if command.Aborted = command.Aborted || isRefusal; command.Aborted || command.Running {
 		command.Failed = false
 		return command
@@ -83,7 +83,7 @@ var feedbackLeads = []string{"the user said:", "with the following feedback:", "
 
 // Feedback returns what the person typed as they refused a call, going by the call's result.
 func Feedback(result string) string {
-	if !WasNotRun(result) && !strings.HasPrefix(result, "Plan rejected.") {
+	if !wasNotRun(result) && !strings.HasPrefix(result, "Plan rejected.") {
 		return ""
 	}
 	first, _, _ := strings.Cut(result, "\n")

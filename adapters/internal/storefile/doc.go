@@ -6,5 +6,6 @@
 //     cursor, and a store's present state becomes appends and short rewinds. Nothing reaches the
 //     sink before Flush, so a torn read can simply be dropped.
 //
+// tree*.go parse the lines of the largest stores.
 // workspace*.go finds the folder behind a window of an editor that is built on VS Code.
 package storefile

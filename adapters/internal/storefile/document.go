@@ -48,10 +48,10 @@ func (c Conversation) Send(cursor []byte, sink adapters.Sink) (adapters.Progress
 			}
 		}
 	}
-	l := OpenRows(cursor)
-	l.Update("conversation", "", &c.Thread, Loaded(c.Messages))
+	rows := OpenRows(cursor)
+	rows.Update("conversation", "", &c.Thread, LoadedMessages(c.Messages))
 	for _, problem := range c.Problems {
-		l.Problem("%s", problem)
+		rows.Problem("%s", problem)
 	}
-	return l.Flush(sink)
+	return rows.Flush(sink)
 }

@@ -190,8 +190,8 @@ type Messages struct {
 	Load func(i int) ([]model.Entry, error)
 }
 
-// Loaded wraps messages that are already parsed.
-func Loaded(messages [][]model.Entry) Messages {
+// LoadedMessages wraps messages that are already parsed.
+func LoadedMessages(messages [][]model.Entry) Messages {
 	stamps := make([]string, len(messages))
 	for i, entries := range messages {
 		var sum rowMark
