@@ -72,7 +72,7 @@ func locate(path string, content []byte, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// explain says what a value must be, where the decoder would name Go's types.
+// explain says what a value must be, where the decoder would name Go's types. Only its message has them.
 func explain(bad *toml.DecodeError) string {
 	message := strings.TrimPrefix(bad.Error(), "toml: ")
 	mismatch := regexp.MustCompile(`^cannot decode TOML (.+?) into .* of type (\S+)$`).FindStringSubmatch(message)

@@ -83,6 +83,7 @@ func (r *reader[S]) takeLine(line []byte, terminated bool) {
 	}
 }
 
+// isUTF16 lets such a file be refused in one message. It cannot be decoded, since a cursor counts its bytes.
 func isUTF16(start []byte) bool {
 	for _, prefix := range []string{"\xff\xfe", "\xfe\xff", "{\x00", "\x00{\x00"} {
 		if bytes.HasPrefix(start, []byte(prefix)) {

@@ -13,6 +13,9 @@ const maxDepth = 100_000
 const invalid = -1
 
 // Tree holds one parsed text at a time, and reuses its memory for the next.
+//
+// It is written by hand for speed. With valyala/fastjson the first list of a 200 MB store takes 1.2 times the CPU,
+// and 1.4 times if damaged lines are to be refused. That module also keeps half a surrogate pair as its escape.
 type Tree struct {
 	text  []byte
 	nodes []node // in the order of the text
