@@ -26,11 +26,12 @@ type StatusEntry struct {
 func (p Place) StatusEntries(ctx context.Context, flags ...string) (entries []StatusEntry, _ error) {
 	args := []string{"status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames"}
 	output, err := p.StatusRunner().Output(ctx, append(args, flags...)...)
-	lengths := map[byte]int{'?': 2, '#': 3, '1': 9, 'u': 11}
+	lengths := map[string]int{"?": 2, "#": 3, "1": 9, "u": 11}
 	for _, line := range Fields(output) {
-		fields := strings.SplitN(line, " ", lengths[line[0]])
-		if last := len(fields) - 1; last > 0 && len(fields) == lengths[line[0]] {
-			entries = append(entries, StatusEntry{fields[0], fields[1:last], fields[last]})
+		kind, _, _ := strings.Cut(line, " ")
+		fields := strings.SplitN(line, " ", lengths[kind])
+		if last := len(fields) - 1; last > 0 && len(fields) == lengths[kind] {
+			entries = append(entries, StatusEntry{kind, fields[1:last], fields[last]})
 		}
 	}
 	return entries, err

@@ -15,7 +15,8 @@ import (
 // writing to a file of its own and waiting to hear of it. That takes one
 // ordered queue for all watches, which Linux alone has.
 //
-// Without it each command scans the stores. Among 10,000 transcripts, `list` then takes three times as long.
+// Without it each command scans the stores. Then `list` takes 3 times as long among 10,000
+// transcripts, and 20 times among 100,000.
 type barrier struct {
 	dir   string
 	urged chan struct{} // someone waits, so the watcher must not rest
