@@ -23,6 +23,7 @@ import (
 	"agentsync/internal/jobs"
 	"agentsync/internal/model"
 	"agentsync/internal/safewrite"
+	"agentsync/kv"
 )
 
 // Options configure a node's own bus.
@@ -51,7 +52,7 @@ type Local struct {
 	js      jetstream.JetStream
 	streams map[model.Lane]jetstream.Stream
 	written jobs.Signal // this node has published something
-	memo    *Memo
+	memo    *kv.Memo
 
 	aside string // the folder for damaged files
 	// writable ends with the first write that fails, and has its cause.
@@ -150,10 +151,13 @@ func (l *Local) connect(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if l.memo, err = openMemo(ctx, l.embedded()); err != nil {
+	memo, err := l.embedded().Open(ctx, kv.MemoConfig(), natsserver.Keep)
+	if err != nil {
 		return err
 	}
-	l.memo.write = l.write
+	if l.memo, err = kv.OpenMemo(ctx, l.js, memo, l.write); err != nil {
+		return err
+	}
 	if err := l.findFormerEpoch(ctx); err != nil {
 		return err
 	}
@@ -234,7 +238,7 @@ func (l *Local) lastWrittenIn(lane model.Lane, project string) uint64 {
 func (l *Local) Keyring() *seal.Keyring { return l.keyring }
 
 // Memo holds what this node remembers for itself alone.
-func (l *Local) Memo() *Memo { return l.memo }
+func (l *Local) Memo() *kv.Memo { return l.memo }
 
 // JetStream is the embedded server's, for buckets that never leave the node.
 func (l *Local) JetStream() jetstream.JetStream { return l.js }

@@ -10,12 +10,13 @@ import (
 
 	"agentsync/bus"
 	"agentsync/internal/safewrite"
+	"agentsync/kv"
 )
 
 func TestMemoPrunesByEachLifetimeAcrossARestart(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	with := func(use func(*bus.Memo) error) {
+	with := func(use func(*kv.Memo) error) {
 		t.Helper()
 		local, err := bus.Open(t.Context(), bus.Options{
 			Dir: filepath.Join(dir, "bus"), KeyFile: filepath.Join(dir, "key"), Guard: &safewrite.Guard{}, Log: slog.New(slog.DiscardHandler),
@@ -28,14 +29,14 @@ func TestMemoPrunesByEachLifetimeAcrossARestart(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	with(func(m *bus.Memo) error { return errors.Join(m.Set("long", 1), m.SetFor("short", 2, time.Hour)) })
-	with(func(m *bus.Memo) error {
+	with(func(m *kv.Memo) error { return errors.Join(m.Set("long", 1), m.SetFor("short", 2, time.Hour)) })
+	with(func(m *kv.Memo) error {
 		if err := m.Prune(t.Context(), time.Now()); !m.Get("short", new(int)) {
 			return fmt.Errorf("pruned early: %w", err)
 		}
 		return m.Prune(t.Context(), time.Now().Add(2*time.Hour))
 	})
-	with(func(m *bus.Memo) error {
+	with(func(m *kv.Memo) error {
 		if !m.Get("long", new(int)) || m.Get("short", new(int)) {
 			return errors.New("want only the long-lived entry")
 		}

@@ -8,7 +8,7 @@ import (
 	"agentsync/internal/model"
 )
 
-// MemoStore keeps JSON values by name. bus.Memo is one.
+// MemoStore keeps JSON values by name. Memo is one.
 type MemoStore interface {
 	Get(name string, target any) bool
 	SetFor(name string, value any, lifetime time.Duration) error

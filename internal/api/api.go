@@ -8,6 +8,7 @@ import (
 
 	"agentsync/internal/model"
 	"agentsync/internal/rpc"
+	"agentsync/kv"
 )
 
 // Op is an operation that takes an A and gives an R.
@@ -76,5 +77,5 @@ type Scope struct {
 	// Hidden are the texts that the client leaves out of what it reads.
 	Hidden model.Hidden `json:"hidden,omitempty"`
 	// Positions are those of the topics that were asked for.
-	Positions map[Topic]Position `json:"positions,omitempty"`
+	Positions map[Topic]kv.Position `json:"positions,omitempty"`
 }

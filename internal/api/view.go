@@ -19,12 +19,6 @@ const (
 	TopicTask     Topic = "task"     // Task
 )
 
-// Position is how far a topic has been written. A watcher checks its copy against it.
-type Position struct {
-	Revision uint64 `json:"revision"` // of the last write or deletion
-	Entries  int    `json:"entries"`
-}
-
 // SessionEntry is a session, with its summary while it is live.
 type SessionEntry struct {
 	model.Session

@@ -21,7 +21,7 @@ type Watches struct {
 	mu       sync.Mutex
 	conn     *nats.Conn
 	open     context.Context // ends with conn
-	replicas map[watched]*kv.Replica
+	replicas map[watched]*kv.TopicReplica
 }
 
 type watched struct {
@@ -48,12 +48,12 @@ func (w *Watches) connect(ctx context.Context, c Client) (*nats.Conn, error) {
 			closed()
 			return nil, err
 		}
-		w.conn, w.open, w.replicas = conn, open, map[watched]*kv.Replica{}
+		w.conn, w.open, w.replicas = conn, open, map[watched]*kv.TopicReplica{}
 	}
 	return w.conn, nil
 }
 
-func (w *Watches) replica(v view, topic api.Topic) (*kv.Replica, error) {
+func (w *Watches) replica(v view, topic api.Topic) (*kv.TopicReplica, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.conn != v.conn {
@@ -65,7 +65,7 @@ func (w *Watches) replica(v view, topic api.Topic) (*kv.Replica, error) {
 		if err != nil {
 			return nil, err
 		}
-		if w.replicas[name], err = kv.WatchBucket(w.open, js, topic, v.Project); err != nil {
+		if w.replicas[name], err = kv.WatchTopic(w.open, js, string(topic), v.Project); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +115,7 @@ func (c Client) readView(ctx context.Context, args api.SyncArgs, read func(view)
 func readTopic[T any](v view, topic api.Topic, into *[]T) error {
 	replica, err := v.watches.replica(v, topic)
 	if err == nil {
-		*into, err = kv.ReadBucket[T](v.ctx, replica, v.Positions[topic])
+		*into, err = kv.ReadTopic[T](v.ctx, replica, v.Positions[topic])
 	}
 	if err == nil {
 		*into, err = model.Masked(v.Hidden, *into)

@@ -52,7 +52,7 @@ type sectionName struct {
 type section struct {
 	sectionName
 	mu     sync.Mutex
-	stored *kv.Section
+	stored *kv.TopicWriter
 	stamp  string // of the facts that it shows
 	asked  time.Time
 }
@@ -61,7 +61,7 @@ type section struct {
 func NewMirror(env *service.Env, deps MirrorDeps) *Mirror {
 	s := &Mirror{env: env, deps: deps, workers: service.NewWorkers(env.Ctx), sections: map[sectionName]*section{}}
 	s.topics = s.allTopics()
-	s.create = sync.OnceValue(func() error { return kv.CreateBucket(env.Ctx, deps.JetStream) })
+	s.create = sync.OnceValue(func() error { return kv.CreateViewBucket(env.Ctx, deps.JetStream) })
 	return s
 }
 
@@ -80,12 +80,12 @@ func (s *Mirror) listening() bool { return s.env.Config.Node.Listen.IsValid() }
 
 // Sync writes some topics of a project, or of all for "", as they are now. It
 // returns the position of each.
-func (s *Mirror) Sync(project string, topics []api.Topic) (map[api.Topic]api.Position, error) {
+func (s *Mirror) Sync(project string, topics []api.Topic) (map[api.Topic]kv.Position, error) {
 	projects := []string{project}
 	if project == "" {
 		projects = s.env.View.Projects()
 	}
-	positions := map[api.Topic]api.Position{}
+	positions := map[api.Topic]kv.Position{}
 	for _, name := range topics {
 		if _, known := s.topics[name]; !known {
 			return nil, api.Usagef("the view has no topic %q", name)
@@ -93,13 +93,13 @@ func (s *Mirror) Sync(project string, topics []api.Topic) (map[api.Topic]api.Pos
 		if err := s.create(); err != nil {
 			return nil, err
 		}
-		var total api.Position
+		var total kv.Position
 		for _, id := range projects {
 			position, err := s.update(s.section(sectionName{name, id}), true)
 			if err != nil {
 				return nil, err
 			}
-			total = api.Position{Revision: max(total.Revision, position.Revision), Entries: total.Entries + position.Entries}
+			total = kv.Position{Revision: max(total.Revision, position.Revision), Entries: total.Entries + position.Entries}
 		}
 		positions[name] = total
 	}
@@ -129,13 +129,13 @@ func (s *Mirror) section(name sectionName) *section {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.sections[name] == nil {
-		s.sections[name] = &section{sectionName: name, stored: kv.NewSection(s.deps.JetStream, name.topic, name.project)}
+		s.sections[name] = &section{sectionName: name, stored: kv.NewTopicWriter(s.deps.JetStream, string(name.topic), name.project)}
 	}
 	return s.sections[name]
 }
 
 // update writes a section as it is now, or empties it if nobody wants it any more.
-func (s *Mirror) update(section *section, asked bool) (api.Position, error) {
+func (s *Mirror) update(section *section, asked bool) (kv.Position, error) {
 	section.mu.Lock()
 	defer section.mu.Unlock()
 	if asked {
@@ -155,11 +155,11 @@ func (s *Mirror) update(section *section, asked bool) (api.Position, error) {
 	section.stamp = ""
 	entries, err := topic.entries(section.project)
 	if err != nil {
-		return api.Position{}, err
+		return kv.Position{}, err
 	}
 	tooLarge, err := section.stored.Replace(s.workers.Ctx, entries)
 	if err != nil {
-		return api.Position{}, err
+		return kv.Position{}, err
 	}
 	if len(tooLarge) > 0 {
 		s.env.Log.Warn("entries are too large for the view's bucket", "keys", tooLarge)

@@ -123,7 +123,7 @@ func TestSyncWritesWhatIsDueAndNoMore(t *testing.T) {
 	second.ID = "n2"
 	f.publish(kv.Notes.Put(second), kv.Checkouts.Put(model.Checkout{ID: "c1"}))
 	after := must(f.Sync(shop, topics))
-	wanted := api.Position{Revision: before[api.TopicDecision].Revision + 1, Entries: 2}
+	wanted := kv.Position{Revision: before[api.TopicDecision].Revision + 1, Entries: 2}
 	if after[api.TopicChange] != before[api.TopicChange] || after[api.TopicDecision] != wanted {
 		t.Errorf("the positions went from %v to %v", before, after)
 	}

@@ -12,13 +12,13 @@ import (
 
 // topic says how to work out one kind of entry for a project.
 type topic struct {
-	entries func(project string) ([]kv.BucketEntry, error)
+	entries func(project string) ([]kv.TopicEntry, error)
 	// stamp, if set, changes whenever the entries may have. It spares the
 	// topics that can be large a comparison with the bucket.
 	stamp func(project string) string
 }
 
-var unwanted = topic{entries: func(string) ([]kv.BucketEntry, error) { return nil, nil }}
+var unwanted = topic{entries: func(string) ([]kv.TopicEntry, error) { return nil, nil }}
 
 func (s *Mirror) allTopics() map[api.Topic]topic {
 	view := s.env.View
@@ -31,15 +31,15 @@ func (s *Mirror) allTopics() map[api.Topic]topic {
 			// Who keeps a session decides whether a note may bear its name.
 			return fmt.Sprint(view.Revision(project, model.KindNote), view.Keepers(project))
 		}},
-		api.TopicConflict: {entries: func(project string) ([]kv.BucketEntry, error) {
+		api.TopicConflict: {entries: func(project string) ([]kv.TopicEntry, error) {
 			found, err := s.deps.Conflicts(s.workers.Ctx, project)
 			return byID(found, func(c model.Conflict) string { return c.ID }), err
 		}},
-		api.TopicClaim: {entries: func(project string) ([]kv.BucketEntry, error) {
+		api.TopicClaim: {entries: func(project string) ([]kv.TopicEntry, error) {
 			return byID(s.deps.Claims(project), func(l api.Lease) string { return l.ID }), nil
 		}},
 		api.TopicTask: {
-			entries: func(project string) ([]kv.BucketEntry, error) {
+			entries: func(project string) ([]kv.TopicEntry, error) {
 				return byID(s.deps.Tasks(project), func(t api.Task) string { return t.ID }), nil
 			},
 			stamp: func(project string) string {
@@ -49,10 +49,10 @@ func (s *Mirror) allTopics() map[api.Topic]topic {
 	}
 }
 
-func byID[T any](values []T, id func(T) string) []kv.BucketEntry {
-	entries := make([]kv.BucketEntry, len(values))
+func byID[T any](values []T, id func(T) string) []kv.TopicEntry {
+	entries := make([]kv.TopicEntry, len(values))
 	for i, value := range values {
-		entries[i] = kv.BucketEntry{Name: []string{id(value)}, Value: value}
+		entries[i] = kv.TopicEntry{Name: []string{id(value)}, Value: value}
 	}
 	return entries
 }
@@ -62,7 +62,7 @@ func (s *Mirror) nameOf(project string) string {
 	return known.Name
 }
 
-func (s *Mirror) sessions(project string) (entries []kv.BucketEntry, _ error) {
+func (s *Mirror) sessions(project string) (entries []kv.TopicEntry, _ error) {
 	name, waits := s.nameOf(project), s.env.View.WaitsFor(project)
 	for _, session := range s.env.View.Roster(project, time.Now()) {
 		session.Project, session.WaitsFor = name, nil
@@ -73,20 +73,20 @@ func (s *Mirror) sessions(project string) (entries []kv.BucketEntry, _ error) {
 				entry.Summary = &summary
 			}
 		}
-		entries = append(entries, kv.BucketEntry{Name: []string{session.Agent, session.ID}, Value: entry})
+		entries = append(entries, kv.TopicEntry{Name: []string{session.Agent, session.ID}, Value: entry})
 	}
 	return entries, nil
 }
 
-func (s *Mirror) decisions(project string) (entries []kv.BucketEntry, _ error) {
+func (s *Mirror) decisions(project string) (entries []kv.TopicEntry, _ error) {
 	stands := func(note model.Note) bool { return note.Kind == model.NoteDecision && !note.Removed }
 	for _, item := range kv.Notes.Where(s.env.View, project, stands) {
-		entries = append(entries, kv.BucketEntry{Name: []string{item.Value.ID}, Value: item.Value})
+		entries = append(entries, kv.TopicEntry{Name: []string{item.Value.ID}, Value: item.Value})
 	}
 	return entries, nil
 }
 
-func (s *Mirror) changes(project string) (entries []kv.BucketEntry, _ error) {
+func (s *Mirror) changes(project string) (entries []kv.TopicEntry, _ error) {
 	name, branches := s.nameOf(project), map[string]string{}
 	for _, checkout := range kv.Checkouts.Values(s.env.View, project) {
 		branches[checkout.ID] = checkout.Branch
@@ -96,7 +96,7 @@ func (s *Mirror) changes(project string) (entries []kv.BucketEntry, _ error) {
 		change.Project, change.Branch = name, branches[change.Checkout]
 		change.Host, change.Owner = item.Fact.Host, item.Fact.Owner
 		if len(change.Sessions) > 0 {
-			entries = append(entries, kv.BucketEntry{Name: []string{change.Checkout, change.Path}, Value: change})
+			entries = append(entries, kv.TopicEntry{Name: []string{change.Checkout, change.Path}, Value: change})
 		}
 	}
 	return entries, nil

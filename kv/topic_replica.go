@@ -13,7 +13,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/bus/protocol"
-	"agentsync/internal/api"
 	"agentsync/internal/jobs"
 )
 
@@ -21,10 +20,11 @@ import (
 const catchUpTimeout = 10 * time.Second
 
 // ErrOutOfStep means that a replica has missed an update, and another must take its place.
-var ErrOutOfStep = errors.New("the watch on " + name + " has fallen out of step")
+var ErrOutOfStep = errors.New("the watch on " + viewBucket + " has fallen out of step")
 
-// Replica is a copy of one topic's entries, which a watch keeps current.
-type Replica struct {
+// TopicReplica is a copy of one topic's entries, which a watch keeps current.
+// Reading the bucket afresh for each call is simpler, but makes the tool list_sessions take 1.3 times as long.
+type TopicReplica struct {
 	stream  jetstream.Stream
 	keys    string
 	updated jobs.Signal
@@ -35,28 +35,28 @@ type Replica struct {
 	ended  bool
 }
 
-// WatchBucket copies a topic's entries of a project, or of all for "", until the context ends.
-func WatchBucket(ctx context.Context, js jetstream.JetStream, topic api.Topic, project string) (*Replica, error) {
-	r := &Replica{keys: string(topic) + ".>", values: map[string][]byte{}}
+// WatchTopic copies a topic's entries of a project, or of all for "", until the context ends.
+func WatchTopic(ctx context.Context, js jetstream.JetStream, topic string, project string) (*TopicReplica, error) {
+	r := &TopicReplica{keys: topic + ".>", values: map[string][]byte{}}
 	if project != "" {
-		r.keys = string(topic) + "." + escape(project) + ".>"
+		r.keys = topic + "." + escape(project) + ".>"
 	}
-	bucket, err := js.KeyValue(ctx, name)
+	bucket, err := js.KeyValue(ctx, viewBucket)
 	if err == nil {
-		r.stream, err = js.Stream(ctx, streamName)
+		r.stream, err = js.Stream(ctx, viewStream)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", name, err)
+		return nil, fmt.Errorf("open %s: %w", viewBucket, err)
 	}
 	watcher, err := bucket.Watch(ctx, r.keys)
 	if err != nil {
-		return nil, fmt.Errorf("watch %s: %w", name, err)
+		return nil, fmt.Errorf("watch %s: %w", viewBucket, err)
 	}
 	go r.follow(watcher.Updates())
 	return r, nil
 }
 
-func (r *Replica) follow(updates <-chan jetstream.KeyValueEntry) {
+func (r *TopicReplica) follow(updates <-chan jetstream.KeyValueEntry) {
 	for update := range updates {
 		if update != nil { // nil marks the end of what was stored at first
 			r.apply(update)
@@ -69,7 +69,7 @@ func (r *Replica) follow(updates <-chan jetstream.KeyValueEntry) {
 	r.updated.Raise()
 }
 
-func (r *Replica) apply(update jetstream.KeyValueEntry) {
+func (r *TopicReplica) apply(update jetstream.KeyValueEntry) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.latest = update.Revision()
@@ -80,9 +80,9 @@ func (r *Replica) apply(update jetstream.KeyValueEntry) {
 	}
 }
 
-// ReadBucket returns the topic's values, in the order of their keys, as they stood at
+// ReadTopic returns the topic's values, in the order of their keys, as they stood at
 // one moment during the call. Known is its position at some moment before.
-func ReadBucket[T any](ctx context.Context, r *Replica, known api.Position) ([]T, error) {
+func ReadTopic[T any](ctx context.Context, r *TopicReplica, known Position) ([]T, error) {
 	encoded, err := r.current(ctx, known)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func ReadBucket[T any](ctx context.Context, r *Replica, known api.Position) ([]T
 	values := make([]T, len(encoded))
 	for i, key := range slices.Sorted(maps.Keys(encoded)) {
 		if err := json.Unmarshal(encoded[key], &values[i]); err != nil {
-			return nil, fmt.Errorf("read %s in %s: %w", key, name, err)
+			return nil, fmt.Errorf("read %s in %s: %w", key, viewBucket, err)
 		}
 	}
 	return values, nil
@@ -100,14 +100,14 @@ func ReadBucket[T any](ctx context.Context, r *Replica, known api.Position) ([]T
 // later. An entry that is replaced before it is delivered moves to the end of the
 // stream, so only a copy with nothing after it is whole. The count of pending
 // updates that comes with each one cannot tell: it falls short during writes.
-func (r *Replica) current(ctx context.Context, known api.Position) (map[string][]byte, error) {
+func (r *TopicReplica) current(ctx context.Context, known Position) (map[string][]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
 	for {
 		r.mu.Lock()
 		values, latest := maps.Clone(r.values), r.latest
 		r.mu.Unlock()
-		last, err := protocol.Latest(ctx, r.stream, subjectPrefix+r.keys)
+		last, err := protocol.Latest(ctx, r.stream, viewSubjectPrefix+r.keys)
 		switch {
 		case err != nil:
 			return nil, err
@@ -124,7 +124,7 @@ func (r *Replica) current(ctx context.Context, known api.Position) (map[string][
 }
 
 // await reports whether the watch reaches a revision.
-func (r *Replica) await(ctx context.Context, revision uint64) (reached bool) {
+func (r *TopicReplica) await(ctx context.Context, revision uint64) (reached bool) {
 	_ = r.updated.Wait(ctx, func() bool { // giving up leaves reached false
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -1,4 +1,4 @@
-package bus
+package kv
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"agentsync/bus/natsserver"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
@@ -23,7 +22,7 @@ const memoBucket = "agentsync_memo"
 type Memo struct {
 	stream jetstream.Stream
 	bucket jetstream.KeyValue
-	write  func(func(context.Context) error) error
+	write  WriteFunc
 
 	// entriesMu may be taken under any lock but the view's. No lock is taken under it.
 	entriesMu sync.Mutex
@@ -53,20 +52,26 @@ func parseMemoKey(key string) (hash string, lifetime time.Duration) {
 	return hash, time.Duration(seconds) * time.Second
 }
 
-func openMemo(ctx context.Context, streams natsserver.Streams) (*Memo, error) {
-	stream, err := streams.Open(ctx, jetstream.StreamConfig{
+// MemoConfig is the stream behind the memo's bucket.
+func MemoConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
 		Name: "KV_" + memoBucket, Subjects: []string{"$KV." + memoBucket + ".>"},
 		MaxMsgsPerSubject: 1, MaxAge: model.RecordsKept, AllowDirect: true, Discard: jetstream.DiscardNew,
 		PersistMode: jetstream.AsyncPersistMode,
-	}, natsserver.Keep)
+	}
+}
+
+// WriteFunc runs one write to the node's store, or refuses it if the store has failed.
+type WriteFunc func(attempt func(context.Context) error) error
+
+// OpenMemo reads the memo into memory, from a stream that was made with MemoConfig.
+func OpenMemo(ctx context.Context, js jetstream.JetStream, stream jetstream.Stream, write WriteFunc) (*Memo, error) {
+	bucket, err := js.KeyValue(ctx, memoBucket)
 	if err != nil {
 		return nil, err
 	}
-	memo := &Memo{stream: stream, entries: map[string]memoEntry{}}
-	if memo.bucket, err = streams.JS.KeyValue(ctx, memoBucket); err != nil {
-		return nil, err
-	}
-	watcher, err := memo.bucket.WatchAll(ctx)
+	memo := &Memo{stream: stream, bucket: bucket, write: write, entries: map[string]memoEntry{}}
+	watcher, err := bucket.WatchAll(ctx)
 	if err != nil {
 		return nil, err
 	}
