@@ -32,7 +32,7 @@ var (
 	errNotOurs = errors.New("not for this host")
 )
 
-// ownLanes are those that have a kind which a higher level lets out.
+// ownLanes are the lanes in which the person's own hosts can get more than the team.
 var ownLanes = model.Filter(protocol.Lanes(), func(lane model.Lane) bool {
 	return slices.ContainsFunc(model.Kinds(), func(kind model.Kind) bool {
 		return kind.Lane() == lane && kind.Spec().Level.Rank() > model.LevelEdits.Rank()

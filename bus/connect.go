@@ -103,7 +103,7 @@ type hubLink struct {
 	deniesDelete  map[model.Lane]bool
 }
 
-// refusedError is a hub's own word for why it does not admit this host.
+// refusedError is the reason that a hub gave for not admitting this host.
 type refusedError struct{ error }
 
 func (e refusedError) Unwrap() error { return e.error }

@@ -11,7 +11,7 @@ import (
 	"agentsync/bus/seal"
 )
 
-// askDepartures returns those of the hub's that this connection lacks. A stock server keeps none.
+// askDepartures returns the hub's departures that this connection has not seen. A stock server keeps none.
 func (s *rosters) askDepartures(ctx context.Context) (fresh []protocol.Departure, err error) {
 	s.mu.Lock()
 	known := s.departed.Count()

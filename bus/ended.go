@@ -11,7 +11,7 @@ import (
 
 // This file tells the node when other hosts' memberships ended, so that their claims and holds end too.
 
-// afterAll is the end of a membership from which nothing counts, however late it was written.
+// afterAll is a time of departure that is later than every fact, so that none of the host's facts counts.
 var afterAll = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // endsMemo names the hub's departures in the memo, from which they hold while the hub is away.
@@ -25,7 +25,7 @@ func (s *rosters) noteEnds(departures []protocol.Departure) {
 		}
 	}
 	if len(departures) > 0 {
-		_ = s.relay.local.memo.Set(s.relay.endsMemo(), s.ends) // or else the next connection tells of them
+		_ = s.relay.local.memo.Set(s.relay.endsMemo(), s.ends) // after a failure, the next connection reads them again
 	}
 }
 

@@ -114,7 +114,7 @@ func (l *Local) checkOwn(facts []model.Fact) error {
 }
 
 // leaveFormerEpoch moves this store's records to its new epoch, so that those
-// still unsent are not lost, and leaves the old one to the twin.
+// still unsent are not lost, and leaves the old epoch to the clone that uses it.
 func (l *Local) leaveFormerEpoch(ctx context.Context) error {
 	if l.info.Former == "" {
 		return nil

@@ -41,7 +41,7 @@ func (l *Local) eraseExpired(ctx context.Context) error {
 
 // schedule has some lanes erased in the background. The caller holds writeMu.
 func (l *Local) schedule(lanes ...model.Lane) error {
-	if len(lanes) > 0 { // or else each pass would call for the next
+	if len(lanes) > 0 { // otherwise each pass would trigger another
 		defer l.scheduled.Raise()
 	}
 	for _, lane := range lanes {
@@ -109,7 +109,7 @@ func (l *Local) startErasing() {
 	}()
 }
 
-// eraseNow erases the lanes that are due, and some more.
+// eraseNow erases the lanes that are due, and those that it is given.
 func (l *Local) eraseNow(ctx context.Context, more ...model.Lane) (failures error) {
 	l.passMu.Lock()
 	defer l.passMu.Unlock()
@@ -209,7 +209,7 @@ func (l *Local) remainder(lane model.Lane, message protocol.Stored) (rest []prot
 	return repack(message, kept), true
 }
 
-// repack puts facts that were stored before into messages like one.
+// repack packs stored facts into new messages, modelled on the one that held them.
 func repack(like protocol.Stored, facts []model.Fact) (messages []protocol.Stored) {
 	for len(facts) > 0 {
 		body, count, err := protocol.Pack(facts)

@@ -30,6 +30,7 @@ func (l *Local) Publish(project string, drafts ...model.Draft) error {
 	l.ordersMu.Unlock()
 
 	// Whoever comes first writes for all who wait, so that they share one sync of the disk.
+	// With a sync for each, BenchmarkMessages carried about a quarter fewer messages a second.
 	l.writeMu.Lock()
 	defer l.writeMu.Unlock()
 	l.ordersMu.Lock()
@@ -111,8 +112,9 @@ func (l *Local) isNews(fact model.Fact) bool {
 	if fact.Gone {
 		return known && !former.Gone
 	}
-	return fact.Kind == model.KindHost || !bytes.Equal(former.Data, fact.Data) || former.Host != fact.Host || former.Owner != fact.Owner ||
-		!slices.Equal(former.In, fact.In) || time.Since(former.Received) > 24*time.Hour
+	sameValue := bytes.Equal(former.Data, fact.Data) && slices.Equal(former.In, fact.In)
+	sameNames := former.Host == fact.Host && former.Owner == fact.Owner
+	return !sameValue || !sameNames || fact.Kind == model.KindHost || time.Since(former.Received) > 24*time.Hour
 }
 
 func (l *Local) store(lane model.Lane, facts []model.Fact) error {

@@ -22,8 +22,7 @@ type pullCursor struct {
 	Time     time.Time // a wiped or restored hub has another message there
 }
 
-// startPulls copies what the hub has under one id to the project that this
-// node knows by another, or by the same.
+// startPulls copies the hub's facts under some project id into a share's project, whose id here may differ.
 func (e *exchange) startPulls(hubProject string, share model.Share) {
 	channels := []channel{{share: share}}
 	if len(e.view.Personal) > 0 {
@@ -41,8 +40,7 @@ func (e *exchange) startPulls(hubProject string, share model.Share) {
 	}
 }
 
-// fallBehind counts one more loop that has to catch up, and returns what it
-// calls when it has.
+// fallBehind counts one more pull that has to catch up, and returns the function to call once it has.
 func (e *exchange) fallBehind() (caughtUp func() bool) {
 	e.update(func() { e.behind++ })
 	return sync.OnceValue(func() bool {
@@ -124,7 +122,7 @@ func (e *exchange) annotate(message protocol.Stored, facts []model.Fact) nats.He
 	header := nats.Header{headerReceived: {time.Now().Add(-age).Format(time.RFC3339Nano)}, headerHub: {e.hubID()}}
 	copyProof(header, message.Header)
 	if e.hub.isStock() {
-		header.Del(protocol.HeaderVoucher) // nobody there can give one
+		header.Del(protocol.HeaderVoucher) // only `agentsync hub` can vouch
 	}
 	for i, fact := range facts {
 		checked := e.hub.isStock() || i > 0 && fact.Owner == facts[i-1].Owner

@@ -67,7 +67,8 @@ func (p *statePush) sendChanges() error {
 }
 
 // takeBack returns the write, if any, that ends the hub's former version of a fact.
-// That write has the key in it, such as a file's name, so it must not outlast a withdrawal that covers the former.
+// That write holds the key, such as a file's name. So if a withdrawal voids the former version, it must void the
+// write too.
 func (p *statePush) takeBack(former, latest model.Fact) []model.Fact {
 	switch withdrawal, _ := p.local.voids.marks(p.share.Project, p.local.Writer()); {
 	case former.Seq >= withdrawal:
@@ -83,7 +84,7 @@ func gone(fact model.Fact) model.Fact {
 	return fact
 }
 
-// readHub learns what the hub has, and returns those of them that are not withdrawn.
+// readHub reads this node's state on the hub, and returns the facts that are not withdrawn.
 // It blanks what no reader would take, since even a fact that is gone has its key in it.
 func (p *statePush) readHub() (standing map[string]model.Fact, err error) {
 	p.onHub, standing = map[string]model.Fact{}, map[string]model.Fact{}

@@ -79,8 +79,8 @@ func (l *Local) storeNews(ctx context.Context, lane model.Lane, message protocol
 	return nil
 }
 
-// scheduleIfLate has the state erased again if a fact replaces a value that was
-// to go with a forgetting. That comes by another stream, and can overtake it.
+// scheduleIfLate has the state erased again if a fact replaces a value and is older than its writer's
+// latest forgetting. A forgetting travels in another stream, so it can arrive before the state that it voids.
 func (l *Local) scheduleIfLate(subject string, fact model.Fact) error {
 	former, replaces := l.state[subject]
 	if _, forgetting := l.voids.marks(former.Project, fact.Writer()); replaces && fact.Seq < forgetting {
@@ -93,7 +93,7 @@ func (l *Local) scheduleIfLate(subject string, fact model.Fact) error {
 type form int
 
 const (
-	noOwnForm form = iota - 1 // the word that own hosts get no more of it than the team
+	noOwnForm form = iota - 1 // a tombstone: the owner's hosts now get the team's version of this fact
 	teamForm
 	ownForm
 )

@@ -19,7 +19,7 @@ func (e *exchange) refill(c channel) error {
 	if !c.audience(e.view).Writable() {
 		return nil
 	}
-	// What the hub lacks may have been erased, and the word of that has to be read first.
+	// A record that the hub lacks may have been erased on purpose, so pull its removal first.
 	if err := e.changed.Wait(e.ctx, e.pulled); err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ import (
 type RelayOptions struct {
 	Membership Membership
 	Shares     []model.Share
-	// Held says, by project, why its share is only read for now. What is new of it waits on disk.
+	// Held says, by project, why nothing of it is sent for now. It is still pulled, and its new facts wait on disk.
 	Held     map[string]string
 	OwnHosts []string // the ids of further hosts that count as the person's own
 	// Outbound gives the form in which a fact may leave, or false if it may
@@ -31,7 +31,7 @@ type RelayOptions struct {
 	// Ordered gives the hub's order of each claim and hold, this node's own included.
 	Ordered func(claim model.Fact, order uint64)
 	// Answer gives the answer to another node's AskIn, in the form in which it may leave.
-	// AskerOf its context tells who asks.
+	// Pass its context to AskerOf to learn who asks.
 	Answer func(ctx context.Context, question []byte) ([]byte, error)
 	// Departed is told, by origin, when hosts last ceased to be members of a project, by this machine's clock.
 	Departed func(project string, ended map[string]time.Time)
@@ -221,7 +221,7 @@ func (e *exchange) spawn(loop func() error) {
 	})
 }
 
-// connection relays until something fails, and says what did.
+// connection relays until something fails, and returns that failure.
 func (r *Relay) connection(ctx context.Context) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -234,7 +234,7 @@ func (r *Relay) connection(ctx context.Context) error {
 	if err := known.findListed(ctx); err != nil {
 		return hub.explain(err)
 	}
-	// Before the first question, so that no departure falls between the answer and the listening.
+	// Subscribe before asking for the departures, so that none is missed in between.
 	announcements, err := hub.conn.SubscribeSync(protocol.PeerSubject(r.local.Origin(), protocol.FromHub))
 	if err != nil {
 		return hub.explain(err)
@@ -293,7 +293,8 @@ func (r *Relay) exchange(ctx context.Context, hub *hubLink, known *rosters) erro
 			r.status = RelayStatus{Connected: true, Since: time.Now(), Ceiling: hub.welcome.MaxLevel}
 		}
 		r.current = e
-		r.behind-- // that of begin, which kept the status from being current while the pulls started
+		// Undo the count that rosters.begin added to keep Current false until all pulls had started.
+		r.behind--
 	})
 	<-ctx.Done()
 	e.loops.Wait()

@@ -67,7 +67,7 @@ func (r retraction) run() error {
 		return err
 	}
 	if request.Leftovers {
-		_ = r.local.memo.Set(memo, forgetting) // or else the hub is asked again
+		_ = r.local.memo.Set(memo, forgetting) // a failure only means that the hub is asked again
 	}
 	if request.EventsOf != "" && request.Leftovers {
 		r.update(func() { r.rekeying = true })
@@ -76,7 +76,7 @@ func (r retraction) run() error {
 	return nil
 }
 
-// awaitPushes lets the word that something is void reach the hub first, or a member might put it back.
+// awaitPushes lets a removal or forgetting reach the hub before the erase. Otherwise a member might refill the gap.
 func (r retraction) awaitPushes() error {
 	seq := r.local.lastWritten()
 	return r.changed.Wait(r.ctx, func() bool {
@@ -214,7 +214,7 @@ func (r retraction) delete(messages []protocol.MessageRef) error {
 		case r.hub.mayDelete.Err() != nil:
 			r.local.options.Log.Warn("the server does not let this user delete messages, so it keeps what was removed")
 			return nil
-		case err != nil && !errors.Is(err, jetstream.ErrMsgDeleteUnsuccessful): // another member was first
+		case err != nil && !errors.Is(err, jetstream.ErrMsgDeleteUnsuccessful): // another member deleted it first
 			return err
 		}
 	}

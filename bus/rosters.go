@@ -32,8 +32,8 @@ type rosters struct {
 	departed seal.Departures
 	ends     map[string]time.Time // by origin: when its latest departure was
 	listed   map[string]seal.Member
-	keys     string      // those of the running exchange
-	rekey    func(error) // ends that
+	keys     string      // the keys of the running exchange
+	rekey    func(error) // ends the running exchange
 }
 
 // Rosters returns the rosters as this host last knew them.
@@ -79,8 +79,8 @@ func (s *rosters) add(message protocol.Stored) {
 	}
 }
 
-// sealedBefore reports whether a roster had been on the hub for a while at a time
-// of the hub's. What was on its way in plain text as the roster came is no fault.
+// sealedBefore reports whether a roster had been on the hub for a while at some time by the hub's clock.
+// The margin excuses plain facts that were already on their way when the roster was stored.
 func (s *rosters) sealedBefore(access *seal.Access, at time.Time) bool {
 	const onItsWay = time.Second
 	s.mu.Lock()
@@ -136,7 +136,8 @@ func (s *rosters) reconcile() error {
 	return nil
 }
 
-// begin returns the view for a new exchange, which is ended when its keys no longer hold.
+// begin returns the view for a new exchange, and calls end when that view's keys are out of date.
+// It counts the relay as behind until the exchange has started its pulls.
 func (s *rosters) begin(end func(error)) *seal.View {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -189,7 +190,7 @@ func (e *exchange) maintainRosters() error {
 	}
 }
 
-// rosterWrites names those among the writes that can stall.
+// rosterWrites is the name under which Relay.stalled lists a roster's write that the hub refuses.
 const rosterWrites = "rosters"
 
 // writeRosters puts back what the hub has lost, or else writes the next change. An entry

@@ -40,7 +40,7 @@ func (l *Local) Withdraw(ctx context.Context, project string) error {
 	}
 	withdrawal := model.Withdrawal{Epochs: map[string]uint64{}}
 	for epoch, fact := range newest {
-		// One that has gone on writing is a clone's. The margin is for the network's delay.
+		// An epoch that has written since this one began belongs to a clone. The margin is for the network's delay.
 		if fact.Received.Before(l.info.Began.Add(time.Second)) {
 			withdrawal.Epochs[epoch] = fact.Seq + 1
 		}

@@ -80,7 +80,8 @@ func (a *authenticator) toLobby(client server.ClientAuthentication, origin strin
 
 // live returns an origin's open connections. The caller holds mu.
 func (a *authenticator) live(origin string) []uint64 {
-	a.connections[origin] = slices.DeleteFunc(a.connections[origin], func(id uint64) bool { return a.hub.server.GetClient(id) == nil })
+	isClosed := func(id uint64) bool { return a.hub.server.GetClient(id) == nil }
+	a.connections[origin] = slices.DeleteFunc(a.connections[origin], isClosed)
 	return a.connections[origin]
 }
 

@@ -33,13 +33,14 @@ func (t Token) Encode() string {
 	return TokenPrefix + base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint32(raw, crc32.ChecksumIEEE(raw)))
 }
 
+var errNoToken = errors.New("that is not a token from `agentsync invite`, or it is mistyped; " +
+	"nor is it a server's URL, such as nats://hub.example:4222")
+
 // ParseToken is the reverse of Encode. Its errors never repeat the token.
 func ParseToken(word string) (Token, error) {
 	encoded, isToken := strings.CutPrefix(strings.TrimSpace(word), TokenPrefix)
 	if !isToken {
-		return Token{}, errors.New(
-			"that is not a token from `agentsync invite`, or it is mistyped; nor is it a server's URL, such as nats://hub.example:4222",
-		)
+		return Token{}, errNoToken
 	}
 	raw, err := base64.RawURLEncoding.Strict().DecodeString(encoded)
 	end := len(raw) - crc32.Size

@@ -31,8 +31,10 @@ type Checkout struct {
 
 func (c Checkout) trim(out Outlet) (Checkout, bool) {
 	if t := c.Target; t != nil {
-		t.Conflicts = slices.DeleteFunc(t.Conflicts, func(found TargetConflict) bool { return out.Excludes(found.Path) })
-		t.BrokenUses = slices.DeleteFunc(t.BrokenUses, func(u BrokenUse) bool { return out.Excludes(u.Path, u.Declared) })
+		conflictIsExcluded := func(conflict TargetConflict) bool { return out.Excludes(conflict.Path) }
+		useIsExcluded := func(use BrokenUse) bool { return out.Excludes(use.Path, use.Declared) }
+		t.Conflicts = slices.DeleteFunc(t.Conflicts, conflictIsExcluded)
+		t.BrokenUses = slices.DeleteFunc(t.BrokenUses, useIsExcluded)
 	}
 	return c, true
 }

@@ -140,7 +140,7 @@ func (s Share) Spanning() Share {
 	return s
 }
 
-// Consent is the person's word that what is done in a repository may leave.
+// Consent is the person's permission for the work in a repository to leave this machine.
 type Consent struct {
 	Repository
 	Terms

@@ -28,9 +28,11 @@ func (s *Peers) Summary(ctx context.Context, session model.Session, timeout time
 	if len(online) == 0 {
 		return model.Summary{}, fmt.Errorf("%s is offline", session.Host)
 	}
-	host := slices.MaxFunc(online, func(a, b kv.Item[model.Host]) int { return a.Value.Level.Rank() - b.Value.Level.Rank() })
+	byLevel := func(a, b kv.Item[model.Host]) int { return a.Value.Level.Rank() - b.Value.Level.Rank() }
+	host := slices.MaxFunc(online, byLevel)
 	if level := host.Value.Level; !level.Covers(model.KindSummary.Spec().Level) {
-		return model.Summary{}, fmt.Errorf("%s shares the project at level %s, which has no summaries", session.Host, level)
+		err := fmt.Errorf("%s shares the project at level %s, which has no summaries", session.Host, level)
+		return model.Summary{}, err
 	}
 	q := question{Want: wantSummary, Session: session.Ref}
 	answer, err := s.put(ctx, session.ProjectID, host.Fact.Writer(), q, timeout)

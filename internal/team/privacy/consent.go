@@ -21,7 +21,8 @@ func (g Gate) Withholds(draft model.Draft, share model.Share) string {
 	return g.withholds(model.Fact{Kind: draft.Kind, In: draft.In, Seq: latest}, share)
 }
 
-// withholdsRemoval judges a removal as a message, which needs no level: what it takes back may have left at a higher one.
+// withholdsRemoval judges a removal as a message, which leaves at any level.
+// The record that it removes may have left while the level was higher.
 func (g Gate) withholdsRemoval(fact model.Fact, share model.Share) string {
 	if len(fact.In) == 0 { // it takes back a record of version 0.1.0
 		return ""
@@ -57,8 +58,8 @@ func (g Gate) withholdsFor(source string, fact model.Fact, share model.Share) st
 	switch {
 	case source == model.KeptSource && isProse:
 		return "it was not to leave the host from which it was exported"
-	case source == model.KeptSource, strings.HasPrefix(source, model.RemoteSource), isProject && project == share.Project,
-		isVisit && !isProse && content != model.Patterns:
+	case source == model.KeptSource, strings.HasPrefix(source, model.RemoteSource),
+		isProject && project == share.Project, isVisit && !isProse && content != model.Patterns:
 		return ""
 	case isProject:
 		return g.withholdsForOther(Checkout{Project: project}, fact.Kind, "")
