@@ -15,7 +15,7 @@ var update = flag.Bool("update", false, "write the plugin's files again")
 
 func TestThePluginIsCurrent(t *testing.T) {
 	for name, want := range install.Marketplace(registry.All(adaptertest.Env(t.TempDir()))) {
-		path := filepath.Join("..", "..", "..", name)
+		path := filepath.Join("..", "..", name)
 		if *update {
 			adaptertest.Write(t, path, want)
 		}
