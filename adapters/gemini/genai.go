@@ -17,9 +17,9 @@ import (
 // ShellTool is the tool that runs a command line.
 const ShellTool = "run_shell_command"
 
-// Texts lists the texts of content, which is a string or a list of parts,
+// PartTexts lists the texts of content, which is a string or a list of parts,
 // without the model's thoughts.
-func Texts(content gjson.Result) []string {
+func PartTexts(content gjson.Result) []string {
 	var texts []string
 	for _, part := range content.Array() {
 		if part.Type == gjson.String {
@@ -31,14 +31,14 @@ func Texts(content gjson.Result) []string {
 	return texts
 }
 
-// Typed joins the texts of a prompt, and cuts off the files that it mentions.
-func Typed(content gjson.Result) string {
-	typed, _, _ := strings.Cut(strings.Join(Texts(content), "\n"), "--- Content from referenced files ---")
+// TypedText joins the texts of a prompt, and cuts off the files that it mentions.
+func TypedText(content gjson.Result) string {
+	typed, _, _ := strings.Cut(strings.Join(PartTexts(content), "\n"), "--- Content from referenced files ---")
 	return typed
 }
 
-// Images decodes the pictures among the parts.
-func Images(content gjson.Result) []model.Image {
+// PartImages decodes the pictures among the parts.
+func PartImages(content gjson.Result) []model.Image {
 	var images []model.Image
 	for _, data := range content.Get("#.inlineData").Array() {
 		if image, ok := recorded.Image(data.Get("mimeType").Str, data.Get("data").Str); ok && strings.HasPrefix(image.MediaType, "image/") {
@@ -188,12 +188,12 @@ func HookedCall(id string, payload gjson.Result) Call {
 	return Call{
 		ID: id, Name: payload.Get("tool_name").Str, Args: payload.Get("tool_input"),
 		Failed:  payload.Get("error").Type != gjson.Null || response.Get("error").Type != gjson.Null,
-		Output:  strings.Join(Texts(response.Get("llmContent")), "\n"),
+		Output:  strings.Join(PartTexts(response.Get("llmContent")), "\n"),
 		Display: response.Get("returnDisplay"),
 	}
 }
 
-// Output is the text of a function response.
-func Output(response gjson.Result) string {
+// ResponseText is the text of a function response.
+func ResponseText(response gjson.Result) string {
 	return cmp.Or(response.Get("response.output").Str, response.Get("response.error").Str)
 }

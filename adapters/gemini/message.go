@@ -75,9 +75,9 @@ func workspaceFolders(context string) (folders []string) {
 // user reads a message in the user's role. Few of them were typed.
 func (c *chat) user(b *recorded.Builder, message gjson.Result) {
 	content := message.Get("content")
-	whole := strings.Join(Texts(content), "\n")
-	typed := Typed(content)
-	if shown := Typed(message.Get("displayContent")); shown != "" && !strings.HasPrefix(typed, model.Marker) {
+	whole := strings.Join(PartTexts(content), "\n")
+	typed := TypedText(content)
+	if shown := TypedText(message.Get("displayContent")); shown != "" && !strings.HasPrefix(typed, model.Marker) {
 		typed = shown
 	}
 	typed = recorded.WithoutElements(typed, "hook_context")
@@ -100,7 +100,7 @@ func (c *chat) user(b *recorded.Builder, message gjson.Result) {
 			b.CutOff(&model.Stop{Kind: model.StopInterrupted})
 		}
 	default:
-		b.Prompt(typed, Images(content)...)
+		b.Prompt(typed, PartImages(content)...)
 		for _, added := range strings.Split(whole, "<hook_context>")[1:] {
 			text, _, _ := strings.Cut(added, "</hook_context>")
 			b.Seen(text)
@@ -134,7 +134,7 @@ func notice(b *recorded.Builder, message gjson.Result) {
 }
 
 func replyText(message gjson.Result) string {
-	return strings.TrimSpace(strings.Join(Texts(message.Get("content")), ""))
+	return strings.TrimSpace(strings.Join(PartTexts(message.Get("content")), ""))
 }
 
 func isFinished(record gjson.Result) bool {
@@ -164,7 +164,7 @@ func (c *chat) call(b *recorded.Builder, record gjson.Result) {
 		return
 	}
 	result := record.Get("result")
-	call.Output = strings.Join(append([]string{Output(result.Get("0.functionResponse"))}, Texts(result)...), "\n")
+	call.Output = strings.Join(append([]string{ResponseText(result.Get("0.functionResponse"))}, PartTexts(result)...), "\n")
 	call.Finish(b, &c.Jobs)
 	if call.Name == "write_todos" && !call.Failed {
 		c.Thread.Todos = Todos(call.Args.Get("todos"))

@@ -108,7 +108,7 @@ func (r reader) record(s *state, record gjson.Result) error {
 
 func (s *state) user(b *recorded.Builder, record gjson.Result) {
 	parts := record.Get("message.parts")
-	texts := gemini.Texts(parts)
+	texts := gemini.PartTexts(parts)
 	subtype, provenance := record.Get("subtype").Str, record.Get("provenance").Str
 	// Older versions record no provenance.
 	typed := provenance == "real_user" || provenance == "" && (subtype == "" || subtype == "mid_turn_user_message")
@@ -117,7 +117,7 @@ func (s *state) user(b *recorded.Builder, record gjson.Result) {
 		if len(texts) > 0 {
 			first, texts = texts[0], texts[1:]
 		}
-		b.Prompt(cmp.Or(record.Get("systemPayload.displayText").Str, first), gemini.Images(parts)...)
+		b.Prompt(cmp.Or(record.Get("systemPayload.displayText").Str, first), gemini.PartImages(parts)...)
 		if subtype == "" {
 			s.Calls = nil // whatever is still open was interrupted
 		}
@@ -127,7 +127,7 @@ func (s *state) user(b *recorded.Builder, record gjson.Result) {
 
 func (s *state) assistant(b *recorded.Builder, record gjson.Result) {
 	parts := record.Get("message.parts")
-	b.Reply(strings.Join(gemini.Texts(parts), ""))
+	b.Reply(strings.Join(gemini.PartTexts(parts), ""))
 	calls := parts.Get("#.functionCall").Array()
 	if len(b.List) > 0 && len(calls) == 0 {
 		b.TurnEnd()
@@ -148,7 +148,7 @@ func (s *state) results(b *recorded.Builder, record gjson.Result) {
 	parts, outcome := record.Get("message.parts"), record.Get("toolCallResult")
 	for _, response := range parts.Get("#.functionResponse").Array() {
 		id, status := response.Get("id").Str, outcome.Get("status").Str
-		call := gemini.Call{ID: id, Name: response.Get("name").Str, Args: gjson.Parse(s.Calls[id]), Output: gemini.Output(response)}
+		call := gemini.Call{ID: id, Name: response.Get("name").Str, Args: gjson.Parse(s.Calls[id]), Output: gemini.ResponseText(response)}
 		delete(s.Calls, id)
 		call.Failed = response.Get("response.error").Exists()
 		if outcome.Get("callId").Str == id {
@@ -161,7 +161,7 @@ func (s *state) results(b *recorded.Builder, record gjson.Result) {
 			s.Thread.Todos = gemini.Todos(call.Args.Get("todos"))
 		}
 	}
-	b.Seen(strings.Join(gemini.Texts(parts), "\n"))
+	b.Seen(strings.Join(gemini.PartTexts(parts), "\n"))
 }
 
 func (r reader) system(s *state, b *recorded.Builder, record gjson.Result, parent uint32) {
@@ -169,7 +169,7 @@ func (r reader) system(s *state, b *recorded.Builder, record gjson.Result, paren
 	case "custom_title":
 		s.Thread.Title = cmp.Or(payload.Get("customTitle").Str, s.Thread.Title)
 	case "chat_compression":
-		text := gemini.Typed(payload.Get("compressedHistory.0.parts"))
+		text := gemini.TypedText(payload.Get("compressedHistory.0.parts"))
 		summary, _ := recorded.Element(text, "state_snapshot")
 		b.Compaction(strings.TrimSpace(summary))
 	case "rewind":

@@ -70,7 +70,8 @@ func Compare(path string, older, newer File) *Changes {
 	}
 	for _, symbol := range newer.Outline() {
 		if len(before[symbol.Name]) == 0 && declaresOnce(symbol) {
-			names.adds[symbol.Start] = append(names.adds[symbol.Start], model.Declaration{Name: symbol.Name, Keys: []string{scope.slotOf(symbol)}})
+			declared := model.Declaration{Name: symbol.Name, Keys: []string{scope.slotOf(symbol)}}
+			names.adds[symbol.Start] = append(names.adds[symbol.Start], declared)
 		}
 	}
 	gained := map[symbols.Use]int{}

@@ -46,17 +46,16 @@ func scopeOf(file string, content File) scope {
 	if extension == ".go" || slices.Contains([]string{"index", "__init__", "mod"}, s.module) {
 		s.module = path.Base(dir)
 	}
-	if i := slices.IndexFunc(content.Lines, func(line string) bool {
-		return strings.HasPrefix(line, "package ")
-	}); extension == ".go" && dir == "." &&
-		i >= 0 {
+	isPackageClause := func(line string) bool { return strings.HasPrefix(line, "package ") }
+	if i := slices.IndexFunc(content.Lines, isPackageClause); extension == ".go" && dir == "." && i >= 0 {
 		s.module = strings.TrimSpace(strings.TrimPrefix(content.Lines[i], "package "))
 	}
 	for _, symbol := range content.Outline() {
 		if target, isImport := strings.CutPrefix(symbol.Name, "import "); isImport && symbol.End <= len(content.Lines) {
 			statement := content.Lines[symbol.Start-1 : symbol.End]
 			s.imports = append(s.imports, imported{
-				modules: modulesIn(target, extension), folder: folderIn(target, extension), names: text.Words(statement...),
+				modules: modulesIn(target, extension), folder: folderIn(target, extension),
+				names:    text.Words(statement...),
 				wildcard: strings.Contains(statement[0], "*") || strings.Contains(statement[0], "#include"),
 			})
 		}
@@ -81,7 +80,9 @@ func folderIn(target, extension string) string {
 	}
 }
 
-const goSystems = " aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows 386 amd64 arm arm64 loong64 ppc64le riscv64 s390x wasm "
+const goSystems = " " +
+	"aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris wasip1 windows 386 " +
+	"amd64 arm arm64 loong64 ppc64le riscv64 s390x wasm "
 
 // buildsOf words a Go file's build constraints, from its name and its header.
 func buildsOf(name string, lines []string) (builds string) {
@@ -112,7 +113,11 @@ func modulesIn(target, extension string) []string {
 func key(scope, name string) string { return text.Hash(scope, name)[:10] }
 
 // everydayMembers belong to so many types that a match means nothing.
-const everydayMembers = " add append apply build call clear clone close contains count create data delete equal equals err error filter find flush format get handle has id index init insert items join key keys kind len length list load lock map name new next open parse path pop print push put read remove reset run save send set size sort start status stop string text time tostring type unlock update value values wait write "
+const everydayMembers = " " +
+	"add append apply build call clear clone close contains count create data delete equal equals err error " +
+	"filter find flush format get handle has id index init insert items join key keys kind len length list " +
+	"load lock map name new next open parse path pop print push put read remove reset run save send set size " +
+	"sort start status stop string text time tostring type unlock update value values wait write "
 
 func (s scope) keysOf(symbol symbols.Symbol) (keys []string) {
 	names := []string{symbol.Name}
@@ -175,7 +180,7 @@ func (s scope) anywhere(member string) []string {
 func (s scope) keysOfUse(use symbols.Use) []string {
 	switch {
 	case use.Qualifier == "":
-		reaches := func(statement imported) bool { return !s.isGo() && (statement.wildcard || statement.names[use.Name]) }
+		reaches := func(in imported) bool { return !s.isGo() && (in.wildcard || in.names[use.Name]) }
 		return append(s.through(use.Name, reaches), key(s.local, use.Name))
 	case s.isGo():
 		return s.keysOfGoMember(use)

@@ -52,7 +52,7 @@ type MCPCaller struct {
 type Response struct {
 	Working  bool            `json:"working,omitempty"`
 	Progress string          `json:"progress,omitempty"`
-	Parked   bool            `json:"parked,omitempty"`  // with Working: nothing more comes until the result, however long that takes
+	Parked   bool            `json:"parked,omitempty"`  // with Working: nothing more comes until the result
 	Restart  bool            `json:"restart,omitempty"` // the node is leaving: start another and ask again
 	Error    string          `json:"error,omitempty"`
 	Usage    bool            `json:"usage,omitempty"` // the error is in how the command was written
@@ -90,7 +90,8 @@ func Vars() map[string]string {
 	suffixes := []string{"HOME", "USERPROFILE", "APPDATA", "_DIR", "_DB", "_ID", "_PID", "_VERSION", "_CLI"}
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
-		if value != "" && slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) {
+		endsName := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
+		if value != "" && slices.ContainsFunc(suffixes, endsName) {
 			vars[name] = value
 		}
 	}

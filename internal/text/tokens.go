@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// Weights are in hundredths of a token, so that rounding happens once. They are
+// TokenWeight is the weight of one token. Weights are in hundredths, so that rounding happens once. They are
 // the least that keep the estimate above three tokenizers on all samples.
 const TokenWeight = 100
 
