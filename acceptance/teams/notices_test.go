@@ -2,6 +2,7 @@ package teams
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"agentsync/internal/git"
@@ -73,6 +74,21 @@ func TestOtherSessionsAreNotShownWordsFromBesideASeal(t *testing.T) {
 		wantAbsent(t, tool, server.Call(tool, map[string]any{}), "falcon")
 	}
 	wantOnlyOpenWords(t, wire, ann, reader)
+}
+
+func TestOtherSessionsAreNotShownTheSummaryOfASessionBesideASeal(t *testing.T) {
+	_, ann, _ := besideASealedVault(t)
+	insider := ann.Session("claude", "Port the falcon of ../vault/plan.md\nIt is the falcon's second line.")
+	insider.Reply("The falcon is ported.")
+	reader := ann.Session("claude", "Catch up")
+	ann.Vars["CLAUDE_CODE_SESSION_ID"] = reader.ID
+	server := ann.MCP()
+	var listed string
+	testbed.Eventually(t, "the summary", func() bool {
+		listed = server.Call("list_sessions", map[string]any{})
+		return strings.Contains(listed, `"summary"`)
+	})
+	wantAbsent(t, "list_sessions", listed, "falcon")
 }
 
 func TestReadingTheMailOfASealedProjectsSessionIsAVisit(t *testing.T) {

@@ -31,6 +31,10 @@ type Summary struct {
 	Updated time.Time `json:"updated,omitzero"`
 }
 
+func (s Summary) sources(given Sources, t Tracer) Sources {
+	return append(given, t.Visits(s.Session)...)
+}
+
 func (s Summary) trim(out Outlet) (Summary, bool) {
 	s.Files = slices.DeleteFunc(s.Files, isOutside)
 	if !out.Tells(s.Session, KindFor[RecentRounds]()) {

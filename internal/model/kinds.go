@@ -65,8 +65,9 @@ var (
 	})
 	KindSummary = register[Summary]("summary", KindSpec{
 		Lane: LaneState, Table: PerWriter, Key: fields("Session"), Speaker: fields("Session"),
-		Level: LevelSummaries, Content: Prose, Sources: asGiven, Trim: trimBy(Summary.trim), TrimDecides: true,
-		Verbatim: fields("Session Covers"), Words: none, Erasure: withSessions("Session"), Event: noEvent,
+		Level: LevelSummaries, Content: Prose, Sources: traceBy(Summary.sources), Trim: trimBy(Summary.trim),
+		TrimDecides: true, Verbatim: fields("Session Covers"), Erasure: withSessions("Session"), Event: noEvent,
+		Words: fields("Goal State LatestRequest LatestReply Decisions NextSteps Todos.Text"),
 	})
 	KindRounds = register[RecentRounds]("rounds", KindSpec{
 		Lane: LaneState, Table: PerWriter, Key: fields("Session"), Speaker: fields("Session"),

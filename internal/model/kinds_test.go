@@ -137,6 +137,7 @@ func TestAFactComesFromAllThatItNames(t *testing.T) {
 		"given":                             Note{By: "a", Task: "t", Removed: true},
 		"given task:t task:u":               QueueEntry{Task: "t", After: []string{"u"}},
 		"task:t":                            QueueEntry{Task: "t", Removed: true},
+		"given visits:s":                    Summary{Session: "s"},
 		"given task:h":                      Hold{Task: "h"},
 		"given task:b":                      Binding{Task: "b"},
 		"given named:n":                     TaskEvent{Task: "n"},
