@@ -74,7 +74,7 @@ func TestWhatIsPublishedDuringAnEraseIsStoredAfterIt(t *testing.T) {
 				check(t, ann.Publish(project, goal("kept", "last"), edit("claude:kept", "third")))
 				check(t, ann.Publish(project, kv.Changes.Withdraw(change("7")), kv.Changes.Put(change("new"))))
 				ann.write("lasting")
-				session, _ := kv.Sessions.Get(ann.view, project, "claude:kept")
+				session, _ := kv.Sessions.Get(ann.view.View, project, "claude:kept")
 				wantEqual(t, session.Value.Goal, "last")
 				wantEqual(t, len(ann.stored(model.LaneNotes)), 1)
 			})
@@ -153,7 +153,7 @@ func TestPublishDoesNotWaitWhileAnotherHostsStateIsErased(t *testing.T) {
 			ann.join(invite(t, team, "ann"))
 			check(t, ann.Publish(project, goal("a", "before")))
 			check(t, bob.Publish(project, goal("b", "bob's")))
-			eventually(t, "bob's state", func() bool { return len(kv.Sessions.All(ann.view, project)) == 2 })
+			eventually(t, "bob's state", func() bool { return len(kv.Sessions.All(ann.view.View, project)) == 2 })
 
 			gittest.Together(t, func() { check(t, erase(ann, bob)) }, func() {
 				defer resume()
@@ -162,7 +162,7 @@ func TestPublishDoesNotWaitWhileAnotherHostsStateIsErased(t *testing.T) {
 			})
 			ann.awaitBacklog()
 			ann.wantStateStored()
-			wantEqual(t, len(kv.Sessions.All(ann.view, project)), 2)
+			wantEqual(t, len(kv.Sessions.All(ann.view.View, project)), 2)
 		})
 	}
 }

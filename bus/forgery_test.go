@@ -194,7 +194,7 @@ func TestBadMessagesAreSkippedAndCounted(t *testing.T) {
 	if got := bob.relay.Status().Skipped; !maps.Equal(got, want) {
 		t.Errorf("skipped %v, want %v", got, want)
 	}
-	if note, _ := kv.Notes.Get(bob.view, project, "genuine"); note.Value.Text != "genuine" {
+	if note, _ := kv.Notes.Get(bob.view.View, project, "genuine"); note.Value.Text != "genuine" {
 		t.Errorf("the note reads %q", note.Value.Text)
 	}
 }
@@ -205,7 +205,7 @@ func TestTheHighestClockDoesNotSilenceOthers(t *testing.T) {
 	highest.Clock = uint64(time.Now().UnixMicro())
 	m.sendFact(highest)
 	reads := func(p *peer, words string) func() bool {
-		return func() bool { note, _ := kv.Notes.Get(p.view, project, "genuine"); return note.Value.Text == words }
+		return func() bool { note, _ := kv.Notes.Get(p.view.View, project, "genuine"); return note.Value.Text == words }
 	}
 	eventually(t, "mallory's version", reads(ann, "mallory's"))
 	check(t, ann.Publish(project, kv.Notes.Put(model.Note{By: "person:ann", ID: "genuine", Text: "restored"})))
@@ -237,7 +237,7 @@ func TestReplaysAndMessageIDsSuppressNothing(t *testing.T) {
 	bob := memberOf(t, server, "bob")
 	bob.settle()
 	ann.join(ann.membership)
-	eventually(t, "all three notes", func() bool { return len(kv.Notes.All(bob.view, project)) == 3 })
+	eventually(t, "all three notes", func() bool { return len(kv.Notes.All(bob.view.View, project)) == 3 })
 }
 
 func TestAWithdrawalPurgesOnlyItsWriter(t *testing.T) {

@@ -49,7 +49,7 @@ func eventually(t testing.TB, what string, holds func() bool) {
 type peer struct {
 	*Local
 	t          testing.TB
-	view       *kv.View
+	view       kv.Fold
 	relay      *Relay
 	membership Membership
 
@@ -65,7 +65,7 @@ func newPeer(t testing.TB, name string) *peer {
 	})
 	check(t, err)
 	t.Cleanup(local.Close)
-	p := &peer{Local: local, t: t, view: kv.NewView(local.Writer())}
+	p := &peer{Local: local, t: t, view: kv.NewFold(local.Writer())}
 	check(t, local.Load(t.Context(), func(facts []model.Fact) {
 		p.view.Apply(facts)
 		p.mu.Lock()
@@ -113,10 +113,10 @@ func (p *peer) facts() []model.Fact {
 
 // state is a peer's notes and messages, in the order that all must agree on.
 func (p *peer) state() (ids []string) {
-	for _, note := range kv.Notes.Values(p.view, project) {
+	for _, note := range kv.Notes.Values(p.view.View, project) {
 		ids = append(ids, "note "+note.ID)
 	}
-	for _, message := range kv.Messages.Values(p.view, project) {
+	for _, message := range kv.Messages.Values(p.view.View, project) {
 		ids = append(ids, "message "+message.ID)
 	}
 	return ids

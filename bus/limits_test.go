@@ -22,7 +22,7 @@ func works(t *testing.T, membership Membership) {
 	ann.join(membership).write("hello")
 	check(t, ann.Publish(project, kv.Changes.Put(model.Change{Checkout: "c", Path: "cart.go"})))
 	converge(t, 1, bob)
-	eventually(t, "the state", func() bool { return len(kv.Changes.All(bob.view, project)) == 1 })
+	eventually(t, "the state", func() bool { return len(kv.Changes.All(bob.view.View, project)) == 1 })
 	bob.settle()
 	_, err = bob.relay.AskIn(t.Context(), project, ann.Writer(), []byte("1"))
 	check(t, err)
@@ -122,7 +122,7 @@ func TestAFullStreamHoldsUpItsOwnFactsAlone(t *testing.T) {
 	bulk(ann, 400, 4000)
 	awaitStall(ann, "the hub is full")
 	ann.write("hello")
-	eventually(t, "the message", func() bool { return len(kv.Messages.All(bob.view, project)) == 1 })
+	eventually(t, "the message", func() bool { return len(kv.Messages.All(bob.view.View, project)) == 1 })
 	if status := ann.relay.Status(); !status.Connected || status.Since != since || status.Flushed {
 		t.Fatalf("the status is %+v", status)
 	}

@@ -20,6 +20,6 @@ func TestRenewingKeepsWhatWasPublishedMeanwhile(t *testing.T) {
 	renewed := ann.OwnState(project, published)
 	wantEqual(t, len(renewed), 1)
 	wantEqual(t, renewed[0].Key, "claude:b")
-	session, _ := kv.Sessions.Get(ann.view, project, "claude:a")
+	session, _ := kv.Sessions.Get(ann.view.View, project, "claude:a")
 	wantEqual(t, session.Value.Goal, "meanwhile")
 }

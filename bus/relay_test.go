@@ -217,7 +217,7 @@ func TestALateFactKeepsItsAge(t *testing.T) {
 	check(t, ann.store(model.LaneRecords, []model.Fact{claim}))
 	ann.write("fresh")
 	converge(t, 1, ann.join(invite(t, server, "ann")), bob)
-	if age := time.Since(kv.Claims.All(bob.view, project)[0].Fact.Received); age.Round(time.Hour) != time.Hour {
+	if age := time.Since(kv.Claims.All(bob.view.View, project)[0].Fact.Received); age.Round(time.Hour) != time.Hour {
 		t.Fatalf("the claim seems %v old", age)
 	}
 }

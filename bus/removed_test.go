@@ -44,7 +44,7 @@ func (p *peer) awaitNotes(want ...string) {
 	p.t.Helper()
 	eventually(p.t, p.options.Host+"'s notes", func() bool {
 		var texts []string
-		for _, note := range kv.Notes.Values(p.view, project) {
+		for _, note := range kv.Notes.Values(p.view.View, project) {
 			if !note.Removed {
 				texts = append(texts, note.Text)
 			}
@@ -140,7 +140,7 @@ func TestARemovedNoteLeavesEveryDiskAndTheRestStay(t *testing.T) {
 		check(t, err)
 		defer again.Close()
 		wantEqual(t, again.Writer(), s.ann.Writer())
-		s.ann.view = kv.NewView(again.Writer())
+		s.ann.view = kv.NewFold(again.Writer())
 		check(t, again.Load(t.Context(), s.ann.view.Apply))
 		s.ann.awaitNotes("kept", "later", "second thought")
 	})
@@ -154,7 +154,7 @@ func TestTheGoalOfARemovedTaskLeavesEveryDisk(t *testing.T) {
 		awaitGoals := func(p *peer, want ...string) {
 			eventually(t, p.options.Host+"'s goals", func() bool {
 				var goals []string
-				for _, entry := range kv.Queue.Values(p.view, project) {
+				for _, entry := range kv.Queue.Values(p.view.View, project) {
 					goals = append(goals, entry.Goal)
 				}
 				return slices.Equal(slices.Sorted(slices.Values(goals)), want)

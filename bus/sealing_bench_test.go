@@ -29,7 +29,7 @@ func BenchmarkSealedMessage(b *testing.B) {
 		began := time.Now()
 		check(b, ann.Publish(project, kv.Messages.Put(message)))
 		check(b, bob.view.Wait(b.Context(), func() bool {
-			_, arrived := kv.Messages.Get(bob.view, project, message.ID)
+			_, arrived := kv.Messages.Get(bob.view.View, project, message.ID)
 			return arrived
 		}))
 		samples[i%2] = append(samples[i%2], time.Since(began))

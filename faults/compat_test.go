@@ -72,7 +72,7 @@ func TestTheFirstFormatsStateOpens(t *testing.T) {
 }
 
 func TestTheFirstFormatsFactsAreUnderstood(t *testing.T) {
-	view, project := kv.NewView(""), ""
+	view, project := kv.NewFold(""), ""
 	for _, message := range keptMessages(t) {
 		facts, err := protocol.Verify(message.Lane, protocol.Stored{Subject: message.Subject, Header: message.Header, Body: []byte(message.Body), Time: time.Now()})
 		check(t, err)
@@ -80,8 +80,8 @@ func TestTheFirstFormatsFactsAreUnderstood(t *testing.T) {
 		project = facts[0].Project
 	}
 	counts := []int{
-		len(kv.Notes.All(view, project)), len(kv.Tasks.All(view, project)), len(kv.Messages.All(view, project)),
-		len(kv.Sessions.All(view, project)), len(kv.Changes.All(view, project)),
+		len(kv.Notes.All(view.View, project)), len(kv.Tasks.All(view.View, project)), len(kv.Messages.All(view.View, project)),
+		len(kv.Sessions.All(view.View, project)), len(kv.Changes.All(view.View, project)),
 	}
 	if !slices.Equal(counts, []int{1, 1, 1, 2, 2}) {
 		t.Errorf("notes, tasks, messages, sessions and changes number %v", counts)

@@ -32,27 +32,27 @@ type noDrift struct{}
 func (noDrift) Drift(_, _ string) ([]model.Hunk, bool)                 { return nil, true }
 func (noDrift) Landed([]string, string) (blobs, marks map[string]bool) { return nil, nil }
 
-func conflictsIn(view *kv.View, project string) []model.Conflict {
+func conflictsIn(view kv.Fold, project string) []model.Conflict {
 	world := conflicts.World{Sessions: map[string]model.Session{}, Successors: map[string]string{}, Objects: noDrift{}}
 	for _, session := range view.Roster(project, time.Now()) {
 		world.Sessions[session.Ref] = session
 	}
-	for _, checkout := range kv.Checkouts.All(view, project) {
+	for _, checkout := range kv.Checkouts.All(view.View, project) {
 		known := conflicts.Checkout{Checkout: checkout.Value, Host: checkout.Fact.Host}
-		for _, change := range kv.Changes.Values(view, project) {
+		for _, change := range kv.Changes.Values(view.View, project) {
 			if change.Checkout == known.ID {
 				known.Changes = append(known.Changes, change)
 			}
 		}
 		world.Checkouts = append(world.Checkouts, known)
 	}
-	for _, claim := range kv.Claims.Values(view, project) {
+	for _, claim := range kv.Claims.Values(view.View, project) {
 		world.Leases = append(world.Leases, conflicts.Lease{Claim: claim})
 	}
-	for _, takeover := range kv.Takeovers.Values(view, project) {
+	for _, takeover := range kv.Takeovers.Values(view.View, project) {
 		world.Successors[takeover.Session] = takeover.Successor
 	}
-	world.Breakages = kv.Breakages.Values(view, project)
+	world.Breakages = kv.Breakages.Values(view.View, project)
 	found := conflicts.Find(world)
 	for _, session := range world.Sessions {
 		reader := alerts.Reader{Session: session, Sessions: world.Sessions, Now: time.Now()}
@@ -115,7 +115,7 @@ func FuzzFacts(f *testing.F) {
 		if err != nil {
 			return
 		}
-		view := kv.NewView("")
+		view := kv.NewFold("")
 		view.Apply(sound)
 		for i := range facts {
 			facts[i].Seq++ // or the sound one would stay

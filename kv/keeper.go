@@ -11,7 +11,7 @@ import (
 
 // Remember gives the view a memory that outlasts it, so that the first host to
 // publish a session stays its keeper after a restart. Call it before Apply.
-func (v *View) Remember(recall func(name string, target any) bool, store func(name string, value any)) {
+func (v Fold) Remember(recall func(name string, target any) bool, store func(name string, value any)) {
 	v.recall, v.store = recall, store
 }
 

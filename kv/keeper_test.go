@@ -40,8 +40,8 @@ func session(id string, state model.State) model.Draft {
 	return Sessions.Put(model.Session{Ref: "claude:" + id, Agent: "claude", ID: id, State: state})
 }
 
-func viewOf(facts ...[]model.Fact) *View {
-	v := NewView("ann.1")
+func viewOf(facts ...[]model.Fact) Fold {
+	v := NewFold("ann.1")
 	v.Apply(slices.Concat(facts...))
 	return v
 }
@@ -66,15 +66,15 @@ func TestASessionStaysWithItsKeeper(t *testing.T) {
 	forged := mallory.write(session("a", model.StateEnded), session("b", model.StateEnded), Summaries.Put(model.Summary{Session: "claude:b"}),
 		Claims.Put(model.Claim{ID: "c", Holder: "claude:b"}))
 	for _, order := range [][]model.Fact{slices.Concat(genuine, forged), slices.Concat(forged, genuine)} { // the second after a restart
-		v := NewView("ann.1")
+		v := NewFold("ann.1")
 		v.Remember(func(name string, target any) (known bool) {
 			*target.(*model.Keeper), known = memory[name]
 			return known
 		},
 			func(name string, value any) { memory[name] = value.(model.Keeper) })
 		v.Apply(order)
-		sessions := Sessions.All(v, shop)
-		if len(sessions) != 2 || sessions[0].Fact.Host != "bob" || !sessions[1].Own || len(Summaries.All(v, shop))+len(Claims.All(v, shop)) > 0 {
+		sessions := Sessions.All(v.View, shop)
+		if len(sessions) != 2 || sessions[0].Fact.Host != "bob" || !sessions[1].Own || len(Summaries.All(v.View, shop))+len(Claims.All(v.View, shop)) > 0 {
 			t.Fatalf("forged facts count: %+v", sessions)
 		}
 	}
@@ -92,7 +92,7 @@ func TestWordsInAnothersNameGoToTheirWriter(t *testing.T) {
 	for _, mail := range v.Unread(shop, "claude:a") {
 		got = append(got, mail.Value.From)
 	}
-	for _, note := range Notes.Values(v, shop) {
+	for _, note := range Notes.Values(v.View, shop) {
 		got = append(got, note.By)
 	}
 	if want := []string{"claude:b", "person:mallory", "person:mallory", "claude:b", "person:mallory"}; !slices.Equal(got, want) {
@@ -106,10 +106,10 @@ func TestATakeoverHoldsOnlyWhileTheSessionRests(t *testing.T) {
 		return Takeovers.Put(model.Takeover{Session: "claude:a", Successor: successor})
 	}
 	v := viewOf(ann.write(session("a", model.StateIdle)), bob.write(session("b", model.StateIdle), takeover("claude:b")), mallory.write(takeover(""), takeover("claude:b")))
-	if got := Takeovers.All(v, shop); len(got) != 1 || got[0].Fact.Host != "bob" {
+	if got := Takeovers.All(v.View, shop); len(got) != 1 || got[0].Fact.Host != "bob" {
 		t.Fatalf("got %+v, want bob's alone", got)
 	}
-	if v.Apply(ann.write(session("a", model.StateWorking))); len(Takeovers.All(v, shop)) != 0 {
+	if v.Apply(ann.write(session("a", model.StateWorking))); len(Takeovers.All(v.View, shop)) != 0 {
 		t.Fatal("a session at work is still taken over")
 	}
 }
@@ -118,7 +118,7 @@ func TestAWithdrawalBringsBackWhatItHadReplaced(t *testing.T) {
 	_, bob, _, mallory := authors()
 	v := viewOf(bob.write(Notes.Put(model.Note{ID: "n", By: "person:bob"})),
 		mallory.write(session("m", model.StateIdle), Notes.Put(model.Note{ID: "n", By: "person:bob", Removed: true}), model.Draft{Kind: model.KindWithdrawal}))
-	if notes := Notes.Values(v, shop); len(notes) != 1 || notes[0].Removed || len(Sessions.All(v, shop)) > 0 {
+	if notes := Notes.Values(v.View, shop); len(notes) != 1 || notes[0].Removed || len(Sessions.All(v.View, shop)) > 0 {
 		t.Fatalf("got %+v", notes)
 	}
 }
@@ -135,10 +135,10 @@ func TestRecordsFoldAlikeInAnyOrder(t *testing.T) {
 			}
 			facts = append(facts, []author{bob, box, mallory}[random.IntN(3)].write(draft)...)
 		}
-		want := Notes.Values(viewOf(facts), shop)
+		want := Notes.Values(viewOf(facts).View, shop)
 		facts = append(facts, facts[:5]...)
 		random.Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
-		if got := Notes.Values(viewOf(facts), shop); !slices.Equal(got, want) {
+		if got := Notes.Values(viewOf(facts).View, shop); !slices.Equal(got, want) {
 			t.Fatalf("got %+v, want %+v", got, want)
 		}
 	}
@@ -147,7 +147,7 @@ func TestRecordsFoldAlikeInAnyOrder(t *testing.T) {
 func TestAPathOutsideTheProjectIsSkipped(t *testing.T) {
 	_, _, _, mallory := authors()
 	for _, path := range []string{"../.ssh/config", "/etc/passwd", "a/../../b"} {
-		if got := Changes.All(viewOf(mallory.write(Changes.Put(model.Change{Checkout: "c", Path: path}))), shop); len(got) > 0 {
+		if got := Changes.All(viewOf(mallory.write(Changes.Put(model.Change{Checkout: "c", Path: path}))).View, shop); len(got) > 0 {
 			t.Errorf("took %q", path)
 		}
 	}

@@ -1,8 +1,10 @@
 package kv
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"agentsync/internal/model"
@@ -14,6 +16,21 @@ type MemoStore interface {
 	SetFor(name string, value any, lifetime time.Duration) error
 }
 
+// MemoOwners divides a store among owners. A table belongs to the first that opens it.
+type MemoOwners struct {
+	Store  MemoStore
+	owners sync.Map // by a table's name
+}
+
+// OwnMemo is one owner's part of a store. It can only open tables.
+type OwnMemo struct {
+	all   *MemoOwners
+	owner string
+}
+
+// Of returns an owner's part.
+func (m *MemoOwners) Of(owner string) OwnMemo { return OwnMemo{m, owner} }
+
 // MemoTable holds values of one type. K is a string, or a struct of strings.
 type MemoTable[K comparable, V any] struct {
 	store    MemoStore
@@ -22,8 +39,12 @@ type MemoTable[K comparable, V any] struct {
 }
 
 // NewMemoTable opens a table whose entries are pruned a lifetime after they were last set.
-func NewMemoTable[K comparable, V any](store MemoStore, name string, lifetime time.Duration) MemoTable[K, V] {
-	return MemoTable[K, V]{store, name, model.Kept(lifetime)}
+// It panics if the table has another owner, which is a mistake in the program.
+func NewMemoTable[K comparable, V any](memo OwnMemo, name string, lifetime time.Duration) MemoTable[K, V] {
+	if owner, _ := memo.all.owners.LoadOrStore(name, memo.owner); owner != memo.owner {
+		panic(fmt.Sprintf("%s opens the memo table %q, which belongs to %s", memo.owner, name, owner))
+	}
+	return MemoTable[K, V]{memo.all.Store, name, model.Kept(lifetime)}
 }
 
 // Get returns the value under a key, or the zero value.

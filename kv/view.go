@@ -9,7 +9,7 @@ import (
 	"agentsync/internal/model"
 )
 
-// View is the fold of the facts given to Apply. It is safe for concurrent use.
+// View is the fold of the facts given to Fold.Apply. It is safe for concurrent use.
 // It is never locked while it runs a function that it was given, so such a function may take any lock.
 type View struct {
 	self    string
@@ -22,9 +22,13 @@ type View struct {
 	projects   map[string]*project
 }
 
-// NewView makes an empty view for the node whose writer is self.
-func NewView(self string) *View {
-	return &View{self: self, projects: map[string]*project{}, recall: func(string, any) bool { return false }, store: func(string, any) {}}
+// Fold is a view in the hands of its one owner, who alone puts facts in and drops them.
+type Fold struct{ *View }
+
+// NewFold makes an empty view for the node whose writer is self.
+func NewFold(self string) Fold {
+	recall, store := func(string, any) bool { return false }, func(string, any) {}
+	return Fold{&View{self: self, projects: map[string]*project{}, recall: recall, store: store}}
 }
 
 // Changed returns a channel that closes when the view next changes.
@@ -58,7 +62,7 @@ func (v *View) Projects() []string {
 }
 
 // Apply folds facts in. It skips those of an unknown kind or a wrong shape.
-func (v *View) Apply(facts []model.Fact) {
+func (v Fold) Apply(facts []model.Fact) {
 	defer v.changed.Raise()
 	memory := v.recallKeepers(facts)
 	v.fold(facts, memory)
@@ -80,7 +84,7 @@ func (v *View) fold(facts []model.Fact, memory *keeperMemory) {
 
 // Expire drops what the streams no longer keep, so that a node that runs for
 // months does not grow.
-func (v *View) Expire(now time.Time) {
+func (v Fold) Expire(now time.Time) {
 	v.projectsMu.Lock()
 	defer v.projectsMu.Unlock()
 	for _, p := range v.projects {

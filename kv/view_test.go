@@ -10,7 +10,7 @@ import (
 
 func TestNoGivenFunctionRunsUnderTheLock(t *testing.T) {
 	ann, bob, _, _ := authors()
-	v, calls := NewView("ann.1"), map[string]int{}
+	v, calls := NewFold("ann.1"), map[string]int{}
 	probe := func(name string) bool {
 		calls[name]++
 		if v.projectsMu.TryLock() {
@@ -26,9 +26,9 @@ func TestNoGivenFunctionRunsUnderTheLock(t *testing.T) {
 	v.Remember(func(string, any) bool { return !probe("recall") }, func(string, any) { probe("store") })
 	v.Apply(bob.write(session("b", model.StateIdle)))
 	v.Apply(ann.write(Messages.Put(model.Message{ID: "m", From: "person:ann", To: "claude:b"})))
-	Messages.Where(v, shop, test("Where"))
-	Messages.Each(v, shop, visit("Each"))
-	Messages.EachWhere(v, shop, test("EachWhere's test"), visit("EachWhere's visit"))
+	Messages.Where(v.View, shop, test("Where"))
+	Messages.Each(v.View, shop, visit("Each"))
+	Messages.EachWhere(v.View, shop, test("EachWhere's test"), visit("EachWhere's visit"))
 	v.Mail(shop, test("Mail"))
 	v.UnreadWhere(shop, "claude:b", test("UnreadWhere"))
 	v.AllUnread(shop, test("AllUnread"))
@@ -55,7 +55,7 @@ func TestATableThatWasReadFollowsWhatItDependsOn(t *testing.T) {
 	v := viewOf()
 	want := func(step string, claims, takeovers int) {
 		t.Helper()
-		got := []int{len(Claims.All(v, shop)), len(Takeovers.All(v, shop))}
+		got := []int{len(Claims.All(v.View, shop)), len(Takeovers.All(v.View, shop))}
 		if !slices.Equal(got, []int{claims, takeovers}) {
 			t.Fatalf("%s: claims and takeovers number %v, want %d and %d", step, got, claims, takeovers)
 		}

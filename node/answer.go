@@ -56,7 +56,7 @@ func (c *client) upgrade(response rpc.Response) bool {
 
 // answer runs a request's handler, and sends its result.
 func (n *node) answer(c *client, request rpc.Request) {
-	ctx, hangUp := context.WithCancel(n.env.Ctx)
+	ctx, hangUp := context.WithCancel(n.run.Ctx)
 	defer hangUp()
 	acked := make(chan bool, 1)
 	go func() { // it ends when serve closes the connection
@@ -92,7 +92,7 @@ func (n *node) respond(call *service.Call) (response rpc.Response) {
 	_, response.Usage = errors.AsType[api.UsageError](err)
 	response.Error = err.Error()
 	// Work that the node's own stopping cut short had only read so far, and can be asked again.
-	stopping := context.Cause(n.env.Ctx)
+	stopping := context.Cause(n.run.Ctx)
 	response.Restart = stopping != nil && errors.Is(err, context.Canceled) || errors.Is(stopping, errReindex)
 	return response
 }
@@ -101,7 +101,7 @@ func (n *node) dispatch(call *service.Call) (result any, err error) {
 	op := call.Request.Op
 	defer func() {
 		if fault := recover(); fault != nil {
-			n.env.Log.Error("a request panicked", "op", op, "fault", fault, "stack", string(debug.Stack()))
+			n.run.Log.Error("a request panicked", "op", op, "fault", fault, "stack", string(debug.Stack()))
 			err = fmt.Errorf("a fault in agentsync: %v; see %s", fault, n.Home.Log())
 		}
 	}()
@@ -125,7 +125,7 @@ func (n *node) showProgress(ctx context.Context, c *client) {
 			if c.parked.Load() {
 				return
 			}
-			c.send(rpc.Response{Working: true, Progress: n.stores.Reader.Progress()}, false)
+			c.send(rpc.Response{Working: true, Progress: n.Stores.Reader.Progress()}, false)
 		}
 	}
 }

@@ -19,11 +19,11 @@ import (
 
 func (n *node) status(*service.Call, api.None) (api.NodeStatus, error) {
 	status := api.NodeStatus{
-		Running: true, PID: os.Getpid(), Version: self.Version, Host: n.env.Host,
-		Home: n.Home.State, Log: n.Home.Log(), Polling: n.stores.Reader.Polling(), Goroutines: runtime.NumGoroutine(),
+		Running: true, PID: os.Getpid(), Version: self.Version, Host: n.run.Host,
+		Home: n.Home.State, Log: n.Home.Log(), Polling: n.Stores.Reader.Polling(), Goroutines: runtime.NumGoroutine(),
 		MissedHooks: self.CountMissed(n.Home),
 	}
-	if listen := n.env.Config.Node.Listen; listen.IsValid() {
+	if listen := n.run.Config.Node.Listen; listen.IsValid() {
 		status.Listen, status.TokenFile = "nats://"+listen.String(), n.Home.File(tokenFile)
 	}
 	return status, nil
@@ -31,28 +31,22 @@ func (n *node) status(*service.Call, api.None) (api.NodeStatus, error) {
 
 func (n *node) hold(c *service.Call, _ api.None) (restarting bool, _ error) {
 	<-c.Ctx.Done()
-	return n.isRestarting(), nil
+	return n.run.IsRestarting(), nil
 }
 
 // stopOnRequest first publishes the turns that have ended since the last tick.
 func (n *node) stopOnRequest(*service.Call, api.None) (api.None, error) {
-	shares := n.team.Shares()
+	shares := n.Sharing.Shares()
 	if len(shares) > 0 {
-		ctx, cancel := context.WithTimeout(n.env.Ctx, time.Second)
+		ctx, cancel := context.WithTimeout(n.run.Ctx, time.Second)
 		defer cancel()
-		n.workers.Within(ctx, func() { n.report(n.stores.Reader.Settle(n.env.Ctx, index.DepthHistory)) })
+		n.workers.Within(ctx, func() { n.report(n.Stores.Reader.Settle(n.run.Ctx, index.DepthHistory)) })
 	}
 	for _, share := range shares {
-		n.prepareShare(share)
+		n.Team.Prepare(share)
 	}
 	n.stop(errStopped)
 	return api.None{}, nil
-}
-
-// isRestarting reports whether the node is stopping only to make way for another.
-func (n *node) isRestarting() bool {
-	cause := context.Cause(n.env.Ctx)
-	return errors.Is(cause, errReplaced) || errors.Is(cause, errReload) || errors.Is(cause, errReindex) || errors.Is(cause, errReopen)
 }
 
 // stamps are the states of the files that a run depends on.
@@ -87,7 +81,7 @@ func (n *node) checkStamps() error {
 	if _, err := index.AgentsFor(n.Vars, settings); err != nil {
 		return err
 	}
-	n.stop(errReload)
+	n.stop(service.ErrReload)
 	return nil
 }
 
@@ -100,15 +94,15 @@ func (n *node) maintain(count int) {
 	}
 	n.reopenAfterFailure()
 	if count%60 == 10 {
-		n.env.View.Expire(time.Now())
+		n.fold.Expire(time.Now())
 		n.bus.Expire(time.Now())
-		n.report(n.bus.Memo().Prune(n.env.Ctx, time.Now()))
+		n.report(n.bus.Memo().Prune(n.run.Ctx, time.Now()))
 		debug.FreeOSMemory() // returns the memory of a first index
 	}
 	switch {
-	case n.sessions.AnyLive() || n.server.clients.Load() > 0 || n.stores.Reader.Progress() != "" || n.team.Sending():
+	case n.Sessions.AnyLive() || n.server.clients.Load() > 0 || n.Stores.Reader.Progress() != "" || n.Team.Sending():
 		n.server.touch()
-	case n.OnDemand && n.server.idleFor() > n.env.Config.Node.IdleExit.Duration:
+	case n.OnDemand && n.server.idleFor() > n.run.Config.Node.IdleExit.Duration:
 		n.stop(errUnused)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"os"
 	"os/user"
-	"slices"
 	"time"
 
 	"agentsync/adapters/registry"
@@ -22,6 +21,7 @@ import (
 	"agentsync/internal/projects"
 	"agentsync/internal/service"
 	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
@@ -37,15 +37,16 @@ const (
 // node is one run, from reading config.toml until it changes or the node stops.
 type node struct {
 	Options
-	env     *service.Env
+	run     *service.Run
 	stop    context.CancelCauseFunc
 	workers *service.Workers
 	stamps  stamps
 
 	bus     *bus.Local
+	fold    kv.Fold
 	token   string // of the embedded server, when it has a listener
 	damaged bool   // the state folder has files that were set aside
-	services
+	*Services
 	routes map[string]handler
 	server server
 }
@@ -54,7 +55,7 @@ type node struct {
 func runOnce(ctx context.Context, options Options, log *slog.Logger) error {
 	n := &node{Options: options, stamps: takeStamps(options.Home)}
 	ctx, n.stop = context.WithCancelCause(ctx)
-	n.env = &service.Env{Ctx: ctx, Home: options.Home, Vars: options.Vars, Log: log, Report: n.report, Jobs: jobs.NewPool(n.report)}
+	n.run = &service.Run{Ctx: ctx, Home: options.Home, Vars: options.Vars, Log: log, Report: n.report, Jobs: jobs.NewPool(n.report)}
 	n.workers = service.NewWorkers(ctx)
 	defer n.close()
 	if err := n.open(); err != nil {
@@ -65,22 +66,22 @@ func runOnce(ctx context.Context, options Options, log *slog.Logger) error {
 }
 
 func (n *node) open() (err error) {
-	env := n.env
-	if env.Config, err = config.Load(n.Home.Config); err != nil {
+	run := n.run
+	if run.Config, err = config.Load(n.Home.Config); err != nil {
 		return err
 	}
-	if _, err := index.AgentsFor(n.Vars, env.Config); err != nil {
+	if _, err := index.AgentsFor(n.Vars, run.Config); err != nil {
 		return err
 	}
-	if env.Guard, err = registry.Guard(registry.EnvOf(n.Vars), env.Config); err != nil {
+	if run.Guard, err = registry.Guard(registry.EnvOf(n.Vars), run.Config); err != nil {
 		return err
 	}
-	if env.Projects, err = projects.Open(n.Home.File(projectsFile), env.Guard); err != nil {
+	if run.Projects, err = projects.Open(n.Home.File(projectsFile), run.Guard); err != nil {
 		return err
 	}
-	membership, err := team.Load(n.Home)
-	if errors.Is(err, team.ErrDamaged) {
-		err = n.setFileAside(team.File)
+	membership, err := sharing.Load(n.Home)
+	if errors.Is(err, sharing.ErrDamaged) {
+		err = n.setFileAside(sharing.File)
 	}
 	if err != nil {
 		return err
@@ -90,13 +91,28 @@ func (n *node) open() (err error) {
 		return err
 	}
 	n.findDamage()
-	if err := n.wire(membership); err != nil {
+	if err := n.startServices(membership); err != nil {
 		return err
 	}
 	n.routes = n.routeTable()
 	n.server.touch()
 	n.workers.Every(service.Tick, n.maintain)
 	return n.listen()
+}
+
+func (n *node) startServices(membership sharing.Settings) error {
+	key, err := os.Stat(n.Home.File(keyFile)) // it is written once, and only a purge removes it
+	if err != nil {
+		return err
+	}
+	n.Services, err = Wire(Ground{
+		Run: n.run, Stop: n.stop, Store: n.bus, Memo: n.bus.Memo(), Bus: n.bus,
+		Membership: membership, Installed: key.ModTime(),
+	})
+	if err != nil {
+		return err
+	}
+	return n.Services.start()
 }
 
 // nameHost prefers the owner's name that the hub gave.
@@ -106,43 +122,44 @@ func (n *node) nameHost(vouched string) {
 	if account, err := user.Current(); err == nil {
 		login = account.Username
 	}
-	settings := n.env.Config
-	n.env.Host = text.Line(cmp.Or(n.Host, settings.Host, machine, "localhost"), 64)
-	n.env.Owner = cmp.Or(vouched, text.Line(cmp.Or(settings.Owner, os.Getenv("USER"), login, "user"), 64))
+	settings := n.run.Config
+	n.run.Host = text.Line(cmp.Or(n.Host, settings.Host, machine, "localhost"), 64)
+	n.run.Owner = cmp.Or(vouched, text.Line(cmp.Or(settings.Owner, os.Getenv("USER"), login, "user"), 64))
 }
 
 // openBus opens the bus and folds its facts into the view. New facts are numbered after floor.
 func (n *node) openBus(floor uint64) (err error) {
-	env := n.env
+	run := n.run
 	if err := errors.Join(n.loadToken(), n.checkKey()); err != nil {
 		return err
 	}
-	n.bus, err = bus.Open(env.Ctx, bus.Options{
-		Dir: n.Home.File(busFolder), KeyFile: n.Home.File(keyFile), Host: env.Host, Owner: env.Owner, After: floor,
-		Listen: env.Config.Node.Listen.AddrPort, Token: n.token, Guard: env.Guard, Log: env.Log,
+	n.bus, err = bus.Open(run.Ctx, bus.Options{
+		Dir: n.Home.File(busFolder), KeyFile: n.Home.File(keyFile), Host: run.Host, Owner: run.Owner, After: floor,
+		Listen: run.Config.Node.Listen.AddrPort, Token: n.token, Guard: run.Guard, Log: run.Log,
 	})
 	if err != nil {
 		return err
 	}
-	env.Bus, env.Memo, env.Writer = env.Tracing(n.bus), n.bus.Memo(), n.bus.Writer()
-	env.View = kv.NewView(env.Writer)
-	env.View.Remember(n.bus.Memo().Get, func(name string, value any) { n.report(n.bus.Memo().Set(name, value)) })
-	env.Owners = team.Owners(env, n.bus.Keyring())
-	err = n.bus.Load(env.Ctx, func(facts []model.Fact) {
+	run.Writer = n.bus.Writer()
+	n.fold = kv.NewFold(run.Writer)
+	run.View = n.fold.View
+	n.fold.Remember(n.bus.Memo().Get, func(name string, value any) { n.report(n.bus.Memo().Set(name, value)) })
+	run.Owners = team.Owners(run, n.bus.Keyring())
+	err = n.bus.Load(run.Ctx, func(facts []model.Fact) {
 		named := make([]model.Fact, len(facts))
 		for i, fact := range facts {
-			named[i] = env.Owners.Localise(fact)
+			named[i] = run.Owners.Localise(fact)
 		}
-		env.View.Apply(named)
+		n.fold.Apply(named)
 	})
-	env.View.Expire(time.Now())
+	n.fold.Expire(time.Now())
 	n.bus.Expire(time.Now())
 	return err
 }
 
 // loadToken reads or makes the listener's token, if the node has a listener.
 func (n *node) loadToken() error {
-	if !n.env.Config.Node.Listen.IsValid() {
+	if !n.run.Config.Node.Listen.IsValid() {
 		return nil
 	}
 	saved, _ := os.ReadFile(n.Home.File(tokenFile))
@@ -151,7 +168,7 @@ func (n *node) loadToken() error {
 		return nil
 	}
 	n.token = rand.Text()
-	return n.env.Guard.WriteFile(n.Home.File(tokenFile), []byte(n.token+"\n"), 0o600)
+	return n.run.Guard.WriteFile(n.Home.File(tokenFile), []byte(n.token+"\n"), 0o600)
 }
 
 // close undoes as much as open has done.
@@ -159,26 +176,26 @@ func (n *node) close() {
 	n.stop(errStopped)
 	n.server.close()
 	n.workers.Close()
-	n.env.Jobs.Close()
-	for _, closeService := range slices.Backward(n.closers) {
-		closeService()
+	n.run.Jobs.Close()
+	if n.Services != nil {
+		n.Services.Close()
 	}
 	if n.bus != nil {
 		n.bus.Close()
 	}
-	if n.env.Projects != nil {
-		n.report(n.env.Projects.Close())
+	if n.run.Projects != nil {
+		n.report(n.run.Projects.Close())
 	}
 }
 
 // report logs a failure of work that nobody waits for, unless the node's own stopping caused it.
 func (n *node) report(err error) {
-	stopping := context.Cause(n.env.Ctx)
+	stopping := context.Cause(n.run.Ctx)
 	switch {
 	case err == nil || errors.Is(err, context.Canceled) || errors.Is(err, stopping):
 	case stopping == nil && index.IsDamage(err):
 		n.stop(fmt.Errorf("%w: %w", errReindex, err))
 	default:
-		n.env.Log.Error(err.Error())
+		n.run.Log.Error(err.Error())
 	}
 }

@@ -14,7 +14,7 @@ import (
 func TestAFailureWhileStoppingIsStillLogged(t *testing.T) {
 	var log strings.Builder
 	ctx, stop := context.WithCancelCause(t.Context())
-	n := &node{env: &service.Env{Ctx: ctx, Log: slog.New(slog.NewTextHandler(&log, nil))}, stop: stop}
+	n := &node{run: &service.Run{Ctx: ctx, Log: slog.New(slog.NewTextHandler(&log, nil))}, stop: stop}
 	stop(errStopped)
 	n.report(fmt.Errorf("read: %w", context.Canceled))
 	n.report(fmt.Errorf("ask: %w", errStopped))

@@ -26,82 +26,82 @@ func (n *node) routeTable() map[string]handler {
 		plain(api.Status, n.status),
 		plain(api.Hold, n.hold),
 		plain(api.Stop, n.stopOnRequest),
-		plain(api.Hook, n.hooks.Answer),
-		plain(api.News, n.hooks.News),
-		plain(api.SpendApproval, n.hooks.SpendApproval),
+		plain(api.Hook, n.Hooks.Answer),
+		plain(api.News, n.Hooks.News),
+		plain(api.SpendApproval, n.Hooks.SpendApproval),
 
-		scoped(n, glance, api.Overview, masked(n, n.overview.FirstScreen)),
-		scoped(n, glance, api.Glance, n.overview.Glance),
-		scoped(n, recent, api.Sync, n.overview.Sync),
-		scoped(n, history, api.Watch, n.overview.Watch),
-		scoped(n, glance, api.Roster, n.overview.Roster),
-		scoped(n, glance, api.Attention, n.overview.Attention),
+		scoped(n, glance, api.Overview, masked(n, n.Overview.FirstScreen)),
+		scoped(n, glance, api.Glance, n.Overview.Glance),
+		scoped(n, recent, api.Sync, n.Overview.Sync),
+		scoped(n, history, api.Watch, n.Overview.Watch),
+		scoped(n, glance, api.Roster, n.Overview.Roster),
+		scoped(n, glance, api.Attention, n.Overview.Attention),
 
-		scoped(n, history, api.Agents, n.stores.ListAgents),
-		scoped(n, listing, api.List, masked(n, n.sessions.List)),
-		scoped(n, history, api.Search, n.sessions.Search),
-		scoped(n, history, api.SearchSessions, n.sessions.SearchSessions),
-		scoped(n, history, api.Forget, n.erasure.Forget),
+		scoped(n, history, api.Agents, n.Stores.ListAgents),
+		scoped(n, listing, api.List, masked(n, n.Overview.List)),
+		scoped(n, history, api.Search, n.Sessions.Search),
+		scoped(n, history, api.SearchSessions, n.Sessions.SearchSessions),
+		scoped(n, history, api.Forget, n.Erasure.Forget),
 
-		scoped(n, recent, api.Conflicts, masked(n, n.analysis.List)),
-		scoped(n, history, api.Resolve, n.analysis.Resolve),
-		scoped(n, history, api.Unresolve, n.analysis.Unresolve),
-		scoped(n, history, api.Mute, n.analysis.Mute),
-		scoped(n, history, api.Who, masked(n, n.analysis.Who)),
-		scoped(n, history, api.Lines, n.analysis.Lines),
-		scoped(n, history, api.CheckCommit, n.analysis.CheckCommit),
-		scoped(n, history, api.Claim, masked(n, worded(n, n.claims.Claim))),
-		scoped(n, history, api.Release, masked(n, n.claims.Release)),
+		scoped(n, recent, api.Conflicts, masked(n, n.Analysis.List)),
+		scoped(n, history, api.Resolve, n.Analysis.Resolve),
+		scoped(n, history, api.Unresolve, n.Analysis.Unresolve),
+		scoped(n, history, api.Mute, n.Analysis.Mute),
+		scoped(n, history, api.Who, masked(n, n.Analysis.Who)),
+		scoped(n, history, api.Lines, n.Analysis.Lines),
+		scoped(n, history, api.CheckCommit, n.Analysis.CheckCommit),
+		scoped(n, history, api.Claim, masked(n, worded(n, n.Claims.Claim))),
+		scoped(n, history, api.Release, masked(n, n.Claims.Release)),
 
-		scoped(n, recent, api.Diff, n.work.Diff),
-		scoped(n, recent, api.Take, n.work.Take),
-		scoped(n, recent, api.UndoTake, n.work.Undo),
-		scoped(n, recent, api.PlanTrial, n.trials.Plan),
-		scoped(n, recent, api.RecordTrial, n.trials.Record),
-		scoped(n, recent, api.Try, n.trials.Try),
-		scoped(n, recent, api.LastTrial, n.trials.Last),
-		scoped(n, recent, api.SaveCheck, n.trials.SaveCheck),
+		scoped(n, recent, api.Diff, n.Work.Diff),
+		scoped(n, recent, api.Take, n.Work.Take),
+		scoped(n, recent, api.UndoTake, n.Work.Undo),
+		scoped(n, recent, api.PlanTrial, n.Trials.Plan),
+		scoped(n, recent, api.RecordTrial, n.Trials.Record),
+		scoped(n, recent, api.Try, n.Trials.Try),
+		scoped(n, recent, api.LastTrial, n.Trials.Last),
+		scoped(n, recent, api.SaveCheck, n.Trials.SaveCheck),
 
-		scoped(n, recent, api.Send, worded(n, n.mail.Send)),
-		scoped(n, recent, api.Inbox, n.mail.Inbox),
-		scoped(n, recent, api.Wait, worded(n, n.waits.Wait)),
-		scoped(n, history, api.Approve, n.mail.Approve),
+		scoped(n, recent, api.Send, worded(n, n.Mail.Send)),
+		scoped(n, recent, api.Inbox, n.Mail.Inbox),
+		scoped(n, recent, api.Wait, worded(n, n.Waits.Wait)),
+		scoped(n, history, api.Approve, n.Mail.Approve),
 
-		scoped(n, history, api.Tasks, masked(n, n.tasks.List)),
-		scoped(n, history, api.AddTask, masked(n, worded(n, n.tasks.Add))),
-		scoped(n, history, api.FinishTask, masked(n, n.tasks.Finish)),
-		scoped(n, history, api.RemoveTask, masked(n, n.tasks.Remove)),
-		scoped(n, history, api.Notes, masked(n, n.tasks.ListNotes)),
-		scoped(n, history, api.AddNotes, worded(n, n.tasks.AddNotes)),
-		scoped(n, history, api.CloseNotes, masked(n, n.tasks.CloseNotes)),
-		scoped(n, history, api.Export, n.backup.Export),
-		scoped(n, history, api.Import, worded(n, n.backup.Import)),
+		scoped(n, history, api.Tasks, masked(n, n.Tasks.List)),
+		scoped(n, history, api.AddTask, masked(n, worded(n, n.Tasks.Add))),
+		scoped(n, history, api.FinishTask, masked(n, n.Tasks.Finish)),
+		scoped(n, history, api.RemoveTask, masked(n, n.Tasks.Remove)),
+		scoped(n, history, api.Notes, masked(n, n.Tasks.ListNotes)),
+		scoped(n, history, api.AddNotes, worded(n, n.Tasks.AddNotes)),
+		scoped(n, history, api.CloseNotes, masked(n, n.Tasks.CloseNotes)),
+		scoped(n, history, api.Export, n.Backup.Export),
+		scoped(n, history, api.Import, worded(n, n.Backup.Import)),
 
-		scoped(n, history, api.Show, n.handoffs.Show),
-		scoped(n, history, api.Last, n.handoffs.Last),
-		scoped(n, history, api.Image, n.handoffs.Image),
-		scoped(n, history, api.Summary, n.handoffs.Summary),
-		scoped(n, history, api.GetBrief, n.handoffs.Brief),
-		scoped(n, history, api.Resume, n.handoffs.Resume),
-		scoped(n, history, api.NextTask, n.handoffs.Next),
-		scoped(n, history, api.ShowTask, n.handoffs.ShowTask),
-		plain(api.SummaryUse, n.summaries.Quota),
+		scoped(n, history, api.Show, n.Handoffs.Show),
+		scoped(n, history, api.Last, n.Handoffs.Last),
+		scoped(n, history, api.Image, n.Handoffs.Image),
+		scoped(n, history, api.Summary, n.Handoffs.Summary),
+		scoped(n, history, api.GetBrief, n.Handoffs.Brief),
+		scoped(n, history, api.Resume, n.Handoffs.Resume),
+		scoped(n, history, api.NextTask, n.Handoffs.Next),
+		scoped(n, history, api.ShowTask, n.Handoffs.ShowTask),
+		plain(api.SummaryUse, n.Summaries.Quota),
 
-		scoped(n, history, api.Hosts, n.team.Hosts),
-		scoped(n, history, api.Join, n.team.Join),
-		scoped(n, history, api.Share, n.team.Share),
-		scoped(n, history, api.Preview, n.team.Preview),
-		scoped(n, history, api.Admit, n.team.Admit),
-		scoped(n, history, api.Expel, n.team.Expel),
-		scoped(n, history, api.Unshare, n.team.Unshare),
-		scoped(n, history, api.Link, n.team.Link),
-		plain(api.AcceptLink, n.team.AcceptLink),
-		plain(api.Unlink, n.team.Unlink),
-		plain(api.Leave, n.team.Leave),
-		scoped(n, history, api.Invite, n.team.Invite),
-		plain(api.CancelInvite, n.team.CancelInvite),
-		plain(api.HubStatus, n.team.HubStatus),
-		plain(api.Revoke, n.team.Revoke),
+		scoped(n, history, api.Hosts, n.Team.Hosts),
+		scoped(n, history, api.Join, n.Team.Join),
+		scoped(n, history, api.Share, n.Team.Share),
+		scoped(n, history, api.Preview, n.Overview.Preview),
+		scoped(n, history, api.Admit, n.Team.Admit),
+		scoped(n, history, api.Expel, n.Team.Expel),
+		scoped(n, history, api.Unshare, n.Team.Unshare),
+		scoped(n, history, api.Link, n.Team.Link),
+		plain(api.AcceptLink, n.Team.AcceptLink),
+		plain(api.Unlink, n.Team.Unlink),
+		plain(api.Leave, n.Team.Leave),
+		scoped(n, history, api.Invite, n.Team.Invite),
+		plain(api.CancelInvite, n.Team.CancelInvite),
+		plain(api.HubStatus, n.Team.HubStatus),
+		plain(api.Revoke, n.Team.Revoke),
 	)
 }
 
@@ -139,13 +139,13 @@ func plain[A, R any](op api.Op[A, R], handle func(*service.Call, A) (R, error)) 
 func scoped[A, R any](n *node, freshness index.Freshness, op api.Op[A, R], handle func(*service.Call, A) (R, error)) route {
 	return plain(op, func(c *service.Call, args A) (none R, err error) {
 		n.tellDamage(c)
-		if err := n.stores.WaitForIngest(c, freshness); err != nil {
+		if err := n.Stores.WaitForIngest(c, freshness); err != nil {
 			return none, err
 		}
-		if err := n.sessions.Scope(c); err != nil {
+		if err := n.Sessions.Scope(c); err != nil {
 			return none, err
 		}
-		n.team.WaitForHub(c)
+		n.Team.WaitForHub(c)
 		result, err := handle(c, args)
 		return result, n.maskRemarks(c, err)
 	})
@@ -156,7 +156,7 @@ func (n *node) maskRemarks(c *service.Call, err error) error {
 	if err == nil && len(c.Notices) == 0 {
 		return nil
 	}
-	hidden := n.env.HiddenFrom(c, c.Project.ID)
+	hidden := n.Gate.HiddenFrom(c, c.Project.ID)
 	for i, notice := range c.Notices {
 		c.Notices[i] = string(hidden.Mask([]byte(notice)))
 	}
@@ -175,7 +175,7 @@ func (n *node) maskRemarks(c *service.Call, err error) error {
 // worded marks a handler that publishes the caller's own words, which are judged by all that it has seen.
 func worded[A, R any](n *node, handle func(*service.Call, A) (R, error)) func(*service.Call, A) (R, error) {
 	return func(c *service.Call, args A) (none R, err error) {
-		if err := n.sessions.ReadUpToCall(c); err != nil {
+		if err := n.Sessions.ReadUpToCall(c); err != nil {
 			return none, err
 		}
 		return handle(c, args)
@@ -189,6 +189,6 @@ func masked[A, R any](n *node, handle func(*service.Call, A) (R, error)) func(*s
 		if err != nil {
 			return result, err
 		}
-		return model.Masked(n.env.HiddenFrom(c, c.Project.ID), result)
+		return model.Masked(n.Gate.HiddenFrom(c, c.Project.ID), result)
 	}
 }

@@ -1,7 +1,7 @@
 // Package node is the one background process of a user and machine. It opens the
 // bus (node.go), wires the services together (services.go), routes each request
 // on its socket to one of them (routes.go), and closes them again. What the
-// product does is in the services, under internal/service.
+// product does is in the features, under internal.
 package node
 
 import (
@@ -20,6 +20,7 @@ import (
 	"agentsync/internal/index"
 	"agentsync/internal/rpc"
 	"agentsync/internal/self"
+	"agentsync/internal/service"
 )
 
 // Options say where and how a node runs.
@@ -36,11 +37,10 @@ type Options struct {
 var (
 	errStopped  = errors.New("asked to stop")
 	errUnused   = errors.New("unused")
-	errReplaced = errors.New("giving way to a newer program")
+	errReplaced = service.Restart("giving way to a newer program")
 	errRemoved  = errors.New("its folder was removed")
-	errReload   = errors.New("config.toml changed")
-	errReopen   = errors.New("opening the bus again after a failed write")
-	errReindex  = errors.New("the index is damaged")
+	errReopen   = service.Restart("opening the bus again after a failed write")
+	errReindex  = service.Restart("the index is damaged")
 
 	errRunning = errors.New("a node is already running; `agentsync node stop` ends it")
 )
@@ -73,7 +73,7 @@ func Run(ctx context.Context, options Options) error {
 		reason := runOnce(ctx, options, log)
 		log.Info("stopped", "reason", reason)
 		switch {
-		case errors.Is(reason, errReload), errors.Is(reason, errReopen):
+		case errors.Is(reason, service.ErrReload), errors.Is(reason, errReopen):
 		case errors.Is(reason, errReindex):
 			if err := index.Discard(options.Home.File(index.IndexFile)); err != nil {
 				return err

@@ -90,13 +90,13 @@ func (n *node) accept(listener net.Listener) {
 // refuse tells a client that came as the node stops to ask the next one.
 func (n *node) refuse(conn net.Conn) {
 	defer conn.Close()
-	(&client{conn: conn}).send(rpc.Response{Restart: true, Error: context.Cause(n.env.Ctx).Error()}, true)
+	(&client{conn: conn}).send(rpc.Response{Restart: true, Error: context.Cause(n.run.Ctx).Error()}, true)
 }
 
 func (n *node) serve(conn net.Conn) {
 	defer conn.Close()
 	var request rpc.Request
-	interrupt := context.AfterFunc(n.env.Ctx, func() { _ = conn.Close() })
+	interrupt := context.AfterFunc(n.run.Ctx, func() { _ = conn.Close() })
 	line, err := bufio.NewReader(io.LimitReader(conn, maxRequest)).ReadBytes('\n')
 	if !interrupt() || err != nil || json.Unmarshal(line, &request) != nil {
 		return
@@ -109,7 +109,7 @@ func (n *node) serve(conn net.Conn) {
 	c := &client{conn: conn}
 	switch err := n.admit(request); {
 	case err != nil:
-		c.send(rpc.Response{Restart: n.env.Ctx.Err() != nil, Error: err.Error()}, true)
+		c.send(rpc.Response{Restart: n.run.Ctx.Err() != nil, Error: err.Error()}, true)
 	case request.Op == rpc.OpNATS:
 		n.pipeBus(c)
 	case request.Op == api.OpCarry:
@@ -135,7 +135,7 @@ func (n *node) admit(request rpc.Request) error {
 	if err := n.checkStamps(); err != nil && !isHook {
 		return err
 	}
-	return context.Cause(n.env.Ctx)
+	return context.Cause(n.run.Ctx)
 }
 
 // pipeBus joins a client to the embedded server.
@@ -150,7 +150,7 @@ func (n *node) pipeBus(c *client) {
 		return
 	}
 	hangUp := func() { _, _ = pipe.Close(), c.conn.Close() }
-	defer context.AfterFunc(n.env.Ctx, hangUp)()
+	defer context.AfterFunc(n.run.Ctx, hangUp)()
 	defer hangUp()
 	n.workers.Go(func() {
 		defer hangUp()
@@ -161,9 +161,9 @@ func (n *node) pipeBus(c *client) {
 
 // carryLink gives the relay a connection that ssh brought.
 func (n *node) carryLink(c *client) {
-	if err := n.team.CheckFarEnd(); err != nil {
+	if err := n.Team.CheckFarEnd(); err != nil {
 		c.send(rpc.Response{Error: err.Error()}, true)
 	} else if c.upgrade(rpc.Response{}) {
-		n.team.Carry(c.conn)
+		n.Team.Carry(c.conn)
 	}
 }

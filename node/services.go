@@ -2,173 +2,181 @@ package node
 
 import (
 	"context"
-	"os"
+	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
+	"agentsync/bus"
+	"agentsync/bus/seal"
 	"agentsync/internal/alerts"
 	"agentsync/internal/checkouts"
 	"agentsync/internal/erasure"
-	"agentsync/internal/git"
 	"agentsync/internal/handoff"
 	"agentsync/internal/hooks"
 	"agentsync/internal/index"
 	"agentsync/internal/landing"
 	"agentsync/internal/mail"
-	"agentsync/internal/model"
 	"agentsync/internal/overview"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
 	"agentsync/internal/tasks"
 	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/internal/waits"
+	"agentsync/kv"
 )
 
-// services are the node's parts, from the lowest to the highest.
-type services struct {
-	stores    *index.Stores
-	sessions  *sessions.Service
-	checkouts *checkouts.Service
-	team      *team.Service
-	claims    *tasks.Claims
-	mail      *mail.Service
-	tasks     *tasks.Service
-	summaries *handoff.Summaries
-	peer      *team.Peers
-	analysis  *alerts.Service
-	work      *landing.Service
-	trials    *landing.Trials
-	waits     *waits.Service
-	desktop   *mail.Desktop
-	backup    *tasks.Backup
-	handoffs  *handoff.Service
-	hooks     *hooks.Service
-	mirror    *overview.Mirror
-	overview  *overview.Service
-	erasure   *erasure.Service
-
-	closers []func() // run in reverse
+// Store keeps facts. *bus.Local is one.
+type Store interface {
+	service.Publisher
+	service.Eraser
+	Keyring() *seal.Keyring
+	JetStream() jetstream.JetStream
 }
 
-// wire makes the services, joins them and starts them. One that needs a service
-// above it gets a function, which it does not call before it is started.
-func (n *node) wire(membership team.Settings) (err error) {
-	env, board := n.env, tasks.NewBoard(n.env.View)
-	if n.stores, err = index.OpenStores(env, board.Needs); err != nil {
-		return err
-	}
-	key, err := os.Stat(n.Home.File(keyFile)) // it is written once, and only a purge removes it
-	if err != nil {
-		return err
-	}
-	n.sessions = sessions.New(env, sessions.Deps{
-		Stores: n.stores, InheritedGoal: board.InheritedGoal, HandOver: board.HandOver, Removed: func() { n.erasure.SessionRemoved() },
-		SharesAnything: func() bool { return len(n.team.Shares()) > 0 },
-		KnowsSeal:      func() bool { return n.team.KnowsSeal() },
-		Installed:      key.ModTime(),
-	})
-	n.checkouts = checkouts.New(env, checkouts.Deps{
-		Stores: n.stores, Sessions: n.sessions, IsShared: func(project string) bool { return n.team.IsShared(project) },
-		Taken: func(project string, place git.Place) []checkouts.Taken { return n.work.Taken(project, place) },
-	})
-	n.team = team.New(env, membership, team.Deps{
-		Bus: n.bus, Sessions: n.sessions, Checkouts: n.checkouts, Restart: func() { n.stop(errReload) },
-		WaitForIngest: func(c *service.Call) error { return n.stores.WaitForIngest(c, index.RecentWork) },
-		Excludes:      n.stores.Retention.Excludes,
-	})
-	env.Withholds, env.Unshared, env.KnowsSeal = n.team.Withholds, n.team.Unshared, n.team.KnowsSeal
-	n.claims = tasks.NewClaims(env, tasks.ClaimsDeps{Sessions: n.sessions, Checkouts: n.checkouts, Team: n.team})
-	n.mail = mail.New(env, n.sessions, n.team)
-	n.tasks = tasks.New(env, tasks.Deps{Sessions: n.sessions, Team: n.team, Order: n.claims.Order})
-	n.peer = team.NewPeers(env, team.PeersDeps{
-		Stores: n.stores, Sessions: n.sessions, Team: n.team,
-		Snapshot: func(ctx context.Context, checkout, have string) ([]byte, error) {
-			return n.work.Answer(ctx, checkout, have)
-		},
-	})
-	n.summaries = handoff.NewSummaries(env, handoff.SummariesDeps{
-		Sessions: n.sessions, Team: n.team, Peers: n.peer, Skimming: n.stores.Skimming,
-	})
-	n.analysis = alerts.New(env, alerts.Deps{
-		Stores: n.stores, Sessions: n.sessions, Checkouts: n.checkouts, Claims: n.claims,
-		SharedFile: func(ctx context.Context, project, checkout, path string) (string, error) {
-			return n.work.SharedFile(ctx, project, checkout, path)
-		},
-	})
-	n.work = landing.New(env, landing.Deps{
-		Sessions: n.sessions, Checkouts: n.checkouts, Team: n.team, Peer: n.peer, World: n.analysis.World, EraseBus: n.bus.Erase,
-	})
-	n.trials = landing.NewTrials(env, landing.TrialsDeps{Checkouts: n.checkouts, Work: n.work, RootsQuoted: n.sessions.RootsQuoted})
-	n.waits = waits.New(env, waits.Deps{
-		Sessions: n.sessions, Checkouts: n.checkouts, Mail: n.mail, Tasks: n.tasks.Standing, Leases: n.claims.Leases, FindWork: n.work.Find,
-	})
-	n.desktop = mail.NewDesktop(env, mail.DesktopCommand(env.Config.Notifications.Command), n.sessions.RequestsOf)
-	n.backup = tasks.NewBackup(env, n.mail.IsHeld)
-	n.handoffs = handoff.New(env, handoff.Deps{
-		Stores: n.stores, Sessions: n.sessions, Checkouts: n.checkouts, Analysis: n.analysis, Summaries: n.summaries, Peer: n.peer,
-		Tasks: n.tasks, Bring: n.work.Bring,
-	})
-	n.hooks = hooks.New(env, hooks.Deps{
-		Stores: n.stores, Sessions: n.sessions, Checkouts: n.checkouts, Analysis: n.analysis, Claims: n.claims, Mail: n.mail,
-		OfferTask: n.handoffs.OfferTask, BlindSpots: n.team.BlindSpots, Restarting: n.isRestarting,
-	})
-	n.mirror = overview.NewMirror(env, overview.MirrorDeps{
-		JetStream: n.bus.JetStream(), Conflicts: n.analysis.IfFollowed, Claims: n.claims.Listed, Tasks: n.tasks.Standing,
-	})
-	n.overview = overview.New(env, overview.Deps{
-		Sessions: n.sessions, Checkouts: n.checkouts, Analysis: n.analysis, Mirror: n.mirror, Verdict: n.trials.Verdict,
-		Tasks: n.tasks.Standing, Trials: n.trials.Revision, Held: n.mail.Held, StaleSince: n.team.StaleSince, IsSealed: n.team.IsSealed,
-	})
-	n.erasure = erasure.New(env, erasure.Deps{
-		Stores: n.stores, Sessions: n.sessions, Checkouts: n.checkouts,
-		ReleaseClaims: n.claims.ReleaseAll, EraseBus: n.bus.Erase, DropImages: n.handoffs.DropStrayImages, DropSnapshots: n.work.Forget,
-	})
-	// The team closes after all that publish, so that its goodbye is the last fact.
-	n.closers = []func(){
-		n.stores.Close, n.team.Close, n.checkouts.Close, n.sessions.Close, n.claims.Close, n.summaries.Close,
-		n.peer.Close, n.analysis.Close, n.work.Close, n.trials.Close, n.waits.Close, n.desktop.Close,
-		n.tasks.Close, n.handoffs.Close, n.mail.Close, n.hooks.Close, n.mirror.Close, n.stores.Stop,
-	}
-	return n.start()
+// Ground is what is open before the services are made.
+type Ground struct {
+	Run   *service.Run
+	Stop  context.CancelCauseFunc // ends the run
+	Store Store
+	Memo  kv.MemoStore
+	// Bus starts relays. It may be nil where no hub is joined.
+	Bus        *bus.Local
+	Membership sharing.Settings
+	// Installed is when the state folder began.
+	Installed time.Time
 }
 
-func (n *node) start() error {
-	if err := n.erasure.Enforce(); err != nil {
+// Services are the node's parts, from the lowest to the highest.
+type Services struct {
+	Sharing   sharing.Writer
+	Stores    *index.Stores
+	Sessions  *sessions.Service
+	Checkouts *checkouts.Service
+	Gate      *team.Gate
+	Peers     *team.Peers
+	Team      *team.Service
+	Mail      *mail.Service
+	Desktop   *mail.Desktop
+	Claims    *tasks.Claims
+	Tasks     *tasks.Service
+	Backup    *tasks.Backup
+	Work      *landing.Service
+	Trials    *landing.Trials
+	Analysis  *alerts.Service
+	Waits     *waits.Service
+	Summaries *handoff.Summaries
+	Handoffs  *handoff.Service
+	Hooks     *hooks.Service
+	Mirror    *overview.Mirror
+	Overview  *overview.Service
+	Erasure   *erasure.Service
+}
+
+// Wire makes the services, and starts none. Each is handed only services that were made before it, and never a
+// function, so the imports show every dependency. One that follows a lower service subscribes in its constructor.
+func Wire(ground Ground) (_ *Services, err error) {
+	s, envs := &Services{}, newEnvs(ground)
+	s.Sharing = sharing.New(ground.Run, ground.Membership, ground.Store.Keyring())
+	shared := s.Sharing.State
+	if s.Stores, err = index.OpenStores(envs.of("index")); err != nil {
+		return nil, err
+	}
+	s.Sessions = sessions.New(envs.of("sessions"), sessions.Deps{
+		Sharing: shared, Stores: s.Stores, Installed: ground.Installed,
+	})
+	s.Checkouts = checkouts.New(envs.of("checkouts"), checkouts.Deps{
+		Sharing: shared, Stores: s.Stores, Sessions: s.Sessions,
+	})
+	s.Gate = team.NewGate(ground.Run, team.GateDeps{
+		Sharing: shared, Sessions: s.Sessions, Retention: s.Stores.Retention,
+	})
+	s.Peers = team.NewPeers(envs.of("team"), team.PeersDeps{
+		Sharing: shared, Stores: s.Stores, Sessions: s.Sessions, Gate: s.Gate,
+	})
+	s.Team = team.New(envs.of("team"), team.Deps{
+		Bus: ground.Bus, Stop: ground.Stop, Sharing: s.Sharing, Stores: s.Stores, Sessions: s.Sessions,
+		Checkouts: s.Checkouts, Gate: s.Gate, Peers: s.Peers,
+	})
+	s.Mail = mail.New(envs.of("mail"), mail.Deps{Sharing: shared, Stores: s.Stores, Sessions: s.Sessions, Gate: s.Gate})
+	s.Desktop = mail.NewDesktop(envs.of("mail"), s.Sessions)
+	s.Claims = tasks.NewClaims(envs.of("tasks"), tasks.ClaimsDeps{
+		Sharing: shared, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Team: s.Team,
+	})
+	s.Tasks = tasks.New(envs.of("tasks"), tasks.Deps{
+		Sharing: shared, Sessions: s.Sessions, Gate: s.Gate, Order: s.Claims.Order,
+	})
+	s.Backup = tasks.NewBackup(envs.of("tasks"), tasks.BackupDeps{Gate: s.Gate, Mail: s.Mail})
+	s.Work = landing.New(envs.of("landing"), landing.Deps{
+		Eraser: ground.Store, Sharing: shared, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate,
+		Peer: s.Peers, Team: s.Team,
+	})
+	s.Trials = landing.NewTrials(envs.of("landing"), landing.TrialsDeps{
+		Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Work: s.Work,
+	})
+	s.Analysis = alerts.New(envs.of("alerts"), alerts.Deps{
+		Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Claims: s.Claims, Work: s.Work,
+	})
+	s.Waits = waits.New(envs.of("waits"), waits.Deps{
+		Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Mail: s.Mail, Claims: s.Claims, Tasks: s.Tasks,
+		Work: s.Work,
+	})
+	s.Summaries = handoff.NewSummaries(envs.of("handoff"), handoff.SummariesDeps{
+		Sharing: shared, Stores: s.Stores, Sessions: s.Sessions, Gate: s.Gate, Peers: s.Peers, Team: s.Team,
+	})
+	s.Handoffs = handoff.New(envs.of("handoff"), handoff.Deps{
+		Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Peer: s.Peers, Tasks: s.Tasks,
+		Work: s.Work, Analysis: s.Analysis, Summaries: s.Summaries,
+	})
+	s.Hooks = hooks.New(envs.of("hooks"), hooks.Deps{
+		Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Team: s.Team, Mail: s.Mail,
+		Claims: s.Claims, Analysis: s.Analysis, Handoffs: s.Handoffs,
+	})
+	s.Mirror = overview.NewMirror(envs.of("overview"), overview.MirrorDeps{
+		JetStream: ground.Store.JetStream(), Claims: s.Claims, Tasks: s.Tasks, Analysis: s.Analysis,
+	})
+	s.Overview = overview.New(envs.of("overview"), overview.Deps{
+		Sharing: shared, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Team: s.Team, Mail: s.Mail,
+		Claims: s.Claims, Tasks: s.Tasks, Work: s.Work, Trials: s.Trials, Analysis: s.Analysis, Mirror: s.Mirror,
+	})
+	s.Erasure = erasure.New(envs.of("erasure"), erasure.Deps{
+		Eraser: ground.Store, Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Claims: s.Claims,
+		Work: s.Work, Handoffs: s.Handoffs,
+	})
+	return s, nil
+}
+
+// Prepare makes the index ready to be read into. It starts no goroutine.
+func (s *Services) Prepare() error {
+	if err := s.Erasure.Enforce(); err != nil {
 		return err
 	}
-	err := n.stores.Prepare(
-		n.handoffs.TraceBriefs, n.sessions.Update, n.checkouts.Update, n.mail.Update, n.handoffs.Update, n.hooks.Update, n.hooks.FollowPrompts,
-		n.sessions.AnnounceEdits)
-	if err != nil {
-		return err
+	return s.Stores.Prepare()
+}
+
+func (s *Services) start() error {
+	for _, step := range []func() error{s.Prepare, s.Sessions.Start, s.Team.Start} {
+		if err := step(); err != nil {
+			return err
+		}
 	}
-	if err := n.sessions.Start(); err != nil {
-		return err
+	for _, part := range []interface{ Start() }{
+		s.Stores, s.Checkouts, s.Claims, s.Mail, s.Tasks, s.Summaries, s.Analysis, s.Work, s.Trials, s.Waits,
+		s.Desktop, s.Handoffs, s.Mirror,
+	} {
+		part.Start()
 	}
-	callbacks := team.Callbacks{
-		Prepare: n.prepareShare, Changed: n.work.ShareChanged, Code: n.work.Preview,
-		OwnClaims: n.claims.WithOwn, Ordered: n.claims.NoteOrder, Answer: n.peer.Answer,
-	}
-	if err := n.team.Start(callbacks); err != nil {
-		return err
-	}
-	n.stores.Start(n.erasure.Sweep)
-	n.checkouts.Start()
-	n.claims.Start()
-	n.mail.Start(n.hooks.Compose)
-	n.tasks.Start()
-	n.summaries.Start()
-	n.peer.Start()
-	n.analysis.Start()
-	n.work.Start()
-	n.trials.Start()
-	n.waits.Start()
-	n.desktop.Start()
-	n.handoffs.Start()
-	n.mirror.Start()
 	return nil
 }
 
-// prepareShare publishes what a share's level adds to the state that every project has.
-func (n *node) prepareShare(share model.Share) {
-	n.summaries.Publish(share)
-	n.peer.PublishRounds(share)
+// Close stops the services, whether or not they were started. The pool of jobs must be closed first.
+func (s *Services) Close() {
+	s.Stores.Stop()
+	// The team closes after all that publish, so that its goodbye is the last fact.
+	for _, part := range []interface{ Close() }{
+		s.Mirror, s.Hooks, s.Mail, s.Handoffs, s.Tasks, s.Desktop, s.Waits, s.Trials, s.Work, s.Analysis,
+		s.Summaries, s.Claims, s.Sessions, s.Checkouts, s.Team, s.Stores,
+	} {
+		part.Close()
+	}
 }

@@ -17,7 +17,7 @@ import (
 	"agentsync/internal/git"
 	"agentsync/internal/install"
 	"agentsync/internal/safewrite"
-	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 )
 
 func init() { register(groupSetup, newInstall, newUninstall, newInit) }
@@ -215,7 +215,7 @@ func (a *app) leaveForGood(cmd *cobra.Command) error {
 	return err
 }
 
-func (a *app) mayBeInTeam() bool { return git.Exists(a.client.Home.File(team.File)) }
+func (a *app) mayBeInTeam() bool { return git.Exists(a.client.Home.File(sharing.File)) }
 
 // wireProject is wire for the settings inside the current repository.
 func (a *app) wireProject(options install.Options, undo bool) error {

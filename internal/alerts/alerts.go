@@ -12,37 +12,26 @@ import (
 	"time"
 
 	"agentsync/conflicts"
-	"agentsync/internal/api"
 	"agentsync/internal/checkouts"
 	"agentsync/internal/index"
 	"agentsync/internal/jobs"
+	"agentsync/internal/landing"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/tasks"
+	"agentsync/internal/team"
 	"agentsync/kv"
 )
 
 // Deps are what the service uses.
 type Deps struct {
 	Stores    *index.Stores
-	Sessions  Sessions
+	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
-	Claims    Claims
-	// SharedFile returns a changed file as another host's snapshot has it.
-	SharedFile func(ctx context.Context, project, checkout, path string) (string, error)
-}
-
-// Sessions finds the sessions that requests name.
-type Sessions interface {
-	Where(func(model.Session) bool) []sessions.Local
-	Find(c *service.Call, typed string) (model.Session, error)
-	Acting(c *service.Call, typed string) (string, error)
-}
-
-// Claims tells which claims hold.
-type Claims interface {
-	Leases(project string) []conflicts.Lease
-	Holding(project string, test func(patterns []string) bool) []api.Lease
+	Gate      *team.Gate
+	Claims    *tasks.Claims
+	Work      *landing.Service
 }
 
 // Snapshot is a project's conflicts at one moment, or those in its world's focus. Nothing in it may be changed.

@@ -29,7 +29,7 @@ func (s *Service) Mute(c *service.Call, args api.MuteArgs) (_ api.MuteList, err 
 		}
 		args.Target = session.Ref
 	}
-	err = s.env.PublishFor(c, project, s.env.Written(c, kv.Mutes.Put(model.Mute(args)))...)
+	err = s.deps.Gate.PublishFor(c, s.env.Bus, project, s.deps.Gate.Written(c, kv.Mutes.Put(model.Mute(args)))...)
 	return api.MuteList{Muted: s.muted(project)}, err
 }
 

@@ -99,7 +99,7 @@ func (s *Service) Resolve(c *service.Call, args api.ResolveArgs) (api.Resolved, 
 			}))
 		}
 	}
-	if err := s.env.PublishFor(c, c.Project.ID, s.env.Written(c, drafts...)...); err != nil {
+	if err := s.deps.Gate.PublishFor(c, s.env.Bus, c.Project.ID, s.deps.Gate.Written(c, drafts...)...); err != nil {
 		return result, err
 	}
 	s.await(c.Ctx, c.Project.ID) // ends their episodes, so that one which comes back is told again

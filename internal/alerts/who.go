@@ -32,7 +32,7 @@ func (s *Service) Who(c *service.Call, args api.WhoArgs) (authors api.Authors, e
 	authors.Now = presentAuthors(s.World(c.Project.ID), authors, touches)
 	for _, all := range [][]api.Author{authors.Past, authors.Now} {
 		for i, author := range all {
-			if s.env.KeepsFrom(c, c.Project.ID, s.env.Visits(author.Ref)) {
+			if s.deps.Gate.KeepsFrom(c, c.Project.ID, s.deps.Gate.Visits(author.Ref)) {
 				all[i].Prompt = ""
 			}
 		}

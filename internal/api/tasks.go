@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"agentsync/internal/model"
+	"agentsync/kv"
 )
 
 // Operations on notes and tasks.
@@ -77,22 +78,7 @@ type Assignment struct {
 }
 
 // Task is a task with the refs of its sessions, in the order of their binding.
-type Task struct {
-	model.Task
-	Sessions []string `json:"sessions"`
-
-	Goal    string   `json:"goal"`
-	Queued  bool     `json:"queued"`
-	Number  int      `json:"number,omitempty"`   // its place in the queue
-	After   []string `json:"after"`              // the names of the tasks before it
-	WaitsOn []string `json:"waits_on,omitempty"` // those of them that are not done
-	Ready   bool     `json:"ready"`              // queued, held by nobody, and waiting on nothing
-	Holder  string   `json:"holder,omitempty"`
-	// Provisional says that the hub has not confirmed the holder, and another may have come first.
-	Provisional bool `json:"provisional,omitempty"`
-	// WaitsOnIDs is for the node itself, since a redacted name does not tell which task it is.
-	WaitsOnIDs []string `json:"-"`
-}
+type Task = kv.Task
 
 // TaskList is a project's tasks, the open ones first and then the latest.
 type TaskList struct {

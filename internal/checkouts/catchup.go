@@ -82,7 +82,7 @@ func (s *Service) poll(tick int) {
 	working := s.followLive()
 	for _, project := range s.Projects() {
 		// Other hosts ask only for the checkouts that they have heard of.
-		if tick%2 == 0 && s.deps.IsShared(project) && s.workTreesChanged(project) {
+		if tick%2 == 0 && s.deps.Sharing.IsShared(project) && s.workTreesChanged(project) {
 			s.Follow(project)
 		}
 	}
@@ -95,7 +95,7 @@ func (s *Service) poll(tick int) {
 			s.Follow(c.Project)
 		case (atWork || c.OwesSweep()) && c.maySweep(len(working)),
 			// Other hosts hear of an edit by hand only after a sweep.
-			time.Since(c.lastSweep.Load().end) > idleSweep && c.maySweep(len(all)) && s.deps.IsShared(c.Project):
+			time.Since(c.lastSweep.Load().end) > idleSweep && c.maySweep(len(all)) && s.deps.Sharing.IsShared(c.Project):
 			c.sweep.Request()
 		default:
 			c.refresh.Request()

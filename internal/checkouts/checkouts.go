@@ -9,29 +9,19 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/index"
-	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/team/sharing"
 )
 
 // projectIdle is how long a project that is not shared is followed after its last use.
 const projectIdle = 15 * time.Minute
 
-// Sessions tells which sessions work where.
-type Sessions interface {
-	Get(ref string) (sessions.Local, bool)
-	All() []sessions.Local
-	Where(func(model.Session) bool) []sessions.Local
-}
-
 // Deps are what the service uses.
 type Deps struct {
+	Sharing  *sharing.State
 	Stores   *index.Stores
-	Sessions Sessions
-	// IsShared says which projects are followed even when nobody here uses them.
-	IsShared func(project string) bool
-	// Taken returns the lines that takes have written into a checkout, which no transcript tells of.
-	Taken func(project string, place git.Place) []Taken
+	Sessions *sessions.Service
 }
 
 // Service follows the checkouts of the projects that have a live session, are
@@ -60,10 +50,12 @@ type project struct {
 // New makes the service, which follows nothing yet.
 func New(env *service.Env, deps Deps) *Service {
 	workers := service.NewWorkers(env.Ctx)
-	return &Service{
+	s := &Service{
 		env: env, deps: deps, workers: workers, shared: NewShared(workers.Ctx),
 		projects: map[string]*project{}, byRoot: map[string]*Checkout{}, fetches: map[fetchKey]fetch{},
 	}
+	deps.Stores.OnUpdate(index.Normal, s.Update)
+	return s
 }
 
 // Start looks at the checkouts on a timer, since work trees are not watched.
@@ -151,7 +143,7 @@ func (s *Service) Forget(ref string) {
 
 func (s *Service) expire() {
 	for _, id := range s.Projects() {
-		if !s.deps.IsShared(id) && s.dropIfUnused(id) {
+		if !s.deps.Sharing.IsShared(id) && s.dropIfUnused(id) {
 			s.setCheckouts(id, nil)
 		}
 		for _, c := range s.Of(id) {

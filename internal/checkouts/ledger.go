@@ -146,8 +146,6 @@ func (s *Service) loadLedger(c *Checkout) {
 			c.record(entry, recent.Roots)
 		}))
 	}
-	if s.deps.Taken != nil {
-		c.SetTaken(s.deps.Taken(c.Project, c.Place))
-	}
+	c.SetTaken(readTaken(TakesFile(s.env.Home, c.Project, c.Place)))
 	s.env.Report(s.deps.Stores.Reader.Place(s.env.Ctx, c.Place.Root))
 }

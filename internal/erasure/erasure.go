@@ -3,7 +3,6 @@
 package erasure
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,39 +14,43 @@ import (
 	"agentsync/internal/api"
 	"agentsync/internal/checkouts"
 	"agentsync/internal/git"
+	"agentsync/internal/handoff"
 	"agentsync/internal/index"
+	"agentsync/internal/landing"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/tasks"
 )
 
 // Deps are what the service uses.
 type Deps struct {
+	Eraser    service.Eraser
 	Stores    *index.Stores
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
-	// ReleaseClaims releases every claim of a session.
-	ReleaseClaims func(ref string)
-	// EraseBus erases the facts of some sessions, here and in the team, and the state that was withdrawn.
-	EraseBus func(ctx context.Context, refs []string) error
-	// DropImages removes the saved images that no session in the index has.
-	DropImages func() error
-	// DropSnapshots erases a project's snapshots, and withdraws those of some checkouts.
-	DropSnapshots func(project string, checkouts []string) error
+	Claims    *tasks.Claims
+	Work      *landing.Service
+	Handoffs  *handoff.Service
 }
 
 // Service erases sessions.
 type Service struct {
 	env  *service.Env
 	deps Deps
-	// busStale is set when a published session is removed, so that Sweep erases its text from the bus.
+	// busStale is set when a published session is removed, so that sweep erases its text from the bus.
 	busStale atomic.Bool
 	// forgetMu lets one Forget at a time use pendingFile. It is taken before any other lock.
 	forgetMu sync.Mutex
 }
 
 // New makes the service.
-func New(env *service.Env, deps Deps) *Service { return &Service{env: env, deps: deps} }
+func New(env *service.Env, deps Deps) *Service {
+	s := &Service{env: env, deps: deps}
+	deps.Sessions.OnRemoved(func() { s.busStale.Store(true) })
+	deps.Stores.OnSwept(s.sweep)
+	return s
+}
 
 // Enforce brings the index in line with the settings, and finishes a Forget that a crash cut short.
 // It must run before the stores are read.
@@ -80,13 +83,10 @@ func (s *Service) begin(refs []string) (pending []string, err error) {
 	return pending, err
 }
 
-// SessionRemoved notes that the bus still holds the text of a session that has gone.
-func (s *Service) SessionRemoved() { s.busStale.Store(true) }
-
-// Sweep erases what SessionRemoved told of.
-func (s *Service) Sweep() {
+// sweep erases from the bus the text of the sessions that have gone.
+func (s *Service) sweep() {
 	if s.busStale.Swap(false) {
-		s.env.Report(s.deps.EraseBus(s.env.Ctx, nil))
+		s.env.Report(s.deps.Eraser.Erase(s.env.Ctx, nil))
 	}
 }
 
@@ -116,7 +116,7 @@ func (s *Service) Forget(c *service.Call, args api.ForgetArgs) (api.Forgotten, e
 	for _, ref := range result.Sessions { // the index does not hold what hooks told, nor claims
 		s.deps.Sessions.Remove(ref)
 		s.deps.Checkouts.Forget(ref)
-		s.deps.ReleaseClaims(ref)
+		s.deps.Claims.ReleaseAll(ref)
 	}
 	for _, project := range s.env.ActiveProjects() {
 		s.deps.Checkouts.CatchUp(s.env.Ctx, s.deps.Checkouts.Of(project), false)
@@ -138,14 +138,14 @@ func (s *Service) dropSnapshots(c *service.Call, doomed api.Forgotten) (failures
 		}
 	}
 	for project, checkouts := range checkoutsOf {
-		failures = errors.Join(failures, s.deps.DropSnapshots(project, checkouts))
+		failures = errors.Join(failures, s.deps.Work.Forget(project, checkouts))
 	}
 	return failures
 }
 
 // scrub erases from the disk what is left of sessions that were removed.
 func (s *Service) scrub(refs []string) error {
-	err := errors.Join(s.deps.Stores.Index.Scrub(s.env.Ctx), s.deps.EraseBus(s.env.Ctx, refs), s.deps.DropImages())
+	err := errors.Join(s.deps.Stores.Index.Scrub(s.env.Ctx), s.deps.Eraser.Erase(s.env.Ctx, refs), s.deps.Handoffs.DropStrayImages())
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"agentsync/internal/alerts"
 	"agentsync/internal/checkouts"
 	"agentsync/internal/index"
+	"agentsync/internal/landing"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
@@ -19,12 +20,12 @@ type Deps struct {
 	Stores    *index.Stores
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
-	Analysis  *alerts.Service
-	Summaries *Summaries
+	Gate      *team.Gate
 	Peer      *team.Peers
 	Tasks     *tasks.Service
-	// Bring takes the work of a remote session's checkout into the caller's.
-	Bring func(*service.Call, model.Session) error
+	Work      *landing.Service
+	Analysis  *alerts.Service
+	Summaries *Summaries
 }
 
 // Service writes briefs, and hands work over.
@@ -45,13 +46,16 @@ type Service struct {
 
 // New makes the service.
 func New(env *service.Env, deps Deps) *Service {
-	return &Service{
+	s := &Service{
 		env: env, deps: deps, board: tasks.NewBoard(env.View), workers: service.NewWorkers(env.Ctx), unredeemed: map[string]string{},
 		tickets:  kv.NewMemoTable[string, ticket](env.Memo, "ticket", model.RecordsKept),
 		launches: kv.NewMemoTable[launchKey, launch](env.Memo, "launch", launchWindow),
 
 		briefRoots: kv.NewMemoTable[string, []string](env.Memo, "brief roots", model.RecordsKept),
 	}
+	deps.Stores.OnUpdate(index.Early, s.TraceBriefs)
+	deps.Stores.OnUpdate(index.Normal, s.Update)
+	return s
 }
 
 // Start retries failed handovers, and removes old images.

@@ -4,42 +4,26 @@ import (
 	"context"
 	"maps"
 	"math"
-	"os/exec"
 	"sync"
 	"time"
 
-	"agentsync/adapters/registry"
+	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
 	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/kv"
 )
 
 // SummariesDeps are what the service uses.
 type SummariesDeps struct {
-	Sessions Sessions
-	Team     Team
+	Sharing  *sharing.State
+	Stores   *index.Stores
+	Sessions *sessions.Service
+	Gate     *team.Gate
 	Peers    *team.Peers
-	// Skimming reports whether the index still lacks the rounds of listed sessions.
-	Skimming func() bool
-}
-
-// Sessions reads this host's sessions, and runs their agents.
-type Sessions interface {
-	Get(ref string) (sessions.Local, bool)
-	Where(func(model.Session) bool) []sessions.Local
-	Rounds(ctx context.Context, session model.Session) ([]model.Round, error)
-	Outline(ctx context.Context, session model.Session, latest int) (rounds []model.Round, unread int, err error)
-	AgentOf(ref string) registry.Agent
-	AgentCommand(ctx context.Context, ref string, arguments []string) *exec.Cmd
-}
-
-// Team says what leaves this machine.
-type Team interface {
-	Shares() []model.Share
-	IsShareable(ref string, share model.Share) bool
-	Connected() bool
+	Team     *team.Service
 }
 
 // Summaries publishes summaries.
@@ -62,6 +46,7 @@ func NewSummaries(env *service.Env, deps SummariesDeps) *Summaries {
 		runsByDay: kv.NewMemoTable[string, uint](env.Memo, "summaries", 48*time.Hour),
 	}
 	deps.Peers.AnswerSummariesWith(s.forPeer)
+	deps.Team.OnPrepare(s.Publish)
 	return s
 }
 
@@ -69,7 +54,7 @@ func NewSummaries(env *service.Env, deps SummariesDeps) *Summaries {
 // hosts that cannot read the transcripts. It runs no model.
 func (s *Summaries) Start() {
 	s.workers.Every(service.Tick, func(int) {
-		for _, share := range s.deps.Team.Shares() {
+		for _, share := range s.deps.Sharing.Shares() {
 			s.publishSome(share, 20) // a first share may have hundreds to do
 		}
 		s.prune()
@@ -97,14 +82,14 @@ func (s *Summaries) Of(ctx context.Context, session model.Session) (model.Summar
 func (s *Summaries) Publish(share model.Share) { s.publishSome(share, math.MaxInt) }
 
 func (s *Summaries) publishSome(share model.Share, limit int) {
-	if share.Level.Rank() < model.LevelSummaries.Rank() || s.deps.Skimming() {
+	if share.Level.Rank() < model.LevelSummaries.Rank() || s.deps.Stores.Skimming() {
 		return
 	}
 	resting := func(m model.Session) bool { return m.State != model.StateWorking && m.ProjectID == share.Project }
 	for _, session := range s.deps.Sessions.Where(resting) {
 		published, known := s.published(session.Session)
 		current := known && !published.Updated.Before(session.Updated)
-		if current || !session.Indexed || !s.deps.Team.IsShareable(session.Ref, share) {
+		if current || !session.Indexed || !s.deps.Gate.Shows(session.Ref, share) {
 			continue
 		}
 		_, err := s.extract(s.workers.Ctx, session.Session)

@@ -19,7 +19,7 @@ func (s *Summaries) remote(ctx context.Context, session model.Session) model.Sum
 		return known
 	}
 	summary, err := model.Summary{}, fmt.Errorf("%s is offline", session.Host)
-	if s.deps.Team.Connected() {
+	if s.deps.Sharing.Connected() {
 		summary, err = s.deps.Peers.Summary(ctx, session, s.env.Config.Summaries.Timeout.Duration+roundTrip)
 	}
 	why := summary.Why

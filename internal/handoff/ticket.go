@@ -100,7 +100,7 @@ func (s *Service) OfferTask(session model.Session) string {
 	}
 	open := model.Filter(all, func(task api.Task) bool { return task.Owner == s.env.Owner && !task.Done && !task.Queued })
 	if len(open) != 1 || slices.Contains(open[0].Sessions, session.Ref) ||
-		s.env.Silenced(session.ProjectID, s.env.GoalSources(session.ProjectID, open[0].ID)) != "" {
+		s.deps.Gate.Silenced(session.ProjectID, s.deps.Gate.GoalSources(session.ProjectID, open[0].ID)) != "" {
 		return ""
 	}
 	return fmt.Sprintf(
@@ -158,7 +158,7 @@ func (s *Service) handOver(t ticket, successor string) error {
 	}
 	var drafts []model.Draft
 	if task, known := s.board.Named(t.Project, t.Task); known {
-		drafts = tasks.Bind(task, successor)
+		drafts = kv.Bind(task, successor)
 	}
 	for _, ref := range t.Predecessors {
 		drafts = append(drafts, kv.Takeovers.Put(model.Takeover{Session: ref, Successor: successor}))

@@ -28,7 +28,7 @@ func (s *Service) rootsBehind(about subject, work Work) []string {
 	for _, earlier := range work.Before {
 		notes = append(notes, earlier.Notes...)
 	}
-	sources := s.env.GoalSources(about.project, about.task.ID)
+	sources := s.deps.Gate.GoalSources(about.project, about.task.ID)
 	for _, note := range notes {
 		sources = model.Union(sources, s.env.View.Sources(about.project, model.KindNote, note.ID)...)
 	}

@@ -28,7 +28,7 @@ func (s *Service) readerAmong(all map[string]model.Session, session model.Sessio
 	return alerts.Reader{
 		Session: session, Sessions: all, Now: time.Now(),
 		Hides: func(other model.Session) bool {
-			return s.env.KeptFrom(session.Ref, other.ProjectID, s.env.Visits(other.Ref)) != ""
+			return s.deps.Gate.KeptFrom(session.Ref, other.ProjectID, s.deps.Gate.Visits(other.Ref)) != ""
 		},
 	}
 }

@@ -18,7 +18,7 @@ func (f fixture) decide(s *servicetest.Session, mode, line string) string {
 	args, payload := s.HookCall(adapters.HookEvent{Phase: adapters.PhaseBeforeTool, CallID: text.NewID(), Command: line})
 	payload = []byte(strings.Replace(string(payload), "{", `{"permission_mode":"`+mode+`",`, 1))
 	call := rpc.HookArgs{Agent: args[1], Event: args[2], Payload: payload, Deadline: time.Now().Add(time.Hour)}
-	return gjson.Get(servicetest.Must(f.hooks.Answer(f.Call(), call)).Stdout, "hookSpecificOutput.permissionDecision").Str
+	return gjson.Get(servicetest.Must(f.Hooks.Answer(f.Call(), call)).Stdout, "hookSpecificOutput.permissionDecision").Str
 }
 
 func TestEveryTryToShareIsPutToThePersonOrRefused(t *testing.T) {

@@ -15,7 +15,7 @@ func (s *Service) blindSpots(session sessions.Local, delivery *mail.Delivery) (t
 	told, _ := s.toldBlind.Get(session.Ref)
 	standing := map[string]bool{}
 	for _, project := range session.Projects {
-		for _, spot := range s.deps.BlindSpots(project) {
+		for _, spot := range s.deps.Team.BlindSpots(project) {
 			name := string(spot.Kind)
 			if spot.Kind == api.BlindUnshared || spot.Kind == api.BlindLocked {
 				name += project
@@ -25,7 +25,7 @@ func (s *Service) blindSpots(session sessions.Local, delivery *mail.Delivery) (t
 			}
 			standing[name] = true
 		}
-		if reason := s.env.Silenced(project, s.env.Visits(session.Ref)); reason != "" {
+		if reason := s.deps.Gate.Silenced(project, s.deps.Gate.Visits(session.Ref)); reason != "" {
 			if name := "silenced " + project; !told[name] {
 				texts = append(texts, model.Marker+" Other hosts now get this session's edits, but no title, summary, note or message: "+reason+". Tell the user.")
 			}

@@ -4,19 +4,16 @@ import (
 	"strings"
 	"testing"
 
-	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/testkit/servicetest"
 )
 
 func TestABlindSpotIsToldOnceAndAgainIfItReturns(t *testing.T) {
 	f := serve(t)
 	session := f.Session(f.Dir, "Add VAT")
-	away := []api.BlindSpot{{Kind: api.BlindAway, Text: "no connection to the hub"}}
-	for _, step := range []struct {
-		spots []api.BlindSpot
-		told  bool
-	}{{away, true}, {away, false}, {nil, false}, {away, true}} {
-		*f.blind = step.spots
+	f.Share(model.Terms{Level: model.LevelEdits})
+	for _, step := range []struct{ away, told bool }{{true, true}, {true, false}, {false, false}, {true, true}} {
+		f.Hub.Away = step.away
 		servicetest.Want(t, strings.Contains(f.prompt(session), "no connection to the hub"), step.told)
 	}
 }

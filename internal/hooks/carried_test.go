@@ -22,7 +22,7 @@ func (f fixture) submit(s *servicetest.Session, turn, words string) string {
 
 func (f fixture) transcribe(ref string, kinds ...model.EntryKind) {
 	for _, kind := range kinds {
-		f.hooks.FollowPrompts(index.Update{Entries: []index.Entry{{Ref: ref, Kind: kind, Time: time.Now()}}})
+		f.Hooks.FollowPrompts(index.Update{Entries: []index.Entry{{Ref: ref, Kind: kind, Time: time.Now()}}})
 	}
 }
 
@@ -31,7 +31,7 @@ func TestTheNewsOfADroppedPromptComesWithTheNext(t *testing.T) {
 	other, s := f.Session(f.Worktree("other"), "Add VAT"), f.Session(f.Worktree("own"), "Round")
 	other.Edit("cart.go", "return sum", "return sum * 2")
 	s.Edit("cart.go", "return sum", "return sum / 10")
-	*f.blind = []api.BlindSpot{{Kind: api.BlindUnshared, Text: "the project is not shared"}}
+	f.Join() // and shares nothing
 	id := f.send(s, frozen)
 	all := []string{"will not merge", "not shared", frozen}
 
@@ -115,7 +115,7 @@ func TestMailOfABlockedWakeUpOutlastsAClear(t *testing.T) {
 	s := f.Session(f.Dir, "Add VAT")
 	f.send(s, frozen)
 	c := s.Call()
-	servicetest.WantText(t, f.hooks.Compose(s.Local(), f.Mail.Deliver(c, s.Ref, mail.HookTurn)), frozen)
+	servicetest.WantText(t, f.Hooks.Compose(s.Local(), f.Mail.Deliver(c, s.Ref, mail.HookTurn)), frozen)
 	c.OnAck(true)
 	servicetest.Want(t, f.submit(s, "1", "<task-notification>"), "")
 	servicetest.WantText(t, f.submit(s.Clear("Start over"), "2", "Start over"), frozen)
@@ -136,7 +136,7 @@ func TestATypedPromptCarriesTheMailOfAWakeUpThatStartedNoTurn(t *testing.T) {
 	s := f.Session(f.Dir, "Add VAT")
 	f.send(s, frozen)
 	c := s.Call()
-	servicetest.WantText(t, f.hooks.Compose(s.Local(), f.Mail.Deliver(c, s.Ref, mail.HookTurn)), frozen)
+	servicetest.WantText(t, f.Hooks.Compose(s.Local(), f.Mail.Deliver(c, s.Ref, mail.HookTurn)), frozen)
 	c.OnAck(true)
 	servicetest.WantText(t, f.submit(s, "1", "Go on"), frozen)
 }

@@ -42,7 +42,7 @@ func TestAnEditThatWentUncheckedIsToldOfTheClaimItCrossed(t *testing.T) {
 			edit := model.Edit{Path: filepath.Join(other.Cwd, "cart.go"), Op: model.OpModify, Patches: []model.Patch{{Old: "return sum", New: "return 0"}}}
 			args, payload := other.HookCall(adapters.HookEvent{Phase: adapters.PhaseBeforeTool, CallID: "edit", Edits: []model.Edit{edit}})
 			c := &service.Call{Ctx: f.Ctx, Request: rpc.Request{Vars: f.Vars}}
-			servicetest.Must(f.hooks.Answer(c, rpc.HookArgs{Agent: args[1], Event: args[2], Payload: payload, Deadline: time.Now().Add(deadline)}))
+			servicetest.Must(f.Hooks.Answer(c, rpc.HookArgs{Agent: args[1], Event: args[2], Payload: payload, Deadline: time.Now().Add(deadline)}))
 			c.OnAck(false)
 			other.Edit("cart.go", "return sum", "return 0")
 

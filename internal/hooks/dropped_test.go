@@ -15,13 +15,13 @@ import (
 // afterWakeUp runs a test from the moment that an idle session's background hook has passed a message on.
 func afterWakeUp(t *testing.T, test func(t *testing.T, f fixture, s *servicetest.Session, stateAfter func(time.Duration) model.Delivery)) {
 	synctest.Test(t, func(t *testing.T) {
-		f := serveOn(t, servicetest.New(t, "ann"))
+		f := fixture{servicetest.New(t, "ann")}
 		s := f.Session(f.Dir, "Add VAT")
 		s.Reply("Done.")
 		time.Sleep(time.Second) // or that reply would pass for an answer to the wake-up
 		id := servicetest.Must(f.Mail.Send(f.Call(), api.SendArgs{Text: frozen, To: s.Ref, Wake: true})).Messages[0].ID
 		c := s.Call()
-		servicetest.WantText(t, f.Mail.Sleep(f.Ctx, c, s.Ref, f.hooks.Compose), frozen)
+		servicetest.WantText(t, f.Mail.Sleep(f.Ctx, c, s.Ref), frozen)
 		c.OnAck(true)
 		test(t, f, s, func(pause time.Duration) model.Delivery {
 			time.Sleep(pause)
@@ -38,7 +38,7 @@ func TestAWakeUpThatStartsNoTurnIsTakenBackAfter30Seconds(t *testing.T) {
 
 		ctx, cancel := context.WithTimeout(f.Ctx, time.Minute)
 		defer cancel()
-		servicetest.Want(t, f.Mail.Sleep(ctx, s.Call(), s.Ref, f.hooks.Compose), "") // it wakes no second time
+		servicetest.Want(t, f.Mail.Sleep(ctx, s.Call(), s.Ref), "") // it wakes no second time
 		servicetest.WantText(t, f.submit(s, "1", "Go on"), frozen)
 	})
 }

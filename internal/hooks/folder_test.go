@@ -16,7 +16,7 @@ import (
 // hook runs an agent's hook with a payload of its own dialect, and returns all that it prints.
 func (f fixture) hook(agent, event, payload string) string {
 	c := &service.Call{Ctx: f.Ctx, Request: rpc.Request{Vars: f.Vars}}
-	result := servicetest.Must(f.hooks.Answer(c, rpc.HookArgs{Agent: agent, Event: event, Payload: []byte(payload), Deadline: time.Now().Add(time.Hour)}))
+	result := servicetest.Must(f.Hooks.Answer(c, rpc.HookArgs{Agent: agent, Event: event, Payload: []byte(payload), Deadline: time.Now().Add(time.Hour)}))
 	if c.OnAck != nil {
 		c.OnAck(true)
 	}

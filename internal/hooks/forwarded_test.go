@@ -32,7 +32,7 @@ func (f fixture) newsInResult(s *servicetest.Session) string {
 	announce := adapters.HookEvent{Thread: model.ThreadID{Session: s.ID}, ToolCall: "tool"}
 	f.Sessions.ObserveHook(s.Agent, announce, s.Cwd, f.Vars)
 	c := toolCall(s)
-	news := servicetest.Must(f.hooks.News(c, api.None{}))
+	news := servicetest.Must(f.Hooks.News(c, api.None{}))
 	if c.OnAck != nil {
 		c.OnAck(true)
 	}
@@ -109,7 +109,7 @@ func TestWindsurfHearsItsNewsWithTheResultOfACallThatItsHookAnnounced(t *testing
 		`{"trajectory_id":"s","tool_info":{"mcp_server_name":"agentsync","mcp_tool_name":"list_sessions","mcp_tool_arguments":{}}}`)
 	c := f.Call()
 	c.Request.MCP = &rpc.MCPCaller{ToolCall: adapters.ToolCall("list_sessions", nil), CallID: "call"}
-	servicetest.WantText(t, servicetest.Must(f.hooks.News(c, api.None{})), "main is frozen")
+	servicetest.WantText(t, servicetest.Must(f.Hooks.News(c, api.None{})), "main is frozen")
 	c.OnAck(true)
 	servicetest.Want(t, f.stateOf(id), model.Delivered)
 }

@@ -13,14 +13,16 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/registry"
 	"agentsync/internal/alerts"
-	"agentsync/internal/api"
 	"agentsync/internal/checkouts"
+	"agentsync/internal/handoff"
 	"agentsync/internal/index"
 	"agentsync/internal/mail"
 	"agentsync/internal/model"
 	"agentsync/internal/rpc"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/tasks"
+	"agentsync/internal/team"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
@@ -39,20 +41,12 @@ type Deps struct {
 	Stores    *index.Stores
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
-	Analysis  *alerts.Service
-	Claims    Claims
+	Gate      *team.Gate
+	Team      *team.Service
 	Mail      *mail.Service
-	// OfferTask words the offer of an open task to a new session, or is "".
-	OfferTask func(model.Session) string
-	// BlindSpots lists why other hosts' work on a project is not seen.
-	BlindSpots func(project string) []api.BlindSpot
-	// Restarting reports whether the node is stopping only to make way for another.
-	Restarting func() bool
-}
-
-// Claims tells a session of the claims that it has lost.
-type Claims interface {
-	Lost(project, ref string) (texts []string, release func())
+	Claims    *tasks.Claims
+	Analysis  *alerts.Service
+	Handoffs  *handoff.Service
 }
 
 // Service answers hooks.
@@ -89,7 +83,7 @@ type listener struct{ ref, subagent string }
 
 // New makes the service.
 func New(env *service.Env, deps Deps) *Service {
-	return &Service{
+	s := &Service{
 		env: env, deps: deps, workers: service.NewWorkers(env.Ctx),
 		told:       kv.NewMemoTable[listener, alerts.Told](env.Memo, "told", model.RecordsKept),
 		passes:     kv.NewMemoTable[passKey, pass](env.Memo, "refused", retryWindow),
@@ -104,6 +98,10 @@ func New(env *service.Env, deps Deps) *Service {
 		stashes:    kv.NewMemoTable[string, stashBook](env.Memo, "stashes", model.RecordsKept),
 		approvals:  kv.NewMemoTable[string, []string](env.Memo, "approvals", approvalLife),
 	}
+	deps.Stores.OnUpdate(index.Normal, s.Update)
+	deps.Stores.OnUpdate(index.Normal, s.FollowPrompts)
+	deps.Mail.ComposeWith(s.Compose)
+	return s
 }
 
 // Close waits for the catching up that hooks left running.

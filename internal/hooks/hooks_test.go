@@ -9,7 +9,6 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/api"
-	"agentsync/internal/hooks"
 	"agentsync/internal/model"
 	"agentsync/internal/rpc"
 	"agentsync/internal/service"
@@ -17,34 +16,18 @@ import (
 	"agentsync/internal/text"
 )
 
-type fixture struct {
-	*servicetest.Host
-	hooks *hooks.Service
-	blind *[]api.BlindSpot
-}
+type fixture struct{ *servicetest.Host }
 
 func serve(t *testing.T) fixture {
 	t.Parallel()
-	return serveOn(t, servicetest.New(t, "ann"))
-}
-
-func serveOn(t *testing.T, h *servicetest.Host) fixture {
-	blind := new([]api.BlindSpot)
-	s := hooks.New(h.Env, hooks.Deps{
-		Stores: h.Stores, Sessions: h.Sessions, Checkouts: h.Checkouts, Analysis: h.Analysis, Claims: h.Claims, Mail: h.Mail,
-		OfferTask: func(model.Session) string { return "" }, Restarting: func() bool { return false },
-		BlindSpots: func(string) []api.BlindSpot { return *blind },
-	})
-	t.Cleanup(s.Close)
-	h.Subscribe(s.FollowPrompts)
-	return fixture{h, s, blind}
+	return fixture{servicetest.New(t, "ann")}
 }
 
 // run returns what a hook tells the model, and acknowledges it.
 func (f fixture) run(s *servicetest.Session, event adapters.HookEvent) string {
 	args, payload := s.HookCall(event)
 	c := &service.Call{Ctx: f.Ctx, Request: rpc.Request{Vars: f.Vars}}
-	result := servicetest.Must(f.hooks.Answer(c, rpc.HookArgs{Agent: args[1], Event: args[2], Payload: payload, Deadline: time.Now().Add(time.Hour)}))
+	result := servicetest.Must(f.Hooks.Answer(c, rpc.HookArgs{Agent: args[1], Event: args[2], Payload: payload, Deadline: time.Now().Add(time.Hour)}))
 	if c.OnAck != nil {
 		c.OnAck(true)
 	}
@@ -139,6 +122,6 @@ func TestAnEditDoesNotUndoALineThatIsAlreadyGone(t *testing.T) {
 func TestAPayloadThatMakesNoSenseGetsAnEmptyAnswer(t *testing.T) {
 	f := serve(t)
 	for _, args := range []rpc.HookArgs{{Agent: "claude", Event: "Stop", Payload: []byte("{")}, {Agent: "nobody"}} {
-		servicetest.Want(t, servicetest.Must(f.hooks.Answer(f.Call(), args)), rpc.HookResult{})
+		servicetest.Want(t, servicetest.Must(f.Hooks.Answer(f.Call(), args)), rpc.HookResult{})
 	}
 }

@@ -144,7 +144,7 @@ func (s *Service) greeting(session model.Session, delivery *mail.Delivery) (line
 	now := time.Now()
 	reader := s.readerAmong(s.env.Roster(session.ProjectID, now), session)
 	others := model.Filter(s.env.View.Roster(session.ProjectID, now), func(m model.Session) bool { return m.Live() && m.Ref != session.Ref })
-	for _, line := range []string{reader.Company(others), s.deps.OfferTask(session)} {
+	for _, line := range []string{reader.Company(others), s.deps.Handoffs.OfferTask(session)} {
 		if line != "" {
 			lines = append(lines, line)
 		}

@@ -27,7 +27,7 @@ func (f fixture) sleep(s *servicetest.Session) <-chan string {
 	woken := make(chan string, 1)
 	go func() {
 		c := s.Call()
-		words := f.Mail.Sleep(c.Ctx, c, s.Ref, f.Mail.News)
+		words := f.Mail.Sleep(c.Ctx, c, s.Ref)
 		if words != "" {
 			c.OnAck(true)
 		}
@@ -45,7 +45,7 @@ func (f fixture) wake(s *servicetest.Session, words string) api.Outlook {
 
 func TestASessionIsWokenWhileOnlyItsSubagentWorks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := serveOn(t, servicetest.New(t, "ann"))
+		f := fixture{servicetest.New(t, "ann")}
 		s := f.Session(f.Dir, "Add VAT")
 		f.prompt(s)
 		f.reportStatus(t, s, `"status":"busy"`)
@@ -63,7 +63,7 @@ func TestASessionIsWokenWhileOnlyItsSubagentWorks(t *testing.T) {
 
 func TestAnOpenMenuIsNoQuestionAndPutsAWakeUpOff(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := serveOn(t, servicetest.New(t, "ann"))
+		f := fixture{servicetest.New(t, "ann")}
 		s := f.Session(f.Dir, "Add VAT")
 		f.reportStatus(t, s, `"status":"waiting","waitingFor":"dialog open"`)
 		woken := f.sleep(s)

@@ -28,10 +28,10 @@ func (s *Service) sleep(h *hook) rpc.HookResult {
 			waitWhile(ctx, h.MaySleep)
 		})
 	}
-	if words := s.deps.Mail.Sleep(ctx, h.Call, h.session.Ref, s.Compose); words != "" {
+	if words := s.deps.Mail.Sleep(ctx, h.Call, h.session.Ref); words != "" {
 		return h.word(adapters.HookAnswer{Context: words})
 	}
-	if s.deps.Restarting() {
+	if s.env.IsRestarting() {
 		h.Send(rpc.Response{Restart: true}, true)
 	}
 	return rpc.HookResult{Stopped: s.env.Ctx.Err() != nil}

@@ -30,7 +30,7 @@ func (f fixture) streamed(t *testing.T, s *servicetest.Session, flags ...string)
 	return func(event string) {
 		c := &service.Call{Ctx: f.Ctx, Request: rpc.Request{Vars: vars}, Send: func(rpc.Response, bool) {}}
 		payload := fmt.Appendf(nil, `{"session_id":%q,"hook_event_name":%q}`, s.ID, event)
-		servicetest.Must(f.hooks.Answer(c, rpc.HookArgs{Agent: "claude", Event: "Sleep", Payload: payload, Deadline: time.Now().Add(time.Hour)}))
+		servicetest.Must(f.Hooks.Answer(c, rpc.HookArgs{Agent: "claude", Event: "Sleep", Payload: payload, Deadline: time.Now().Add(time.Hour)}))
 	}
 }
 
@@ -56,7 +56,7 @@ func TestNoHookWaitsForAServerThatIsNotComing(t *testing.T) {
 	awaitEnd(func() { servicetest.Want(t, sleeps(), false) })
 
 	// Without the flag, the start of a turn shows it. The hook here would wait for ever.
-	go func() { f.Mail.Sleep(f.Ctx, s.Call(), s.Ref, f.Mail.News); ended <- struct{}{} }()
+	go func() { f.Mail.Sleep(f.Ctx, s.Call(), s.Ref); ended <- struct{}{} }()
 	hook := f.streamed(t, s)
 	awaitEnd(func() { hook("UserPromptSubmit") })
 }

@@ -132,7 +132,7 @@ func TestMailFollowsGeminiAcrossClear(t *testing.T) {
 	run := func(process int, id, event, fields string) {
 		c := &service.Call{Ctx: f.Ctx, Request: rpc.Request{Vars: f.Vars, Ancestors: []int{process}}}
 		payload := fmt.Appendf(nil, `{"session_id":%q,"cwd":%s%s}`, id, quoted(f.Dir), fields)
-		servicetest.Must(f.hooks.Answer(c, rpc.HookArgs{Agent: "gemini", Event: event, Payload: payload, Deadline: time.Now().Add(time.Hour)}))
+		servicetest.Must(f.Hooks.Answer(c, rpc.HookArgs{Agent: "gemini", Event: event, Payload: payload, Deadline: time.Now().Add(time.Hour)}))
 		if c.OnAck != nil {
 			c.OnAck(true)
 		}

@@ -56,7 +56,7 @@ func TestAWorkingSessionWhoseHookWaitsIsPromisedAWakeUp(t *testing.T) {
 		h := servicetest.New(t, "ann")
 		s := h.Session(h.Dir, "Add VAT")
 		servicetest.WantText(t, h.Mail.WhyUnwakeable(s.Ref), "no hook")
-		go h.Mail.Sleep(h.Ctx, s.Call(), s.Ref, h.Mail.News)
+		go h.Mail.Sleep(h.Ctx, s.Call(), s.Ref)
 		synctest.Wait()
 		servicetest.Want(t, h.Mail.WhyUnwakeable(s.Ref), "")
 	})
@@ -78,11 +78,11 @@ func TestCodexIsPromisedAWakeUpUnlessItsLatestTurnIsOneShot(t *testing.T) {
 
 func TestAnotherHostIsNotToldThatAWorkingGeminiWillWake(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		f := serveOn(t, servicetest.New(t, "ann"))
+		f := fixture{servicetest.New(t, "ann")}
 		bob := f.Teammate("bob", model.LevelEdits)
 		f.Config.Messages.WakeFrom = config.FromAnyone
 		f.call("gemini", "s", "BeforeAgent", "")
-		f.Mail.Start(f.hooks.Compose)
+		f.Mail.Start()
 		id := servicetest.Must(bob.Mail.Send(bob.Call(), api.SendArgs{Text: "May I?", To: "gemini:s", Asks: true})).Messages[0].ID
 		_, sleeps := kv.Receipts.Get(bob.View, f.Project, id+"/"+string(model.Sleeps))
 		servicetest.Want(t, sleeps, true)

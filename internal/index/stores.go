@@ -10,6 +10,7 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/service"
+	"agentsync/kv"
 )
 
 // Files in the state folder.
@@ -27,23 +28,31 @@ type Stores struct {
 
 	env          *service.Env
 	workers      *service.Workers
-	subscribers  []func(Update)
+	subscribers  [Late + 1][]func(Update)
+	swept        []func()
 	indexChanged atomic.Bool // since the index was last maintained
 	nextSweep    time.Time   // only maintain touches it
 	environments environments
 }
 
-// indexRules are the user's policy, and which sessions must be kept for other reasons.
+// indexRules are the user's policy, and the tasks, whose sessions stay after their transcripts have gone.
 type indexRules struct {
 	*Retention
-	needs func(ref string) bool
+	kv.Board
 }
 
-func (r indexRules) Needs(ref string) bool { return r.needs(ref) }
+// Stage is when a subscriber is told of an update. Within a stage, they are told in the order in which they subscribed.
+type Stage int
 
-// OpenStores opens the index, and reads nothing yet. Needs says which sessions stay
-// in it after their transcripts have gone.
-func OpenStores(env *service.Env, needs func(ref string) bool) (*Stores, error) {
+// The stages.
+const (
+	Early  Stage = iota // before anything of the update is published
+	Normal              // features are made from the bottom up, so each follows those that it uses
+	Late                // once every feature knows of it
+)
+
+// OpenStores opens the index, and reads nothing yet.
+func OpenStores(env *service.Env) (*Stores, error) {
 	policy, err := OpenRetention(env.Home.File(forgottenFile), env.Guard, env.Config.Index, registry.EnvOf(env.Vars))
 	if err != nil {
 		return nil, err
@@ -51,7 +60,7 @@ func OpenStores(env *service.Env, needs func(ref string) bool) (*Stores, error) 
 	if err := env.Guard.MkdirAll(env.Home.File(watchFolder)); err != nil {
 		return nil, err
 	}
-	opened, rebuilt, err := Open(env.Ctx, env.Home.File(IndexFile), indexRules{policy, needs})
+	opened, rebuilt, err := Open(env.Ctx, env.Home.File(IndexFile), indexRules{policy, kv.NewBoard(env.View)})
 	if err != nil {
 		return nil, err
 	}
@@ -65,10 +74,16 @@ func OpenStores(env *service.Env, needs func(ref string) bool) (*Stores, error) 
 	return s, nil
 }
 
+// OnUpdate subscribes to the changes to the index, which come one at a time and in order. Call it before Prepare.
+func (s *Stores) OnUpdate(stage Stage, subscriber func(Update)) {
+	s.subscribers[stage] = append(s.subscribers[stage], subscriber)
+}
+
+// OnSwept subscribes to removed text having been erased from the index. Call it before Start.
+func (s *Stores) OnSwept(subscriber func()) { s.swept = append(s.swept, subscriber) }
+
 // Prepare makes the reader, once nothing writes to the index behind its back.
-// The subscribers are told of each change to the index, one at a time and in order.
-func (s *Stores) Prepare(subscribers ...func(Update)) (err error) {
-	s.subscribers = subscribers
+func (s *Stores) Prepare() (err error) {
 	s.Reader, err = NewReader(s.env.Ctx, ReaderOptions{
 		Index: s.Index, Guard: s.env.Guard, Log: s.env.Log, Poll: s.env.Config.Node.Poll, GOOS: os.Getenv("AGENTSYNC_WATCH_AS"),
 		Scratch: s.env.Home.File(watchFolder), Own: safewrite.Resolve(s.env.Home.State), Updated: s.updated,
@@ -79,13 +94,13 @@ func (s *Stores) Prepare(subscribers ...func(Update)) (err error) {
 	return err
 }
 
-// Start begins to read. Swept is called each time that removed text has been erased from the index.
-func (s *Stores) Start(swept func()) {
+// Start begins to read.
+func (s *Stores) Start() {
 	s.workers.Go(func() { s.Reader.Run(s.workers.Ctx, s.env.Report) })
 	s.workers.Every(service.Tick, func(count int) {
 		// The end of a task, or time, also makes work.
 		if s.indexChanged.Swap(false) || count%10 == 1 {
-			s.maintain(swept)
+			s.maintain()
 		}
 	})
 }
@@ -101,20 +116,24 @@ func (s *Stores) Close() {
 
 func (s *Stores) updated(update Update) {
 	s.indexChanged.Store(true)
-	for _, subscriber := range s.subscribers {
-		subscriber(update)
+	for _, stage := range s.subscribers {
+		for _, subscriber := range stage {
+			subscriber(update)
+		}
 	}
 }
 
 // maintain does the index's slow work behind the reading.
-func (s *Stores) maintain(swept func()) {
+func (s *Stores) maintain() {
 	ctx := s.workers.Ctx
 	s.env.Report(s.Reader.Write(func() (Update, error) { return s.Index.DropOrphans(ctx) }))
 	s.env.Report(s.trim())
 	s.env.Report(s.Index.Checkpoint(ctx))
 	if began := time.Now(); began.After(s.nextSweep) {
 		s.env.Report(s.Index.Sweep(ctx))
-		swept()
+		for _, subscriber := range s.swept {
+			subscriber()
+		}
 		s.nextSweep = time.Now().Add(100 * time.Since(began)) // it rewrites the whole search index
 	}
 	done, err := false, error(nil)

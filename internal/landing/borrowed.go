@@ -128,5 +128,5 @@ func (s *Service) returnBorrowed(project string) error {
 	if len(remaining) == len(lenders) || lingers {
 		return nil
 	}
-	return errors.Join(s.erase(project), s.deps.EraseBus(s.workers.Ctx, nil), s.lenders.Set(project, remaining))
+	return errors.Join(s.erase(project), s.deps.Eraser.Erase(s.workers.Ctx, nil), s.lenders.Set(project, remaining))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"agentsync/conflicts"
 	"agentsync/internal/git"
 	"agentsync/internal/landing/snapshot"
 	"agentsync/internal/model"
@@ -161,7 +162,7 @@ func (s *Service) coworkers(src Source) (others []string) {
 	if src.only == "" {
 		return nil
 	}
-	world := s.deps.World(src.Project)
+	world := conflicts.World{Successors: s.env.Successors(src.Project)}
 	for _, change := range src.Changes {
 		for _, part := range change.Parts() {
 			if model.IsSession(part.By) && !part.Taken && world.Successor(part.By) != world.Successor(src.only) {

@@ -17,10 +17,7 @@ import (
 	"agentsync/internal/text"
 )
 
-const (
-	takesKept     = 20
-	creditsSuffix = ".credits.json"
-)
+const takesKept = 20
 
 // pastTake is what a checkout remembers of one take, since no transcript tells whose lines it wrote.
 type pastTake struct {
@@ -36,7 +33,7 @@ type pastTake struct {
 	Root     string `json:"root,omitempty"`
 	Identity string `json:"identity,omitempty"`
 	Earlier
-	Credits []checkouts.Taken `json:"credits"`
+	checkouts.Credited
 }
 
 // takes are a checkout's latest takes, oldest first.
@@ -50,7 +47,7 @@ func (t takes) credits() (all []checkouts.Taken) {
 }
 
 func (s *Service) takesFile(project string, place git.Place) string {
-	return s.path(project, takePrefix+text.Hash(place.Root)+creditsSuffix)
+	return checkouts.TakesFile(s.env.Home, project, place)
 }
 
 func (s *Service) readTakes(project string, place git.Place) takes {
@@ -71,10 +68,10 @@ func identityOf(place git.Place) string {
 
 // followMove gives the caller's checkout the records of the takes that it made in a folder that has gone. The caller holds takeMu.
 func (s *Service) followMove(c *service.Call) (failures error) {
-	dir, prefix := filepath.Dir(s.takesFile(c.Project.ID, c.Place)), takePrefix+text.Hash(c.Place.Root)
+	dir, prefix := filepath.Dir(s.takesFile(c.Project.ID, c.Place)), checkouts.TakePrefix+text.Hash(c.Place.Root)
 	files, _ := os.ReadDir(dir) // there is none before the first snapshot
 	for _, file := range files {
-		former, isHistory := strings.CutSuffix(file.Name(), creditsSuffix)
+		former, isHistory := strings.CutSuffix(file.Name(), checkouts.CreditsSuffix)
 		if !isHistory || git.Exists(s.takesFile(c.Project.ID, c.Place)) {
 			continue
 		}
@@ -104,11 +101,6 @@ func (s *Service) writeTakes(c *service.Call, history takes) error {
 	}
 	content, _ := json.Marshal(history)
 	return s.env.Guard.WriteFile(s.takesFile(c.Project.ID, c.Place), content, 0o600)
-}
-
-// Taken returns the lines that takes have written into a checkout, with their authors.
-func (s *Service) Taken(project string, place git.Place) []checkouts.Taken {
-	return s.readTakes(project, place).credits()
 }
 
 func creditsFor(store *snapshot.Store, src Source, changes []snapshot.Change) (credits []checkouts.Taken) {

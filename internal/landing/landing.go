@@ -14,51 +14,30 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"agentsync/conflicts"
 	"agentsync/internal/checkouts"
 	"agentsync/internal/git"
 	"agentsync/internal/landing/snapshot"
 	"agentsync/internal/landing/trial"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
-	"agentsync/internal/team/privacy"
+	"agentsync/internal/sessions"
+	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/kv"
 )
 
 // folder holds, for each project, all that this service keeps on disk.
-const folder = "snapshots"
-
-// takePrefix starts the names of the files there that record takes.
-const takePrefix = "take-"
+const folder = checkouts.SnapshotsFolder
 
 // Deps are what the service uses.
 type Deps struct {
-	Sessions  Sessions
+	Eraser    service.Eraser
+	Sharing   *sharing.State
+	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
-	Team      Team
-	Peer      Peer
-	// World returns a project's checkouts, their changes and its sessions.
-	World func(project string) conflicts.World
-	// EraseBus erases from the disk the state that was withdrawn.
-	EraseBus func(ctx context.Context, refs []string) error
-}
-
-// Sessions finds the sessions that requests name.
-type Sessions interface {
-	Find(c *service.Call, typed string) (model.Session, error)
-}
-
-// Team says what leaves this machine.
-type Team interface {
-	Shares() []model.Share
-	ShareOf(project string) (model.Share, bool)
-	SharesFor(ctx context.Context) []model.Share
-	Gate() privacy.Gate
-}
-
-// Peer asks another host that is online.
-type Peer interface {
-	Snapshot(ctx context.Context, project, writer, checkout, have string) (model.SharedSnapshot, error)
+	Gate      *team.Gate
+	Peer      *team.Peers
+	Team      *team.Service
 }
 
 // Service makes, gets and erases snapshots.
@@ -93,18 +72,21 @@ type cachedTarget struct {
 // New makes the service.
 func New(env *service.Env, deps Deps) *Service {
 	files, _ := lru.New[fileKey, *sharedFile](filesCached)
-	return &Service{
+	s := &Service{
 		env: env, deps: deps, workers: service.NewWorkers(env.Ctx),
 		lenders:   kv.NewMemoTable[string, []string](env.Memo, "lenders", model.RecordsKept),
 		published: map[string]publication{}, targets: map[string]*cachedTarget{}, files: files,
 	}
+	deps.Peer.AnswerSnapshotsWith(s.Answer)
+	deps.Team.OnShareChanged(s.ShareChanged)
+	return s
 }
 
 // Start sends snapshots as turns end, and keeps what is stored within its bounds.
 func (s *Service) Start() {
 	s.workers.Every(service.Tick, func(count int) {
 		s.publishAll(s.workers.Ctx)
-		for _, share := range s.deps.Team.Shares() {
+		for _, share := range s.deps.Sharing.Shares() {
 			s.env.Report(s.returnBorrowed(share.Project))
 		}
 		if count%300 == 5 {
@@ -174,10 +156,10 @@ func (s *Service) trim(ctx context.Context, now time.Time) error {
 		for _, file := range files {
 			info, err := file.Info()
 			switch path := filepath.Join(dir, file.Name()); {
-			case err != nil || !strings.HasPrefix(file.Name(), takePrefix):
+			case err != nil || !strings.HasPrefix(file.Name(), checkouts.TakePrefix):
 			case now.Sub(info.ModTime()) > snapshot.MaxStoreAge:
 				failures = errors.Join(failures, os.Remove(path))
-			case strings.HasSuffix(path, creditsSuffix):
+			case strings.HasSuffix(path, checkouts.CreditsSuffix):
 				for _, past := range readTakes(path) {
 					taken = model.Union(taken, past.Commit, cmp.Or(past.Base, past.Commit))
 				}

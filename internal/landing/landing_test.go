@@ -1,7 +1,6 @@
-package landing
+package landing_test
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,49 +10,28 @@ import (
 
 	"agentsync/internal/api"
 	"agentsync/internal/git"
+	"agentsync/internal/landing"
 	"agentsync/internal/landing/snapshot"
 	"agentsync/internal/model"
-	"agentsync/internal/team"
 	"agentsync/internal/testkit/gittest"
 	"agentsync/internal/testkit/servicetest"
 	"agentsync/kv"
 )
 
-func serve(t *testing.T, h *servicetest.Host) (*Service, *team.Peers) {
-	var s *Service
-	asking := team.NewPeers(h.Env, team.PeersDeps{Stores: h.Stores, Sessions: h.Sessions, Team: h.Team,
-		Snapshot: func(ctx context.Context, checkout, have string) ([]byte, error) { return s.Answer(ctx, checkout, have) }})
-	s = New(h.Env, Deps{
-		Sessions: h.Sessions, Checkouts: h.Checkouts, Team: h.Team, Peer: asking, World: h.Analysis.World,
-		EraseBus: func(context.Context, []string) error { return nil },
-	})
-	t.Cleanup(s.Close)
-	return s, asking
-}
-
 // twoHosts is two hosts, of which bob has a session at work.
 type twoHosts struct {
-	ann, bob   *servicetest.Host
-	anns, bobs *Service
-	session    *servicetest.Session
+	ann, bob *servicetest.Host
+	session  *servicetest.Session
 }
 
 func newTeam(t *testing.T, level model.Level, code bool) twoHosts {
 	t.Parallel()
 	ann := servicetest.New(t, "ann")
 	bob := ann.Teammate("bob", level)
-	anns, _ := serve(t, ann)
-	bobs, answering := serve(t, bob)
-	ann.Team.Peer = answering.Answer
-	both := twoHosts{ann, bob, anns, bobs, bob.Session(bob.Dir, "Add tax")}
-	both.share(code)
+	bob.Share(model.Terms{Level: level, Code: code})
+	both := twoHosts{ann, bob, bob.Session(bob.Dir, "Add tax")}
 	ann.Checkouts.InspectHere(ann.Call(), true)
 	return both
-}
-
-func (both twoHosts) share(code bool) {
-	both.bob.Team.Shared[0].Code = code
-	both.bob.Publish(kv.Hosts.Put(model.Host{Online: true, Level: both.bob.Team.Shared[0].Level, Code: code}))
 }
 
 func (both twoHosts) edit(old, replacement string) {
@@ -62,7 +40,7 @@ func (both twoHosts) edit(old, replacement string) {
 }
 
 func (both twoHosts) sharedCart(t *testing.T) (string, error) {
-	return both.anns.SharedFile(t.Context(), both.ann.Project, both.bob.CheckoutID(both.bob.Dir), "cart.go")
+	return both.ann.Work.SharedFile(t.Context(), both.ann.Project, both.bob.CheckoutID(both.bob.Dir), "cart.go")
 }
 
 func TestASnapshotLeavesAsATurnEndsAndAnOldOneSaysSo(t *testing.T) {
@@ -70,7 +48,7 @@ func TestASnapshotLeavesAsATurnEndsAndAnOldOneSaysSo(t *testing.T) {
 	ann, bob := both.ann, both.bob
 	sent := func() int {
 		bob.Call()
-		servicetest.Check(t, both.bobs.publish(t.Context(), bob.Project))
+		servicetest.Check(t, both.bob.Work.Publish(t.Context(), bob.Project))
 		return len(kv.Snapshots.All(ann.View, ann.Project))
 	}
 	bob.Checkouts.InspectHere(bob.Call(), true)
@@ -80,22 +58,22 @@ func TestASnapshotLeavesAsATurnEndsAndAnOldOneSaysSo(t *testing.T) {
 	both.session.Reply("Done.")
 	servicetest.Want(t, sent(), 1)
 
-	ann.Team.Peer = func(context.Context, []byte) ([]byte, error) { return nil, errors.New("it did not answer") }
+	ann.Hub.Silent = true
 	servicetest.WantText(t, servicetest.Must(both.sharedCart(t)), "return sum * 2")
 	both.session.Prompt("Go on")
 	both.edit("sum * 2", "sum * 3")
 	c := ann.Call()
-	servicetest.WantText(t, servicetest.Must(both.anns.Diff(c, api.WorkArgs{Ref: "bob"})).Patch, "+\treturn sum * 2")
+	servicetest.WantText(t, servicetest.Must(both.ann.Work.Diff(c, api.WorkArgs{Ref: "bob"})).Patch, "+\treturn sum * 2")
 	servicetest.WantText(t, c.Notices[0], "it did not answer", "which has changed since")
-	if _, err := both.sharedCart(t); !errors.Is(err, ErrNotAvailable) {
+	if _, err := both.sharedCart(t); !errors.Is(err, landing.ErrNotAvailable) {
 		t.Errorf("lines that are out of date could be quoted: %v", err)
 	}
 
-	servicetest.Check(t, both.anns.returnBorrowed(ann.Project))
-	both.share(false)
-	servicetest.Check(t, both.bobs.ShareChanged(t.Context(), bob.Project))
-	servicetest.Check(t, both.anns.returnBorrowed(ann.Project))
-	if _, err := os.Stat(both.anns.StoreDir(ann.Project)); err == nil || sent() > 0 {
+	servicetest.Check(t, both.ann.Work.ReturnBorrowed(ann.Project))
+	bob.Share(model.Terms{Level: model.LevelEdits})
+	servicetest.Check(t, both.bob.Work.ShareChanged(t.Context(), bob.Project))
+	servicetest.Check(t, both.ann.Work.ReturnBorrowed(ann.Project))
+	if _, err := os.Stat(both.ann.Work.StoreDir(ann.Project)); err == nil || sent() > 0 {
 		t.Error("the code is still there after it was withdrawn")
 	}
 }
@@ -106,7 +84,7 @@ func TestCodeIsGivenOnRequestOnlyWhereItIsShared(t *testing.T) {
 			both := newTeam(t, level, false)
 			both.edit("return sum", "return sum * 2")
 			_, askErr := both.sharedCart(t)
-			_, answerErr := both.bobs.Answer(t.Context(), both.bob.CheckoutID(both.bob.Dir), "")
+			_, answerErr := both.bob.Work.Answer(t.Context(), both.bob.CheckoutID(both.bob.Dir), "")
 			servicetest.Want(t, []bool{askErr == nil, answerErr == nil}, []bool{given, given})
 		})
 	}
@@ -116,14 +94,14 @@ func TestWorkOnACommitThatIsMissingHereAsksForAFetch(t *testing.T) {
 	both := newTeam(t, model.LevelEdits, true)
 	both.session.Shell("git commit --allow-empty -m Pushed && git update-ref refs/remotes/origin/main HEAD")
 	both.edit("return sum", "return sum * 2")
-	_, err := both.anns.Diff(both.ann.Call(), api.WorkArgs{Ref: "bob"})
+	_, err := both.ann.Work.Diff(both.ann.Call(), api.WorkArgs{Ref: "bob"})
 	servicetest.WantError(t, err, "run `git fetch`")
 }
 
 func TestRefsNameOneSource(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, _ := serve(t, h)
+	s := h.Work
 	tax, fee := h.Worktree("tax"), h.Worktree("fee")
 	session := h.Session(tax, "Add tax")
 	session.Write("tax.go", "package shop\n")
@@ -148,16 +126,16 @@ func TestABranchNeverGivesTheWorkOfTheOneThatItsHostHasSwitchedTo(t *testing.T) 
 	both := newTeam(t, model.LevelEdits, true)
 	both.bob.Git(both.bob.Dir, "switch", "-c", "tax")
 	both.edit("return sum", "return sum * 2")
-	servicetest.WantText(t, servicetest.Must(both.anns.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})).Patch, "return sum * 2")
+	servicetest.WantText(t, servicetest.Must(both.ann.Work.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})).Patch, "return sum * 2")
 	both.bob.Git(both.bob.Dir, "switch", "-c", "other")
-	_, err := both.anns.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})
+	_, err := both.ann.Work.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})
 	servicetest.WantError(t, err, "is of other")
 }
 
 func TestASessionWhoseWorkTreeHasGoneIsFoundWhereItWorksNow(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, _ := serve(t, h)
+	s := h.Work
 	gone := h.Worktree("gone")
 	session := h.Session(gone, "Add tax")
 	h.Git(h.Dir, "worktree", "remove", gone)
@@ -169,7 +147,7 @@ func TestASessionWhoseWorkTreeHasGoneIsFoundWhereItWorksNow(t *testing.T) {
 func TestATakeIsUndoneAfterItsCheckoutHasMoved(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, _ := serve(t, h)
+	s := h.Work
 	h.Session(h.Worktree("tax"), "Add tax").Write("tax.go", "package shop\n")
 	taker, other := h.Worktree("taker"), h.Worktree("other")
 	servicetest.Must(s.Take(h.CallFrom(taker, ""), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
@@ -183,13 +161,13 @@ func TestATakeIsUndoneAfterItsCheckoutHasMoved(t *testing.T) {
 func TestWhatIsKeptGoesAfterAWeek(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, _ := serve(t, h)
+	s := h.Work
 	h.Session(h.Worktree("tax"), "Add tax").Write("tax.go", "package shop\n")
 	servicetest.Must(s.Take(h.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
 	servicetest.Check(t, os.Mkdir(s.StoreDir(h.Project)+".tmp-killed", 0o700))
 	kept := func(now time.Time) int {
-		servicetest.Check(t, s.trim(t.Context(), now))
-		return len(servicetest.Must(filepath.Glob(s.path(h.Project, "*"))))
+		servicetest.Check(t, s.Trim(t.Context(), now))
+		return len(servicetest.Must(filepath.Glob(filepath.Join(s.StoreDir(h.Project), "..", "*"))))
 	}
 	servicetest.Want(t, kept(time.Now()), 6)
 	servicetest.Want(t, kept(time.Now().Add(snapshot.MaxStoreAge+time.Minute)), 1) // the lock
@@ -201,17 +179,17 @@ func TestAnOnlineHostGivesEditsByHandAndAnOfflineOneItsAge(t *testing.T) {
 	both.edit("return sum", "return sum * 2")
 	both.session.Reply("Done.")
 	bob.Call()
-	servicetest.Check(t, both.bobs.publish(t.Context(), bob.Project))
-	diff := func() api.WorkDiff { return servicetest.Must(both.anns.Diff(ann.Call(), api.WorkArgs{Ref: "bob"})) }
+	servicetest.Check(t, both.bob.Work.Publish(t.Context(), bob.Project))
+	diff := func() api.WorkDiff { return servicetest.Must(both.ann.Work.Diff(ann.Call(), api.WorkArgs{Ref: "bob"})) }
 	servicetest.Want(t, []any{len(diff().Files), diff().Dated}, []any{1, ""})
 
 	servicetest.Check(t, os.WriteFile(filepath.Join(bob.Dir, "by-hand.txt"), []byte("1\n"), 0o600))
 	take := api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "bob"}}
-	servicetest.Want(t, len(servicetest.Must(both.anns.Take(ann.Call(), take)).Files), 2)
+	servicetest.Want(t, len(servicetest.Must(both.ann.Work.Take(ann.Call(), take)).Files), 2)
 
 	bob.Publish(kv.Hosts.Put(model.Host{Level: model.LevelEdits, Code: true}))
 	servicetest.WantText(t, diff().Dated, "bob is offline", " ago")
-	_, err := both.anns.Take(ann.Call(), take)
+	_, err := both.ann.Work.Take(ann.Call(), take)
 	servicetest.WantError(t, err, "you have taken newer work")
 }
 
@@ -229,7 +207,7 @@ func TestASecondTakeWithdrawsOnlyWhatItsAuthorHas(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := servicetest.New(t, "ann")
-			s, _ := serve(t, h)
+			s := h.Work
 			author := h.Session(h.Worktree("tax"), "Add tax")
 			author.Shell("echo 1 > one && echo 2 > two")
 			servicetest.Must(s.Take(h.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: author.Ref}}))
@@ -243,7 +221,7 @@ func TestASecondTakeWithdrawsOnlyWhatItsAuthorHas(t *testing.T) {
 func TestOneSessionsPartDoesNotWithdrawAnothers(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, _ := serve(t, h)
+	s := h.Work
 	dir := h.Worktree("tax")
 	first, second := h.Session(dir, "One"), h.Session(dir, "Two")
 	first.Write("one", "1\n")
@@ -257,7 +235,7 @@ func TestOneSessionsPartDoesNotWithdrawAnothers(t *testing.T) {
 func TestAFailureOfAnyCallOfGitIsNeverAnAnswer(t *testing.T) {
 	git := gittest.Wrap(t)
 	h := servicetest.New(t, "ann")
-	s, _ := serve(t, h)
+	s := h.Work
 	h.Session(h.Worktree("tax"), "Add tax").Shell("echo 1 > a && git add a && git commit -m A && echo 2 > b && ln -s cart.go c")
 	take := api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}
 	before := gittest.State(t, h.Dir, ".git")
@@ -289,7 +267,7 @@ func TestABranchInTheMiddleOfAGitCommandIsItsCheckout(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := servicetest.New(t, "ann")
-			s, _ := serve(t, h)
+			s := h.Work
 			dir := h.Worktree("tax")
 			shell(t, h, h.Dir, "echo main > both && git add both && git commit -m Main")
 			shell(t, h, dir, "echo tax > both && git add both && git commit -m Tax && echo more >> cart.go")
@@ -305,7 +283,7 @@ func TestABranchInTheMiddleOfAGitCommandIsItsCheckout(t *testing.T) {
 func TestABranchWhoseCheckoutCannotBeReadIsNotJustItsCommits(t *testing.T) {
 	git := gittest.Wrap(t)
 	h := servicetest.New(t, "ann")
-	s, _ := serve(t, h)
+	s := h.Work
 	h.Worktree("tax")
 	c := h.Call()
 	git.Fail("log")
@@ -355,7 +333,7 @@ func TestATakeWithdrawsOnlyFromTheSameLineOfWork(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := servicetest.New(t, "ann")
-			s, _ := serve(t, h)
+			s := h.Work
 			dir, args := h.Worktree("tax"), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}
 			shell(t, h, dir, "echo 0 > first && git add first && git commit -m First && echo 1 > one\n"+c.before)
 			if h.Checkouts.InspectHere(h.Call(), true); strings.HasPrefix(name, "detached") {
@@ -378,7 +356,7 @@ func TestAnotherHostTellsWhetherItsWorkIsTheSame(t *testing.T) {
 	takeAfter := func(line string) string {
 		shell(t, bob, bob.Dir, line)
 		bob.Checkouts.InspectHere(bob.Call(), true)
-		servicetest.Must(both.anns.Take(ann.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
+		servicetest.Must(both.ann.Work.Take(ann.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
 		return ann.Git(ann.Dir, "ls-files", "--others")
 	}
 	servicetest.Want(t, takeAfter("git switch -c tax && echo 1 > one && echo 2 > two"), "one\ntwo")
@@ -389,11 +367,11 @@ func TestAnotherHostTellsWhetherItsWorkIsTheSame(t *testing.T) {
 func TestACheckoutWithAnUnfinishedTakeCannotBeRead(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, _ := serve(t, h)
+	s := h.Work
 	shell(t, h, h.Worktree("tax"), "echo 1 > one")
 	taker := h.CallFrom(h.Worktree("taker"), "")
 	servicetest.Must(s.Take(taker, api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
-	journal := string(s.journal(h.Project, taker.Place))
+	journal := string(s.JournalOf(h.Project, taker.Place))
 	servicetest.Check(t, os.Rename(journal, journal+".unfinished")) // as a kill leaves it
 	_, err := s.Diff(h.Call(), api.WorkArgs{Ref: "taker"})
 	servicetest.WantError(t, err, "a take into its checkout is unfinished")

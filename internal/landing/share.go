@@ -50,7 +50,7 @@ func (s *Service) pack(ctx context.Context, store *snapshot.Store, src Source) (
 	}
 	var bundle model.Bundle
 	err = s.withObjects(ctx, src.Place, []string{reading.Landed, reading.Head}, func() error {
-		gate := s.deps.Team.Gate()
+		gate := s.deps.Gate
 		excludes := func(path string) bool { return gate.Host.Excludes(src.Place.Abs(path)) }
 		bundle, err = store.Pack(ctx, src.Place, reading.Snapshot, base, snapshot.Screening{Redact: gate.Redact, Excludes: excludes})
 		return err
@@ -93,14 +93,14 @@ func (s *Service) commonCommits(ctx context.Context, store *snapshot.Store, src 
 // consented lists the checkouts of this host that a share covers.
 func (s *Service) consented(share model.Share) []Source {
 	return model.Filter(s.ownSources(share.Project), func(src Source) bool {
-		return s.deps.Team.Gate().Withholds(model.Draft{Kind: model.KindSnapshot, In: model.Sources{src.Place.Root}}, share) == ""
+		return s.deps.Gate.Withholds(model.Draft{Kind: model.KindSnapshot, In: model.Sources{src.Place.Root}}, share) == ""
 	})
 }
 
 // withCode lists those whose snapshots wait on the hub.
 func (s *Service) withCode(share model.Share) []Source {
 	return model.Filter(s.consented(share), func(src Source) bool {
-		return s.deps.Team.Gate().Narrow(share, model.Sources{src.Place.Root}).Code
+		return s.deps.Gate.Narrow(share, model.Sources{src.Place.Root}).Code
 	})
 }
 
@@ -109,7 +109,7 @@ func (s *Service) ownSources(project string) []Source {
 }
 
 func (s *Service) publishAll(ctx context.Context) {
-	for _, share := range s.deps.Team.Shares() {
+	for _, share := range s.deps.Sharing.Shares() {
 		if err := s.publish(ctx, share.Project); ctx.Err() == nil {
 			s.env.Report(err)
 		}
@@ -120,7 +120,7 @@ func (s *Service) publishAll(ctx context.Context) {
 func (s *Service) publish(ctx context.Context, project string) error {
 	s.publishMu.Lock()
 	defer s.publishMu.Unlock()
-	share, _ := s.deps.Team.ShareOf(project)
+	share, _ := s.deps.Sharing.ShareOf(project)
 	if !share.Code {
 		return nil
 	}
@@ -199,7 +199,7 @@ func (s *Service) withdraw(project string, chosen func(checkout string) bool) er
 // ShareChanged sends a project's snapshots at once if its code is shared. If
 // not it withdraws them, and if nothing is shared it erases all that it has.
 func (s *Service) ShareChanged(ctx context.Context, project string) error {
-	share, shared := s.deps.Team.ShareOf(project)
+	share, shared := s.deps.Sharing.ShareOf(project)
 	if share.Code {
 		return s.publish(ctx, project)
 	}
@@ -210,7 +210,7 @@ func (s *Service) ShareChanged(ctx context.Context, project string) error {
 	}
 	err := s.withdraw(project, func(string) bool { return true })
 	if !shared {
-		err = errors.Join(err, s.erase(project), s.deps.EraseBus(ctx, nil))
+		err = errors.Join(err, s.erase(project), s.deps.Eraser.Erase(ctx, nil))
 	}
 	return err
 }
@@ -244,13 +244,13 @@ func (s *Service) Preview(c *service.Call, share model.Share) ([]api.OutgoingCod
 // Answer gives another host a fresh snapshot of a checkout whose code or transcripts are shared with it.
 // The pack is left out if the other has it: have is the base and the commit of the one that it has.
 func (s *Service) Answer(ctx context.Context, checkout, have string) ([]byte, error) {
-	for _, share := range s.deps.Team.SharesFor(ctx) {
+	for _, share := range s.deps.Sharing.SharesFor(ctx) {
 		for _, src := range s.consented(share) {
-			isShared := func(session model.Session) bool { return s.deps.Team.Gate().Shows(session.Ref, share) }
+			isShared := func(session model.Session) bool { return s.deps.Gate.Shows(session.Ref, share) }
 			if src.Checkout != checkout {
 				continue
 			}
-			share := s.deps.Team.Gate().Narrow(share, model.Sources{src.Place.Root})
+			share := s.deps.Gate.Narrow(share, model.Sources{src.Place.Root})
 			onRequest := share.Level == model.LevelTranscripts && slices.ContainsFunc(src.Sessions, isShared)
 			if share.Code || onRequest {
 				return s.answer(ctx, src, have, share)
@@ -286,7 +286,7 @@ func (s *Service) answer(ctx context.Context, src Source, have string, share mod
 		bundle.Pack = nil
 	}
 	whole := model.SharedSnapshot{Checkout: src.Checkout, Version: src.Version, Bundle: bundle}
-	whole, leaves := privacy.Answer(s.deps.Team.Gate(), whole, model.Sources{src.Place.Root}, share)
+	whole, leaves := privacy.Answer(s.deps.Gate.Gate, whole, model.Sources{src.Place.Root}, share)
 	if !leaves {
 		return nil, errNotShared
 	}

@@ -44,7 +44,9 @@ func (src Source) Live() bool { return slices.ContainsFunc(src.Sessions, model.S
 
 // Sources lists a project's checkouts as their facts stand, this host's first.
 func (s *Service) Sources(project string) []Source {
-	world := s.deps.World(project)
+	s.deps.Checkouts.Use(project)
+	now := time.Now()
+	all := s.deps.Checkouts.Published(project, s.env.View.Online(project, now))
 	facts, hosts := map[string]model.Fact{}, map[string]kv.Item[model.Host]{}
 	for _, item := range kv.Checkouts.All(s.env.View, project) {
 		facts[item.Value.ID] = item.Fact
@@ -60,7 +62,7 @@ func (s *Service) Sources(project string) []Source {
 	var sources []Source
 	byVolume := map[string]int{}
 	for _, local := range []bool{true, false} {
-		for _, checkout := range world.Checkouts {
+		for _, checkout := range all {
 			fact, published := facts[checkout.ID]
 			place, isHere := places[checkout.ID]
 			if !published || isHere != local || !isHere && fact.Writer() == s.env.Writer {
@@ -82,8 +84,9 @@ func (s *Service) Sources(project string) []Source {
 			})
 		}
 	}
+	roster, muted := s.env.Roster(project, now), s.env.View.Muted(project)
 	for i := range sources {
-		sources[i].addSessions(world.Sessions, world.Muted)
+		sources[i].addSessions(roster, muted)
 	}
 	return sources
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"agentsync/internal/api"
+	"agentsync/internal/checkouts"
 	"agentsync/internal/git"
 	"agentsync/internal/landing/snapshot"
 	"agentsync/internal/model"
@@ -67,7 +68,8 @@ func (s *Service) take(c *service.Call, store *snapshot.Store, src Source, args 
 	if result.Applied {
 		s.env.Report(s.writeTakes(c, append(history, pastTake{
 			ID: result.ID, From: src.Checkout, Branch: src.Branch, Session: src.only, Time: theirs.Time,
-			Lineage: theirs.lineage, Tip: theirs.tip, Earlier: result.Brought, Credits: creditsFor(store, src, result.Changes),
+			Lineage: theirs.lineage, Tip: theirs.tip, Earlier: result.Brought,
+			Credited: checkouts.Credited{Credits: creditsFor(store, src, result.Changes)},
 		})))
 	}
 	return result.Taken, theirs, nil
@@ -106,7 +108,7 @@ func (w chosen) wanted(takenBefore bool) func(model.ChangedFile) bool {
 }
 
 func (s *Service) journal(project string, place git.Place) Journal {
-	return Journal(s.path(project, takePrefix+text.Hash(place.Root)+".json"))
+	return Journal(s.path(project, checkouts.TakePrefix+text.Hash(place.Root)+".json"))
 }
 
 // Undo restores what the last take changed in the caller's work tree.

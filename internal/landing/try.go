@@ -13,6 +13,8 @@ import (
 	"agentsync/internal/landing/trial"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
+	"agentsync/internal/sessions"
+	"agentsync/internal/team"
 	"agentsync/kv"
 )
 
@@ -24,10 +26,10 @@ const resultWait = 5 * time.Minute
 
 // TrialsDeps are what the service uses.
 type TrialsDeps struct {
+	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
+	Gate      *team.Gate
 	Work      *Service
-	// RootsQuoted returns the other projects' checkouts whose code may be in a check's output.
-	RootsQuoted func(project model.Project, output string) []string
 }
 
 // Trials runs and records trials.
@@ -144,7 +146,7 @@ func (s *Trials) Record(c *service.Call, args api.TrialRecord) (api.None, error)
 
 func (s *Trials) tellKeptLines(c *service.Call, result model.Trial) {
 	doubt := model.Sources{model.VisitSource + model.DoubtSource + "a check can read anything"}
-	if reason := s.env.Silenced(c.Project.ID, doubt); reason != "" && slices.ContainsFunc(result.Blocked, model.Blocked.ByCheck) {
+	if reason := s.deps.Gate.Silenced(c.Project.ID, doubt); reason != "" && slices.ContainsFunc(result.Blocked, model.Blocked.ByCheck) {
 		c.Notice("other hosts do not get the failing lines: %s", reason)
 	}
 }
@@ -183,9 +185,9 @@ func (s *Trials) breakages(project string, result model.Trial) (drafts []model.D
 		for _, ref := range blocked.With {
 			partners, ranOn = append(partners, result.WorkOf(ref)), append(ranOn, result.WorkOf(ref).Checkout)
 		}
-		sources := append(s.env.CheckoutSources(project, ranOn...), model.ProjectSource+project)
+		sources := append(s.deps.Gate.CheckoutSources(project, ranOn...), model.ProjectSource+project)
 		known, _ := s.env.Projects.ByID(project)
-		for _, root := range s.deps.RootsQuoted(known, result.Check.Command+"\n"+blocked.Detail) {
+		for _, root := range s.deps.Sessions.RootsQuoted(known, result.Check.Command+"\n"+blocked.Detail) {
 			sources = model.Union(sources, model.VisitSource+root)
 		}
 		for _, partner := range partners {

@@ -1,6 +1,6 @@
 //go:build !windows
 
-package landing
+package landing_test
 
 import (
 	"fmt"
@@ -18,6 +18,7 @@ import (
 	"testing"
 
 	"agentsync/internal/api"
+	"agentsync/internal/landing"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/testkit/gittest"
@@ -56,7 +57,7 @@ type world struct {
 	t                          *testing.T
 	random                     *rand.Rand
 	host                       *servicetest.Host
-	service                    *Trials
+	service                    *landing.Trials
 	main, mine, theirs, oracle *gittest.Repo
 	lines                      int // written so far; each is unique
 }
@@ -221,7 +222,7 @@ func (w *world) merges(commit string) bool {
 }
 
 func (w *world) compareDiff() {
-	diff := servicetest.Must(w.service.deps.Work.Diff(w.call(), api.WorkArgs{Ref: "theirs"}))
+	diff := servicetest.Must(w.host.Work.Diff(w.call(), api.WorkArgs{Ref: "theirs"}))
 	servicetest.Want(w.t, diff.Base, w.main.Git("merge-base", "theirs", "main"))
 	w.reset(diff.Base)
 	if output, err := w.oracle.Try(diff.Patch, "apply", "--cached", "--allow-empty"); err != nil {
@@ -267,11 +268,11 @@ var (
 )
 
 func (w *world) take(markers bool) (model.Taken, error) {
-	return w.service.deps.Work.Take(w.call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "theirs"}, Markers: markers})
+	return w.host.Work.Take(w.call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "theirs"}, Markers: markers})
 }
 
 func (w *world) undo(want map[string]string) {
-	servicetest.Must(w.service.deps.Work.Undo(w.call(), api.None{}))
+	servicetest.Must(w.host.Work.Undo(w.call(), api.None{}))
 	gittest.WantState(w.t, withoutFolders(w.files(w.mine)), withoutFolders(want))
 }
 

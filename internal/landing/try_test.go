@@ -1,4 +1,4 @@
-package landing
+package landing_test
 
 import (
 	"os"
@@ -8,18 +8,16 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/api"
+	"agentsync/internal/landing"
 	"agentsync/internal/model"
 	"agentsync/internal/testkit/servicetest"
 	"agentsync/internal/testkit/testbed"
 )
 
-func serveTrials(t *testing.T) (*servicetest.Host, *Trials) {
+func serveTrials(t *testing.T) (*servicetest.Host, *landing.Trials) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	snapshots := New(h.Env, Deps{Sessions: h.Sessions, Checkouts: h.Checkouts, Team: h.Team, World: h.Analysis.World})
-	s := NewTrials(h.Env, TrialsDeps{Checkouts: h.Checkouts, Work: snapshots, RootsQuoted: h.Sessions.RootsQuoted})
-	t.Cleanup(s.Close)
-	return h, s
+	return h, h.Trials
 }
 
 func TestAutoWaitsForTwoLiveCheckoutsAtRestAndTriesOnceAtLowPriority(t *testing.T) {
@@ -27,10 +25,10 @@ func TestAutoWaitsForTwoLiveCheckoutsAtRestAndTriesOnceAtLowPriority(t *testing.
 	log := filepath.Join(t.TempDir(), "log")
 	check := &model.CheckSettings{Command: "echo $(nice) >> " + log}
 	servicetest.Must(s.SaveCheck(h.Call(), api.CheckArgs{Check: check, Auto: new(true)}))
-	auto := scheduler{Trials: s, tried: map[string]string{}}
+	tryIfDue := s.Scheduler()
 	runs := func() []string {
 		h.Checkouts.InspectHere(h.Call(), true)
-		servicetest.Check(t, auto.tryIfDue(h.Project))
+		servicetest.Check(t, tryIfDue(h.Project))
 		content, _ := os.ReadFile(log)
 		return strings.Fields(string(content))
 	}
@@ -84,7 +82,7 @@ func TestOnlyAPersonSavesACheckAndADamagedFileIsNamed(t *testing.T) {
 	_, err := s.SaveCheck(h.Session(h.Dir, "Work").Call(), args)
 	servicetest.WantError(t, err, "an agent cannot")
 	for _, damage := range []string{"{", "null"} {
-		servicetest.Check(t, h.Guard.WriteFile(h.Home.File(checksFile), []byte(damage), 0o600))
+		servicetest.Check(t, h.Guard.WriteFile(h.Home.File("checks.json"), []byte(damage), 0o600))
 		_, err = s.SaveCheck(h.Call(), args)
 		servicetest.WantError(t, err, "checks.json cannot be read")
 	}
@@ -131,7 +129,7 @@ func TestASavedCheckRunsAsItsTerminalDidAndStoresNoSecret(t *testing.T) {
 	h.Session(h.Worktree("a"), "Work").Write("a", "1\n")
 	secrets := []string{"DATABASE_URL=postgres://app:hunter22@db/shop", "STRIPE=plainwords", "PIN=123", "GOFLAGS=-token=Zq7vK2mXp9Lw4Tb8"}
 	env := append([]string{"PATH=/usr/bin:/bin", "APP_ENV=test", "VIRTUAL_ENV=" + t.TempDir(), "TMUX_PANE=%1"}, secrets...)
-	check := func(s *Trials) *model.Check { return servicetest.Must(s.Try(h.Call(), api.TrialArgs{})).Check }
+	check := func(s *landing.Trials) *model.Check { return servicetest.Must(s.Try(h.Call(), api.TrialArgs{})).Check }
 	save := func(command string) {
 		servicetest.Must(s.SaveCheck(h.Call(), api.CheckArgs{Check: &model.CheckSettings{Command: command}, Env: env}))
 	}
@@ -145,8 +143,8 @@ func TestASavedCheckRunsAsItsTerminalDidAndStoresNoSecret(t *testing.T) {
 		}
 	}
 
-	restarted := NewTrials(h.Env, s.deps)
-	defer restarted.Close()
+	h.Restart()
+	restarted := h.Trials
 	got = check(restarted)
 	servicetest.Want(t, []any{got.Runs, got.Vouches()}, []any{0, false})
 	servicetest.WantText(t, restarted.Verdict(t.Context(), h.Project), "merge onto", "did not run", "DATABASE_URL")

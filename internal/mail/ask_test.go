@@ -31,14 +31,14 @@ func TestASenderIsToldWhatToExpect(t *testing.T) {
 		asleep.Reply("Done.")
 		deaf.Reply("Done.")
 		ended.Observe(adapters.PhaseEnd)
-		ann.Mail.Start(ann.Mail.News)
+		ann.Mail.Start()
 		ask := func(from *servicetest.Host, to *servicetest.Session) api.Outlook {
 			return servicetest.Must(from.Mail.Send(from.Call(), api.SendArgs{Text: "May I?", To: to.Ref, Asks: true})).Messages[0].Outlook
 		}
 		for _, from := range []*servicetest.Host{ann, bob} {
 			c := asleep.Call()
 			go func() {
-				ann.Mail.Sleep(c.Ctx, c, asleep.Ref, ann.Mail.News)
+				ann.Mail.Sleep(c.Ctx, c, asleep.Ref)
 				c.OnAck(true)
 			}()
 			synctest.Wait()
@@ -73,13 +73,13 @@ func TestABroadcastOutlastsAnAbsentHub(t *testing.T) {
 		ann := servicetest.New(t, "ann")
 		bob := ann.Teammate("bob", model.LevelEdits)
 		known := bob.Session(bob.Dir, "Add VAT")
-		ann.Team.Away = true
+		ann.Hub.Away = true
 		time.Sleep(2 * time.Minute)
 		sent := servicetest.Must(ann.Mail.Send(ann.Call(), api.SendArgs{Text: "main is frozen"})).Messages
 		servicetest.Want(t, []string{sent[0].To, string(sent[0].Outlook)}, []string{known.Ref, "offline"})
 
-		ann.Team.Away = false
-		ann.Mail.Start(ann.Mail.News)
+		ann.Hub.Away = false
+		ann.Mail.Start()
 		for ref, age := range map[string]time.Duration{"unheard": -time.Minute, "later": time.Minute} {
 			session := model.Session{Ref: "codex:" + ref, Agent: "codex", ID: ref, State: model.StateIdle, Started: time.Now().Add(age)}
 			bob.Publish(kv.Sessions.Put(session))

@@ -34,7 +34,7 @@ func (s *Service) keepBroadcast(project string, message model.Message, in model.
 }
 
 func (s *Service) spreadBroadcasts() {
-	if !s.team.Connected() {
+	if !s.deps.Sharing.Connected() {
 		return
 	}
 	s.broadcastsMu.Lock()

@@ -13,7 +13,7 @@ import (
 // terminal had before it was cleared, unless they have been resumed elsewhere.
 func (s *Service) addresses(session sessions.Local) []string {
 	ended := model.Filter(session.Replaces, func(ref string) bool {
-		former, known := s.sessions.Get(ref)
+		former, known := s.deps.Sessions.Get(ref)
 		return !known || !former.Live() && (former.ReplacedBy == "" || former.ReplacedBy == session.Ref)
 	})
 	return append(ended, session.Ref)

@@ -57,7 +57,7 @@ func (s *Service) include(d *Delivery, mail []kv.Mail) {
 	}
 	for _, m := range model.Filter(mail, isUnread) {
 		d.messages = append(d.messages, m.Value)
-		s.sessions.Visit(m.Value.To, s.sessions.RootsIn(m.Fact.Project, m.Fact.In)...)
+		s.deps.Sessions.Visit(m.Value.To, s.deps.Sessions.RootsIn(m.Fact.Project, m.Fact.In)...)
 	}
 	d.OnSuccess(func() { s.env.Report(s.mark(mail, model.Delivered)) })
 }
@@ -87,7 +87,7 @@ func (s *Service) Deliver(c *service.Call, ref string, timeout time.Duration) *D
 }
 
 func (s *Service) begin(ref string, timeout time.Duration) *Delivery {
-	session, _ := s.sessions.Get(ref)
+	session, _ := s.deps.Sessions.Get(ref)
 	for _, former := range session.Replaces { // its watch may be too late for this delivery
 		s.takeBackIfEnded(former)
 	}

@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"agentsync/internal/api"
 	"agentsync/internal/config"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
+	"agentsync/internal/sessions"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
@@ -31,7 +31,7 @@ type Show func(ctx context.Context, title, body string) error
 type Desktop struct {
 	env       *service.Env
 	show      Show
-	requests  func(ref string) []api.ToolRequest
+	sessions  *sessions.Service
 	workers   *service.Workers
 	told      kv.MemoTable[string, bool] // by a cause's key
 	allowance *rate.Limiter
@@ -40,10 +40,11 @@ type Desktop struct {
 // cause is something that needs the person.
 type cause struct{ key, title, body string }
 
-// NewDesktop makes the service. Requests gives the calls with which a session waits for the person.
-func NewDesktop(env *service.Env, show Show, requests func(ref string) []api.ToolRequest) *Desktop {
+// NewDesktop makes the service.
+func NewDesktop(env *service.Env, sessions *sessions.Service) *Desktop {
 	return &Desktop{
-		env: env, show: show, requests: requests, workers: service.NewWorkers(env.Ctx),
+		env: env, sessions: sessions, workers: service.NewWorkers(env.Ctx),
+		show: DesktopCommand(env.Config.Notifications.Command),
 		told: kv.NewMemoTable[string, bool](env.Memo, "notified", model.Recent), allowance: rate.NewLimiter(rate.Every(refill), notificationBurst),
 	}
 }
@@ -111,7 +112,7 @@ func (s *Desktop) messages(project string) (causes []cause) {
 func (s *Desktop) questions(project string) (causes []cause) {
 	for _, session := range s.ownSessions(project, func(m model.Session) bool { return m.Waiting }) {
 		title := model.ShortRef(session.Ref) + " waits for your answer in " + s.nameOf(project)
-		requests := s.requests(session.Ref)
+		requests := s.sessions.RequestsOf(session.Ref)
 		if len(requests) == 0 {
 			causes = append(causes, cause{fmt.Sprint("question ", session.Ref, session.Updated.UnixMilli()), title, session.About()})
 		}

@@ -10,7 +10,6 @@ import (
 	"agentsync/adapters"
 	"agentsync/internal/api"
 	"agentsync/internal/config"
-	"agentsync/internal/mail"
 	"agentsync/internal/model"
 	"agentsync/internal/testkit/servicetest"
 	"agentsync/kv"
@@ -21,12 +20,11 @@ const notificationBurst = 3
 
 func startDesktop(t *testing.T, h *servicetest.Host) chan string {
 	shown := make(chan string, 100)
-	s := mail.NewDesktop(h.Env, func(_ context.Context, title, body string) error {
+	h.Desktop.ShowWith(func(_ context.Context, title, body string) error {
 		shown <- title + "|" + body
 		return nil
-	}, h.Sessions.RequestsOf)
-	s.Start()
-	t.Cleanup(s.Close)
+	})
+	h.Desktop.Start()
 	return shown
 }
 

@@ -36,7 +36,7 @@ type unconfirmed struct {
 func (s *Service) DeliverResult(c *service.Call, ref string, timeout time.Duration) *Delivery {
 	s.awaitTranscript(c.Ctx, ref)
 	delivery := s.Deliver(c, ref, timeout)
-	if delivery == nil || !s.sessions.MayForward(c, ref) {
+	if delivery == nil || !s.deps.Sessions.MayForward(c, ref) {
 		return delivery
 	}
 	c.OnAck = func(passedOn bool) {
@@ -62,7 +62,7 @@ func (s *Service) awaitTranscript(ctx context.Context, ref string) {
 	time.Sleep(time.Until(all[len(all)-1].sent.Add(writtenWithin)))
 	ctx, cancel := context.WithTimeout(ctx, readWithin)
 	defer cancel()
-	_ = s.sessions.ReadTranscripts(ctx) // at worst, the result is repeated
+	_ = s.deps.Sessions.ReadTranscripts(ctx) // at worst, the result is repeated
 }
 
 // Expect adds words that show the delivery's arrival, when they are seen with all others that it expects.
@@ -138,7 +138,7 @@ func (s *Service) IsPrinting(ref string) bool {
 	s.mu.Lock()
 	printed := slices.ContainsFunc(s.unconfirmed[ref], func(u unconfirmed) bool { return u.printed && time.Since(u.sent) < printingWithin })
 	s.mu.Unlock()
-	return printed && s.sessions.RunsCommand(ref)
+	return printed && s.deps.Sessions.RunsCommand(ref)
 }
 
 // Shows reports whether a text holds an unconfirmed delivery to a session.

@@ -18,7 +18,7 @@ import (
 // Inbox returns messages: a session's, or else all of the project's. They count
 // as delivered only when their recipient asks.
 func (s *Service) Inbox(c *service.Call, args api.InboxArgs) (api.MessageList, error) {
-	ref, err := s.sessions.Acting(c, args.Session)
+	ref, err := s.deps.Sessions.Acting(c, args.Session)
 	if err != nil {
 		return api.MessageList{}, err
 	}
@@ -61,7 +61,7 @@ func (s *Service) collect(project, ref string, args api.InboxArgs, isRecipient b
 	if ref != "" {
 		projects = s.env.View.Projects()
 	}
-	session, _ := s.sessions.Get(ref)
+	session, _ := s.deps.Sessions.Get(ref)
 	addresses := s.addresses(session)
 	wanted := func(m model.Message) bool {
 		switch {
@@ -107,7 +107,7 @@ func (s *Service) Approve(c *service.Call, args api.ApproveArgs) (api.MessageLis
 	if err != nil {
 		return api.MessageList{}, err
 	}
-	if _, isLocal := s.sessions.Get(m.Value.To); !isLocal {
+	if _, isLocal := s.deps.Sessions.Get(m.Value.To); !isLocal {
 		return api.MessageList{}, fmt.Errorf("message %s is for %s, which is not on this host", m.Value.ID, m.Value.To)
 	}
 	if err := s.mark([]kv.Mail{m}, model.Approved); err != nil {
@@ -119,7 +119,7 @@ func (s *Service) Approve(c *service.Call, args api.ApproveArgs) (api.MessageLis
 
 // Held returns a project's messages for this host's sessions that wait for its owner's approval.
 func (s *Service) Held(project string) []api.Mail {
-	isForHere := func(m model.Message) bool { _, isLocal := s.sessions.Get(m.To); return isLocal }
+	isForHere := func(m model.Message) bool { _, isLocal := s.deps.Sessions.Get(m.To); return isLocal }
 	unread := model.Filter(s.env.View.Mail(project, func(model.Message) bool { return s.env.Config.Messages.HoldOthers }), isUnread)
 	return Report(model.Filter(unread, func(m kv.Mail) bool { return s.IsHeld(m) && isForHere(m.Value) }))
 }

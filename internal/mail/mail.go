@@ -1,11 +1,9 @@
 package mail
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -13,38 +11,23 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"agentsync/adapters/registry"
 	"agentsync/internal/api"
 	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
-// Sessions finds senders and recipients.
-type Sessions interface {
-	Get(ref string) (sessions.Local, bool)
-	Where(func(model.Session) bool) []sessions.Local
-	Find(c *service.Call, typed string) (model.Session, error)
-	Acting(c *service.Call, typed string) (string, error)
-	Speaking(c *service.Call, typed string) (string, error)
-	MayForward(c *service.Call, ref string) bool
-	ReadTranscripts(ctx context.Context) error
-	RunsCommand(ref string) bool
-	AwaitTerminal(ctx context.Context, ref string)
-	RootsIn(project string, sources model.Sources) []string
-	Visit(ref string, roots ...string)
-	AgentOf(ref string) registry.Agent
-	AgentCommand(ctx context.Context, ref string, arguments []string) *exec.Cmd
-}
-
-// Team says whether other hosts can be reached.
-type Team interface {
-	IsShared(project string) bool
-	IsSealed(project string) bool
-	Connected() bool
+// Deps are what the service uses.
+type Deps struct {
+	Sharing  *sharing.State
+	Stores   *index.Stores
+	Sessions *sessions.Service
+	Gate     *team.Gate
 }
 
 // Composer words all that a session has yet to hear, for a delivery.
@@ -52,12 +35,12 @@ type Composer func(sessions.Local, *Delivery) string
 
 // Service sends and delivers messages.
 type Service struct {
-	env      *service.Env
-	sessions Sessions
-	team     Team
-	workers  *service.Workers
-	started  time.Time
-	slept    kv.MemoTable[string, bool] // by recipient: its background hook waits, or did as the last node ended
+	env     *service.Env
+	deps    Deps
+	compose Composer
+	workers *service.Workers
+	started time.Time
+	slept   kv.MemoTable[string, bool] // by recipient: its background hook waits, or did as the last node ended
 
 	unansweredMu sync.Mutex                       // held while publishing, but not while asking Sessions
 	unanswered   kv.MemoTable[string, unanswered] // by recipient
@@ -74,25 +57,30 @@ type Service struct {
 }
 
 // New makes the service.
-func New(env *service.Env, sessions Sessions, team Team) *Service {
-	return &Service{
-		env: env, sessions: sessions, team: team, workers: service.NewWorkers(env.Ctx),
+func New(env *service.Env, deps Deps) *Service {
+	s := &Service{
+		env: env, deps: deps, workers: service.NewWorkers(env.Ctx),
 		broadcasts:  kv.NewMemoTable[string, []broadcast](env.Memo, "broadcasts", model.Recent),
 		slept:       kv.NewMemoTable[string, bool](env.Memo, "slept", model.Recent),
 		unanswered:  kv.NewMemoTable[string, unanswered](env.Memo, "unanswered", model.Recent),
 		unconfirmed: map[string][]unconfirmed{},
 		turns:       map[string]*turn{}, sleepers: map[string]*sleeper{}, woken: map[string]attempt{}, senders: map[string]*rate.Limiter{},
 	}
+	deps.Stores.OnUpdate(index.Normal, s.Update)
+	return s
 }
 
-// Start wakes idle recipients as their messages arrive, with what compose says.
-func (s *Service) Start(compose Composer) {
+// ComposeWith registers who words the prompt that wakes a session. Call it before Start.
+func (s *Service) ComposeWith(compose Composer) { s.compose = compose }
+
+// Start wakes idle recipients as their messages arrive.
+func (s *Service) Start() {
 	s.started = time.Now()
 	s.workers.OnChange(s.env.View, service.Burst, func() {
-		s.wakeByCommands(compose)
+		s.wakeByCommands()
 		s.spreadBroadcasts()
 	})
-	for _, session := range s.sessions.Where(func(model.Session) bool { return true }) {
+	for _, session := range s.deps.Sessions.Where(func(model.Session) bool { return true }) {
 		if s.hasUnanswered(session.Ref) {
 			s.workers.Go(func() { s.watchUnanswered(session.Ref) })
 		}
@@ -207,7 +195,7 @@ func (s *Service) Update(update index.Update) {
 			continue
 		}
 		s.Confirm(entry.Ref, entry.Text)
-		session, _ := s.sessions.Get(entry.Ref)
+		session, _ := s.deps.Sessions.Get(entry.Ref)
 		named := s.namedIn(session, entry)
 		for _, project := range session.Projects {
 			// A pipe may have let a message's id through, and not its text.

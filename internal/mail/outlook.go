@@ -17,7 +17,7 @@ const forecastTimeout = 2 * time.Second
 
 // outlook says when a recipient will see a message, as far as this host can tell.
 func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook {
-	local, _ := s.sessions.Get(recipient.Ref)
+	local, _ := s.deps.Sessions.Get(recipient.Ref)
 	switch {
 	case !model.IsSession(recipient.Ref):
 		return api.OutlookPerson
@@ -40,7 +40,7 @@ func (s *Service) outlook(m model.Message, recipient model.Session) api.Outlook 
 }
 
 func (s *Service) isCutOff(project string) bool {
-	return s.team.IsShared(project) && !s.team.Connected()
+	return s.deps.Sharing.IsShared(project) && !s.deps.Sharing.Connected()
 }
 
 // forecast lets senders know whether their messages will wake a session. Only its own host can tell,
@@ -74,8 +74,8 @@ func (s *Service) checkTerminals(ctx context.Context, sent []api.Mail) {
 		if m.Outlook != api.OutlookWoken {
 			continue
 		}
-		s.sessions.AwaitTerminal(ctx, m.To)
-		if recipient, _ := s.sessions.Get(m.To); !recipient.Live() {
+		s.deps.Sessions.AwaitTerminal(ctx, m.To)
+		if recipient, _ := s.deps.Sessions.Get(m.To); !recipient.Live() {
 			sent[i].Outlook = s.outlook(m.Message, recipient.Session)
 		}
 	}
@@ -93,7 +93,7 @@ func (s *Service) checkAttempts(c *service.Call, project string, sent []api.Mail
 		// Without word, the outlook stays.
 		_ = s.env.View.Wait(ctx, func() bool { return has(model.Sleeps) || has(model.Delivered) || has(model.Seen) })
 		if failure := s.failureToWake(m.To); failure != nil {
-			recipient, _ := s.sessions.Get(m.To)
+			recipient, _ := s.deps.Sessions.Get(m.To)
 			sent[i].Outlook = s.outlook(m.Message, recipient.Session)
 			c.Notice("%s did not wake, since %s", m.To, failure)
 		}
@@ -125,7 +125,7 @@ func (s *Service) hearForecasts(ctx context.Context, recipients []model.Session,
 
 // WhyUnwakeable says why a message will not wake a session of this host once its turn has ended, or is "".
 func (s *Service) WhyUnwakeable(ref string) string {
-	session, _ := s.sessions.Get(ref)
+	session, _ := s.deps.Sessions.Get(ref)
 	if !session.Live() {
 		return "it is not running"
 	}

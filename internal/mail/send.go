@@ -26,7 +26,7 @@ const (
 
 // Send stores a message for one recipient, or for every other live session.
 func (s *Service) Send(c *service.Call, args api.SendArgs) (sent api.MessageList, err error) {
-	from, err := s.sessions.Speaking(c, args.From)
+	from, err := s.deps.Sessions.Speaking(c, args.From)
 	if err != nil {
 		return sent, err
 	}
@@ -64,12 +64,12 @@ func (s *Service) Send(c *service.Call, args api.SendArgs) (sent api.MessageList
 		if err != nil {
 			return api.MessageList{}, err
 		}
-		draft := s.env.Written(c, kv.Messages.Put(m))[0]
+		draft := s.deps.Gate.Written(c, kv.Messages.Put(m))[0]
 		if answered.Fact.Project != "" {
 			draft.In = append(draft.In, model.ProjectSource+answered.Fact.Project)
 		}
 		isElsewhere := recipient.Remote || !model.IsSession(recipient.Ref) && recipient.Ref != s.env.Person()
-		if reason := s.env.Withheld(project, draft); reason != "" && isElsewhere {
+		if reason := s.deps.Gate.Withheld(project, draft); reason != "" && isElsewhere {
 			return api.MessageList{}, fmt.Errorf("not sent: %s is on another host, and the message may not leave this one: %s", m.To, reason)
 		}
 		drafts = append(drafts, draft)
@@ -87,7 +87,7 @@ func (s *Service) Send(c *service.Call, args api.SendArgs) (sent api.MessageList
 	s.checkAttempts(c, project, sent.Messages)
 	if args.To == "" && s.isCutOff(project) {
 		c.Notice("the hub is away: other hosts' sessions get the message when it is back")
-		return sent, s.keepBroadcast(project, message, s.env.Written(c, model.Draft{})[0].In, recipients)
+		return sent, s.keepBroadcast(project, message, s.deps.Gate.Written(c, model.Draft{})[0].In, recipients)
 	}
 	s.hearForecasts(c.Ctx, recipients, sent.Messages)
 	return sent, nil
@@ -99,11 +99,11 @@ func (s *Service) route(c *service.Call, from string, answered kv.Mail, recipien
 	if len(recipients) != 1 {
 		return c.Project.ID
 	}
-	sender, _ := s.sessions.Get(from)
+	sender, _ := s.deps.Sessions.Get(from)
 	to := recipients[0]
 	reads := func(project string) bool { return !model.IsSession(to.Ref) || s.isIn(project, to.Ref) }
 	for _, project := range append([]string{answered.Fact.Project, c.Project.ID}, sender.Projects...) {
-		if s.team.IsSealed(project) && reads(project) {
+		if s.deps.Sharing.IsSealed(project) && reads(project) {
 			return project
 		}
 	}
@@ -130,7 +130,7 @@ func (s *Service) address(c *service.Call, m model.Message, recipient model.Sess
 		return m, fmt.Errorf("this exchange with %s has reached the limit of %d replies; stop, and ask the user how to go on", m.To, maxDepth)
 	}
 	// One that works needs no waking if the hooks of its turn pass the message on.
-	if local, _ := s.sessions.Get(m.To); !m.Wake || local.State == model.StateWorking && local.Informed {
+	if local, _ := s.deps.Sessions.Get(m.To); !m.Wake || local.State == model.StateWorking && local.Informed {
 		return m, nil
 	}
 	if why := s.whyUnwakeable(recipient); why != "" {
@@ -159,7 +159,7 @@ func (s *Service) recipients(c *service.Call, to, from, asker string) ([]model.S
 	}
 	if strings.HasPrefix(to, model.PersonPrefix) {
 		if people := s.people(c.Project.ID); !slices.Contains(people, to) && to != asker {
-			if reason := s.env.StaysHere(c.Project.ID, model.Draft{Kind: model.KindMessage}); reason != "" && !s.team.IsShared(c.Project.ID) {
+			if reason := s.deps.Gate.StaysHere(c.Project.ID, model.Draft{Kind: model.KindMessage}); reason != "" && !s.deps.Sharing.IsShared(c.Project.ID) {
 				return nil, fmt.Errorf("not sent: %q is not on this host, and %s", text.Cut(to, 60), reason)
 			}
 			return nil, fmt.Errorf("not sent: %q names nobody in %s; there is %s, and %q is your own person",
@@ -176,7 +176,7 @@ func (s *Service) recipients(c *service.Call, to, from, asker string) ([]model.S
 		}
 		return live, nil
 	}
-	recipient, err := s.sessions.Find(c, to)
+	recipient, err := s.deps.Sessions.Find(c, to)
 	if err != nil {
 		return nil, err
 	}
@@ -211,7 +211,7 @@ func (s *Service) people(project string) []string {
 // exchangeDepth counts a message as a reply even if it does not say so, when
 // the recipient has written to the sender since the sender's person last typed.
 func (s *Service) exchangeDepth(to, from string) (depth int) {
-	sender, _ := s.sessions.Get(from)
+	sender, _ := s.deps.Sessions.Get(from)
 	for _, project := range sender.Projects {
 		if last, written := s.env.View.LastMessage(project, to, from); written && last.Fact.Received.After(sender.Prompted) {
 			depth = max(depth, last.Value.Depth+1)

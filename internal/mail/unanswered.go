@@ -66,7 +66,7 @@ func (s *Service) hasUnanswered(ref string) bool {
 }
 
 func (s *Service) hasEnded(ref string) bool {
-	session, _ := s.sessions.Get(ref)
+	session, _ := s.deps.Sessions.Get(ref)
 	return !session.Live()
 }
 
@@ -75,7 +75,7 @@ func (s *Service) watchUnanswered(ref string) {
 	ctx := s.workers.Ctx
 	_ = s.env.View.Wait(ctx, func() bool { // if the node stops, the next one watches
 		if s.hasUnanswered(ref) && s.hasEnded(ref) {
-			s.env.Report(s.sessions.ReadTranscripts(ctx)) // they may yet show a reply
+			s.env.Report(s.deps.Sessions.ReadTranscripts(ctx)) // they may yet show a reply
 			s.takeBackIfEnded(ref)
 		}
 		return !s.hasUnanswered(ref)

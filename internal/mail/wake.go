@@ -46,7 +46,7 @@ func (s *Service) whyUnwakeable(session model.Session) string {
 		return ""
 	}
 	waker, byCommand := s.wakerOf(session.Ref)
-	local, _ := s.sessions.Get(session.Ref)
+	local, _ := s.deps.Sessions.Get(session.Ref)
 	working, failure := session.State == model.StateWorking, s.failureToWake(session.Ref)
 	switch {
 	case s.env.Config.Messages.WakeFrom == config.FromNobody:
@@ -112,7 +112,7 @@ func (s *Service) Dismiss(ref string) {
 // Sleep holds a background hook until its session is to be woken, and returns
 // what to wake it with. It returns "" if the session ends, the context does, or a
 // later hook takes this one's place.
-func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string, compose Composer) (words string) {
+func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string) (words string) {
 	ctx, dismiss := context.WithCancel(ctx)
 	defer dismiss()
 	own := &sleeper{dismiss}
@@ -120,7 +120,7 @@ func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string, compos
 	defer s.removeSleeper(ref, own)
 	began := time.Now()
 	ends := func() bool {
-		session, known := s.sessions.Get(ref)
+		session, known := s.deps.Sessions.Get(ref)
 		// The hook that says that the session has begun may still be on its way.
 		if (!known || session.State == model.StateEnded) && time.Since(began) > time.Second {
 			return true
@@ -130,7 +130,7 @@ func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string, compos
 			return false
 		}
 		s.noteWaking(ref)
-		c.OnAck, words = delivery.finish, compose(session, delivery)
+		c.OnAck, words = delivery.finish, s.compose(session, delivery)
 		return true
 	}
 	// A menu that closes does not change the view, so it also looks at each tick.
@@ -144,13 +144,13 @@ func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string, compos
 
 // beginWaking begins a delivery if a session is to be woken, and otherwise returns nil.
 func (s *Service) beginWaking(ref string) (sessions.Local, *Delivery) {
-	session, _ := s.sessions.Get(ref)
+	session, _ := s.deps.Sessions.Get(ref)
 	if !s.shouldWake(session) {
 		return session, nil
 	}
 	delivery := s.begin(ref, patientTurn)
 	// The delivery before this one may have carried the same message.
-	if session, _ = s.sessions.Get(ref); delivery != nil && !s.shouldWake(session) {
+	if session, _ = s.deps.Sessions.Get(ref); delivery != nil && !s.shouldWake(session) {
 		delivery.finish(false)
 		return session, nil
 	}

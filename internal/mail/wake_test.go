@@ -1,14 +1,12 @@
 package mail_test
 
 import (
-	"context"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"agentsync/adapters"
 	"agentsync/internal/api"
-	"agentsync/internal/mail"
 	"agentsync/internal/model"
 	"agentsync/internal/testkit/servicetest"
 )
@@ -35,18 +33,15 @@ func TestASenderWaitsForAHookThatSleptUnderTheLastNode(t *testing.T) {
 			h := servicetest.New(t, "ann")
 			s := h.Session(h.Dir, "Wait")
 			s.Reply("Waiting.")
-			stopped, stop := context.WithCancel(h.Ctx)
-			stop()
-			env := *h.Env
-			env.Ctx = stopped
-			last := mail.New(&env, h.Sessions, h.Team)
-			defer last.Close()
-			last.Sleep(env.Ctx, s.Call(), s.Ref, last.News)
+			c := s.Call()
+			h.Ground.Stop(nil)
+			h.Mail.Sleep(h.Ctx, c, s.Ref)
+			h.Restart()
 
 			hooked(h, s, adapters.PhaseStop)
-			h.Mail.Start(h.Mail.News)
+			h.Mail.Start()
 			if returns {
-				time.AfterFunc(time.Second, func() { h.Mail.Sleep(h.Ctx, s.Call(), s.Ref, h.Mail.News) })
+				time.AfterFunc(time.Second, func() { h.Mail.Sleep(h.Ctx, s.Call(), s.Ref) })
 			}
 			sent := servicetest.Must(h.Mail.Send(h.Call(), api.SendArgs{Text: "It has landed", Wake: true}))
 			servicetest.Want(t, sent.Messages[0].Outlook, want)

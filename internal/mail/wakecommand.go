@@ -20,26 +20,26 @@ type attempt struct {
 }
 
 // wakeByCommands starts a turn in the idle sessions of agents that have a command for it.
-func (s *Service) wakeByCommands(compose Composer) {
-	for _, session := range s.sessions.Where(model.Session.Live) {
+func (s *Service) wakeByCommands() {
+	for _, session := range s.deps.Sessions.Where(model.Session.Live) {
 		shouldWake := s.shouldWake(session)
 		if !shouldWake && s.failureToWake(session.Ref) != nil { // the session has moved on, so the next try may succeed
 			s.allowWaking(session.Ref)
 		}
 		s.forecast(session)
 		if waker, ok := s.wakerOf(session.Ref); ok && shouldWake && s.mayTryWaking(session.Ref) {
-			s.workers.Go(func() { s.wakeByCommand(session.Ref, waker, compose) })
+			s.workers.Go(func() { s.wakeByCommand(session.Ref, waker) })
 		}
 	}
 }
 
 func (s *Service) wakerOf(ref string) (adapters.Waker, bool) {
-	waker, ok := s.sessions.AgentOf(ref).Adapter.(adapters.Waker)
+	waker, ok := s.deps.Sessions.AgentOf(ref).Adapter.(adapters.Waker)
 	return waker, ok
 }
 
-func (s *Service) wakeByCommand(ref string, waker adapters.Waker, compose Composer) {
-	s.sessions.AwaitTerminal(s.workers.Ctx, ref) // or the turn might run where nobody sees it
+func (s *Service) wakeByCommand(ref string, waker adapters.Waker) {
+	s.deps.Sessions.AwaitTerminal(s.workers.Ctx, ref) // or the turn might run where nobody sees it
 	session, delivery := s.beginWaking(ref)
 	if delivery == nil {
 		s.allowWaking(ref)
@@ -47,7 +47,7 @@ func (s *Service) wakeByCommand(ref string, waker adapters.Waker, compose Compos
 	}
 	var words string
 	err := s.startTurn(session, waker, func() string {
-		words = compose(session, delivery)
+		words = s.compose(session, delivery)
 		return words
 	})
 	delivery.finish(err == nil && words != "")
@@ -73,7 +73,7 @@ func (s *Service) startTurn(session sessions.Local, waker adapters.Waker, compos
 	if words == "" {
 		return nil
 	}
-	output, err := s.sessions.AgentCommand(ctx, session.Ref, waker.Wake(session.ID, words)).CombinedOutput()
+	output, err := s.deps.Sessions.AgentCommand(ctx, session.Ref, waker.Wake(session.ID, words)).CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("the command that wakes it failed: %w: %s", err, text.Line(string(output), 200))
 		s.env.Report(fmt.Errorf("wake %s: %w", session.Ref, err))

@@ -15,7 +15,7 @@ import (
 
 // Attention says what waits for the person, in every project.
 func (s *Service) Attention(c *service.Call, _ api.None) (api.Desk, error) {
-	desk := api.Desk{Person: s.env.Person(), Current: c.Project.ID, StaleSince: s.deps.StaleSince(c.Project.ID)}
+	desk := api.Desk{Person: s.env.Person(), Current: c.Project.ID, StaleSince: s.deps.Team.StaleSince(c.Project.ID)}
 	for _, project := range s.env.Projects.All() {
 		here := slices.IndexFunc(project.Dirs, git.IsFolder)
 		if here < 0 {
@@ -80,7 +80,7 @@ func (s *Service) messages(project string) (needs []api.Need) {
 	for _, m := range mail.Report(s.env.View.Unread(project, s.env.Person())) {
 		needs = append(needs, api.Need{Kind: api.NeedMessage, Project: project, Since: m.Sent, Message: &m})
 	}
-	for _, m := range s.deps.Held(project) {
+	for _, m := range s.deps.Mail.Held(project) {
 		needs = append(needs, api.Need{Kind: api.NeedApproval, Project: project, Since: m.Sent, Message: &m})
 	}
 	return needs

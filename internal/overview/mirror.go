@@ -1,7 +1,6 @@
 package overview
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -9,9 +8,10 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"agentsync/internal/alerts"
 	"agentsync/internal/api"
-	"agentsync/internal/model"
 	"agentsync/internal/service"
+	"agentsync/internal/tasks"
 	"agentsync/kv"
 )
 
@@ -22,12 +22,12 @@ const (
 	interest = 15 * time.Minute
 )
 
-// MirrorDeps are what the service uses. The functions take a project's id.
+// MirrorDeps are what the service uses.
 type MirrorDeps struct {
 	JetStream jetstream.JetStream
-	Conflicts func(ctx context.Context, project string) ([]model.Conflict, error)
-	Claims    func(project string) []api.Lease
-	Tasks     func(project string) []api.Task
+	Claims    *tasks.Claims
+	Tasks     *tasks.Service
+	Analysis  *alerts.Service
 }
 
 // Mirror keeps the topics that clients ask for, so a node that nobody watches

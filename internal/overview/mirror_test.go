@@ -1,37 +1,23 @@
-package overview
+package overview_test
 
 import (
-	"context"
-	"log/slog"
 	"net/netip"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
-	"agentsync/bus"
 	"agentsync/internal/api"
 	"agentsync/internal/model"
-	"agentsync/internal/projects"
-	"agentsync/internal/safewrite"
-	"agentsync/internal/service"
+	"agentsync/internal/testkit/servicetest"
 	"agentsync/kv"
 )
 
 const shop = "00000000000000aa"
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-// fixture is the service on a real bus, with a session, a change and a decision.
+// fixture is a host on a real bus, with a session, a change and a decision of a project that is not here.
 type fixture struct {
-	*Mirror
-	t   *testing.T
-	bus *bus.Local
+	*servicetest.Host
+	t *testing.T
 }
 
 var (
@@ -44,34 +30,18 @@ var (
 
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	dir, guard, log := t.TempDir(), &safewrite.Guard{}, slog.New(slog.DiscardHandler)
-	local := must(bus.Open(t.Context(), bus.Options{Dir: dir, KeyFile: filepath.Join(dir, "key"), Guard: guard, Log: log}))
-	t.Cleanup(local.Close)
-	env := &service.Env{
-		Ctx: t.Context(), View: kv.NewView(local.Writer()), Log: log,
-		Projects: must(projects.Open(filepath.Join(dir, "projects.json"), guard)),
-		Report: func(err error) {
-			if err != nil && t.Context().Err() == nil {
-				t.Error(err)
-			}
-		},
-	}
-	must(0, local.Load(t.Context(), env.View.Apply))
-	f := &fixture{t: t, bus: local, Mirror: NewMirror(env, MirrorDeps{
-		JetStream: local.JetStream(),
-		Conflicts: func(context.Context, string) ([]model.Conflict, error) { return []model.Conflict{{ID: "x1"}}, nil },
-		Claims:    func(string) []api.Lease { return []api.Lease{{ID: "l1"}} },
-		Tasks:     func(string) []api.Task { return []api.Task{{Task: model.Task{ID: "t1"}}} },
-	})}
-	t.Cleanup(f.Close)
+	f := &fixture{servicetest.NewOnNATS(t, "ann"), t}
 	f.publish(kv.Sessions.Put(session), kv.Changes.Put(change), kv.Notes.Put(decision))
 	return f
 }
 
-func (f *fixture) publish(drafts ...model.Draft) { must(0, f.bus.Publish(shop, drafts...)) }
+func (f *fixture) publish(drafts ...model.Draft) {
+	servicetest.Check(f.t, f.Bus.Publish(shop, drafts...))
+}
 
 func (f *fixture) keys() []string {
-	keys, _ := must(f.bus.JetStream().KeyValue(f.t.Context(), "agentsync_view")).Keys(f.t.Context()) // none is an error
+	bucket := servicetest.Must(f.Ground.Bus.JetStream().KeyValue(f.Ctx, "agentsync_view"))
+	keys, _ := bucket.Keys(f.Ctx) // none is an error
 	slices.Sort(keys)
 	return keys
 }
@@ -85,49 +55,61 @@ func (f *fixture) want(keys ...string) {
 
 func TestOnlyWhatAClientReadsIsKept(t *testing.T) {
 	f := newFixture(t)
-	must(f.Sync(shop, []api.Topic{api.TopicSession}))
+	servicetest.Must(f.Mirror.Sync(shop, []api.Topic{api.TopicSession}))
 	f.publish(kv.Sessions.Put(model.Session{Ref: "agent:2", Agent: "agent", ID: "2"}))
-	f.refresh()
+	f.Mirror.Refresh()
 	f.want("session."+shop+".agent.1", "session."+shop+".agent.2")
 
-	f.section(sectionName{api.TopicSession, shop}).asked = time.Now().Add(-2 * interest)
-	f.refresh()
+	f.Mirror.LoseInterest(api.TopicSession, shop)
+	f.Mirror.Refresh()
 	f.want()
-	must(f.Sync("", []api.Topic{api.TopicChange}))
+	servicetest.Must(f.Mirror.Sync("", []api.Topic{api.TopicChange}))
 	f.want("change." + shop + ".c1.cart.go")
 }
 
 func TestWithTheListenerAllIsKeptAndWhatGoesIsErased(t *testing.T) {
 	f := newFixture(t)
-	f.env.Config.Node.Listen.AddrPort = netip.MustParseAddrPort("127.0.0.1:4333") // only read here
-	f.Start()
-	await := func(keys ...string) {
+	f.Config.Node.Listen.AddrPort = netip.MustParseAddrPort("127.0.0.1:4333") // only read here
+	first, second := f.Session(f.Dir, "Add VAT"), f.Session(f.Dir, "Discount")
+	first.Edit("cart.go", "return sum", "return sum * 2")
+	second.Edit("cart.go", "/100", "/1000")
+	task := servicetest.Must(f.Tasks.Add(first.Call(), api.TaskArgs{Name: "VAT"}))
+	claim := servicetest.Must(f.Claims.Claim(first.Call(), api.ClaimArgs{Patterns: []string{"tax.go"}})).Claims[0]
+	conflict := servicetest.Must(f.Analysis.List(f.Call(), api.ConflictArgs{})).Conflicts[0]
+	here := func(topic, name string) string { return topic + "." + f.Project + "." + name }
+	staying := []string{
+		here("task", task.ID), here("claim", claim.ID), here("conflict", conflict.ID),
+		here("session", first.Agent+"."+first.ID), here("session", second.Agent+"."+second.ID),
+		here("change", f.CheckoutID(f.Dir)+".cart.go"),
+	}
+	await := func(others ...string) {
+		keys := slices.Sorted(slices.Values(append(others, staying...)))
 		for deadline := time.Now().Add(time.Minute); len(f.keys()) != len(keys) && time.Now().Before(deadline); {
 			time.Sleep(5 * time.Millisecond)
 		}
 		f.want(keys...)
 	}
-	await("change."+shop+".c1.cart.go", "claim."+shop+".l1", "conflict."+shop+".x1", "decision."+shop+".n1",
-		"session."+shop+".agent.1", "task."+shop+".t1")
+	f.Mirror.Start()
+	await("change."+shop+".c1.cart.go", "decision."+shop+".n1", "session."+shop+".agent.1")
 	removed := decision
 	removed.Removed = true
 	f.publish(kv.Sessions.Withdraw(session), kv.Changes.Withdraw(change), kv.Notes.Put(removed))
-	await("claim."+shop+".l1", "conflict."+shop+".x1", "task."+shop+".t1")
+	await()
 }
 
 func TestSyncWritesWhatIsDueAndNoMore(t *testing.T) {
 	f := newFixture(t)
 	topics := []api.Topic{api.TopicChange, api.TopicDecision}
-	before := must(f.Sync(shop, topics))
+	before := servicetest.Must(f.Mirror.Sync(shop, topics))
 	second := decision
 	second.ID = "n2"
 	f.publish(kv.Notes.Put(second), kv.Checkouts.Put(model.Checkout{ID: "c1"}))
-	after := must(f.Sync(shop, topics))
+	after := servicetest.Must(f.Mirror.Sync(shop, topics))
 	wanted := kv.Position{Revision: before[api.TopicDecision].Revision + 1, Entries: 2}
 	if after[api.TopicChange] != before[api.TopicChange] || after[api.TopicDecision] != wanted {
 		t.Errorf("the positions went from %v to %v", before, after)
 	}
-	if _, err := f.Sync(shop, []api.Topic{"weather"}); err == nil {
+	if _, err := f.Mirror.Sync(shop, []api.Topic{"weather"}); err == nil {
 		t.Error("an unknown topic was accepted")
 	}
 }

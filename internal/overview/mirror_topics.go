@@ -32,15 +32,15 @@ func (s *Mirror) allTopics() map[api.Topic]topic {
 			return fmt.Sprint(view.Revision(project, model.KindNote), view.Keepers(project))
 		}},
 		api.TopicConflict: {entries: func(project string) ([]kv.TopicEntry, error) {
-			found, err := s.deps.Conflicts(s.workers.Ctx, project)
+			found, err := s.deps.Analysis.IfFollowed(s.workers.Ctx, project)
 			return byID(found, func(c model.Conflict) string { return c.ID }), err
 		}},
 		api.TopicClaim: {entries: func(project string) ([]kv.TopicEntry, error) {
-			return byID(s.deps.Claims(project), func(l api.Lease) string { return l.ID }), nil
+			return byID(s.deps.Claims.Listed(project), func(l api.Lease) string { return l.ID }), nil
 		}},
 		api.TopicTask: {
 			entries: func(project string) ([]kv.TopicEntry, error) {
-				return byID(s.deps.Tasks(project), func(t api.Task) string { return t.ID }), nil
+				return byID(s.deps.Tasks.Standing(project), func(t api.Task) string { return t.ID }), nil
 			},
 			stamp: func(project string) string {
 				return fmt.Sprint(view.Revision(project, tasks.Kinds()...))

@@ -9,29 +9,31 @@ import (
 	"agentsync/internal/alerts"
 	"agentsync/internal/api"
 	"agentsync/internal/checkouts"
+	"agentsync/internal/landing"
 	"agentsync/internal/mail"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/tasks"
+	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/kv"
 )
 
 // Deps are what the service uses.
 type Deps struct {
+	Sharing   *sharing.State
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
+	Gate      *team.Gate
+	Team      *team.Service
+	Mail      *mail.Service
+	Claims    *tasks.Claims
+	Tasks     *tasks.Service
+	Work      *landing.Service
+	Trials    *landing.Trials
 	Analysis  *alerts.Service
 	Mirror    *Mirror
-	Tasks     func(project string) []api.Task
-	// Verdict sums up a project's last trial, while that is still true.
-	Verdict func(ctx context.Context, project string) string
-	// Trials changes whenever a trial starts or ends.
-	Trials func() int
-	// Held returns the messages that wait for the person's approval.
-	Held func(project string) []api.Mail
-	// StaleSince is when the hub was last there, if a project needs it and it is away.
-	StaleSince func(project string) time.Time
-	IsSealed   func(project string) bool
 }
 
 // Service has no state of its own.
@@ -63,14 +65,34 @@ func (s *Service) FirstScreen(c *service.Call, args api.ListArgs) (screen api.Fi
 		}
 		screen.Conflicts = append(screen.Conflicts, found...)
 		isOpen := func(task api.Task) bool { return !task.Done }
-		screen.Tasks = append(screen.Tasks, model.Filter(s.deps.Tasks(project), isOpen)...)
+		screen.Tasks = append(screen.Tasks, model.Filter(s.deps.Tasks.Standing(project), isOpen)...)
 		screen.Messages = append(screen.Messages, mail.Report(s.env.View.Unread(project, s.env.Person()))...)
 	}
 	if !args.All {
-		screen.Landing = s.deps.Verdict(c.Ctx, c.Project.ID)
+		screen.Landing = s.deps.Trials.Verdict(c.Ctx, c.Project.ID)
 	}
-	screen.Listing, err = s.deps.Sessions.List(c, args)
+	screen.Listing, err = s.List(c, args)
 	return screen, err
+}
+
+// List returns sessions, and tells the caller of those whose words stay on this host.
+func (s *Service) List(c *service.Call, args api.ListArgs) (api.Listing, error) {
+	listing, err := s.deps.Sessions.List(c, args)
+	for _, live := range model.Filter(listing.Sessions, model.Session.Live) {
+		if reason := s.deps.Gate.Silenced(live.ProjectID, s.deps.Gate.Visits(live.Ref)); reason != "" && !live.Remote {
+			c.Notice("other hosts do not get the title and words of %s: %s", model.ShortRef(live.Ref), reason)
+		}
+	}
+	return listing, err
+}
+
+// Preview lists the facts and the code that a share of the caller's project would start with.
+func (s *Service) Preview(c *service.Call, args api.ShareArgs) (api.Outgoing, error) {
+	outgoing, share, err := s.deps.Team.Preview(c, args, s.deps.Claims.Own(c.Project.ID))
+	if err == nil && share.Code && outgoing.InGit {
+		outgoing.Checkouts, err = s.deps.Work.Preview(c, share)
+	}
+	return outgoing, err
 }
 
 // Glance counts for a status line: for one session if it is known, and otherwise for the project.
@@ -112,7 +134,7 @@ func (s *Service) Sync(c *service.Call, args api.SyncArgs) (api.Scope, error) {
 		scope.Names[project.ID] = project.Name
 	}
 	projects, asked := []string{c.Project.ID}, []string{c.Place.Root}
-	isSealedOther := func(project string) bool { return project != c.Project.ID && s.deps.IsSealed(project) }
+	isSealedOther := func(project string) bool { return project != c.Project.ID && s.deps.Sharing.IsSealed(project) }
 	if args.All && c.Caller != "" && slices.ContainsFunc(s.env.View.Projects(), isSealedOther) {
 		c.Notice("this is %s alone, since another project is sealed; a session that names that one then shares no words outside it", c.Project.Name)
 	} else if args.All {
@@ -127,7 +149,7 @@ func (s *Service) Sync(c *service.Call, args api.SyncArgs) (api.Scope, error) {
 	}
 	var err error
 	scope.Positions, err = s.deps.Mirror.Sync(scope.Project, args.Topics)
-	scope.Hidden = s.env.HiddenFrom(c, c.Project.ID)
+	scope.Hidden = s.deps.Gate.HiddenFrom(c, c.Project.ID)
 	return scope, err
 }
 
@@ -163,6 +185,6 @@ func (s *Service) revisionOf(project string) api.Revision {
 		count += s.env.View.Revision(other,
 			model.KindSession, model.KindMessage, model.KindReceipt, model.KindBreakage, model.KindResolution)
 	}
-	isStale := !s.deps.StaleSince(project).IsZero()
-	return api.Revision(fmt.Sprint(s.started.UnixNano(), count, s.deps.Trials(), len(s.env.Projects.All()), isStale))
+	isStale := !s.deps.Team.StaleSince(project).IsZero()
+	return api.Revision(fmt.Sprint(s.started.UnixNano(), count, s.deps.Trials.Revision(), len(s.env.Projects.All()), isStale))
 }

@@ -3,22 +3,13 @@ package overview_test
 import (
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"agentsync/adapters"
 	"agentsync/internal/api"
 	"agentsync/internal/model"
-	"agentsync/internal/overview"
 	"agentsync/internal/testkit/servicetest"
 	"agentsync/kv"
 )
-
-func serve(h *servicetest.Host) *overview.Service {
-	return overview.New(h.Env, overview.Deps{
-		Sessions: h.Sessions, Checkouts: h.Checkouts, Analysis: h.Analysis, Held: h.Mail.Held,
-		Trials: func() int { return 0 }, StaleSince: func(string) time.Time { return time.Time{} },
-	})
-}
 
 func TestAGlanceCountsForOneSessionOrForAll(t *testing.T) {
 	t.Parallel()
@@ -27,14 +18,14 @@ func TestAGlanceCountsForOneSessionOrForAll(t *testing.T) {
 	first.Edit("cart.go", "return sum", "return sum * 2")
 	second.Edit("cart.go", "/100", "/1000")
 	servicetest.Must(h.Mail.Send(h.Call(), api.SendArgs{Text: "Hello", To: first.Ref}))
-	servicetest.Want(t, servicetest.Must(serve(h).Glance(h.Call(), api.RefArgs{})), api.Counts{Peers: 3, Conflicts: 1, Unread: 1})
-	servicetest.Want(t, servicetest.Must(serve(h).Glance(h.Call(), api.RefArgs{Ref: bystander.ID})), api.Counts{Peers: 2})
+	servicetest.Want(t, servicetest.Must(h.Overview.Glance(h.Call(), api.RefArgs{})), api.Counts{Peers: 3, Conflicts: 1, Unread: 1})
+	servicetest.Want(t, servicetest.Must(h.Overview.Glance(h.Call(), api.RefArgs{Ref: bystander.ID})), api.Counts{Peers: 2})
 }
 
 func TestAWatchReturnsOnlyOnceTheProjectChanges(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := servicetest.New(t, "ann")
-		s, c, returned := serve(h), h.Call(), make(chan api.Revision, 1)
+		s, c, returned := h.Overview, h.Call(), make(chan api.Revision, 1)
 		known := servicetest.Must(s.Watch(c, ""))
 		go func() { returned <- servicetest.Must(s.Watch(c, known)) }()
 		servicetest.Check(t, h.Bus.Publish("another project", kv.Mutes.Put(model.Mute{Target: "main"})))
@@ -58,7 +49,7 @@ func TestThePersonIsNeededOnlyByTheirOwn(t *testing.T) {
 	servicetest.Must(bob.Mail.Send(bob.Call(), api.SendArgs{Text: "Wait", To: ours.Ref}))
 	servicetest.Must(ann.Mail.Send(ours.Call(), api.SendArgs{Text: "Which rate?", To: api.ToUser}))
 	needs := func(h *servicetest.Host) (found []string) {
-		for _, need := range servicetest.Must(serve(h).Attention(h.Call(), api.None{})).Needs {
+		for _, need := range servicetest.Must(h.Overview.Attention(h.Call(), api.None{})).Needs {
 			found = append(found, string(need.Kind))
 			if need.Request != nil {
 				found = append(found, need.Request.Command+need.Request.Question)

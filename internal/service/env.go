@@ -1,13 +1,10 @@
-// Package service holds what the node's services have in common: the Env that
-// they run in, the Call that they answer, and Workers for their goroutines.
-//
-// Each package below it does one job, and owns its state and its lock. It takes
-// the services below it in a Deps struct, and tells those above it through
-// callbacks.
+// Package service is what every feature of the node is built on: the Run that it
+// is part of, its own Env, the Call that it answers, and Workers for its goroutines.
 package service
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -34,8 +31,28 @@ type Publisher interface {
 	Publish(project string, drafts ...model.Draft) error
 }
 
-// Env is one run of a node, as its services see it. It does not change.
+// Eraser takes off the disk the facts of some sessions, here and in the team, and the state that was withdrawn.
+type Eraser interface {
+	Erase(ctx context.Context, refs []string) error
+}
+
+// Env is one feature's part in a run.
 type Env struct {
+	*Run
+	Bus  Publisher  // refuses the kinds that the feature may not write
+	Memo kv.OwnMemo // refuses the tables of other features
+}
+
+// Restart is a cause for ending a run, after which another takes over.
+type Restart string
+
+func (r Restart) Error() string { return string(r) }
+
+// ErrReload ends a run whose settings, name or identity have changed.
+const ErrReload = Restart("config.toml changed")
+
+// Run is what all features of a node may read. It does not change.
+type Run struct {
 	Ctx         context.Context // ends with the run
 	Host, Owner string
 	Owners      model.Owners // has named the people in the view
@@ -45,72 +62,70 @@ type Env struct {
 	Config      config.Config
 	Guard       *safewrite.Guard
 	Projects    *projects.Registry
-
-	View *kv.View
-	Bus  Publisher
-	Memo kv.MemoStore
-	Jobs *jobs.Pool
-	// Withholds asks the gate why a draft with all its sources would stay on this host.
-	Withholds func(project string, draft model.Draft) string
-	// Unshared says why a draft stays whatever its sources. It is "" on a host that is in no team.
-	Unshared  func(project string, draft model.Draft) string
-	KnowsSeal func() bool
+	View        *kv.View
+	Jobs        *jobs.Pool
 
 	Log *slog.Logger
 	// Report takes the failure of work that nobody waits for, or nil.
 	Report func(error)
 }
 
+// IsRestarting reports whether the run is ending only to make way for another.
+func (r *Run) IsRestarting() bool {
+	_, restarts := errors.AsType[Restart](context.Cause(r.Ctx))
+	return restarts
+}
+
 // Person is the ref of the person at this host.
-func (e *Env) Person() string { return model.Person(e.Owner) }
+func (r *Run) Person() string { return model.Person(r.Owner) }
 
 // Origin names this host's key.
-func (e *Env) Origin() string { return model.OriginOf(e.Writer) }
+func (r *Run) Origin() string { return model.OriginOf(r.Writer) }
 
 // CheckoutID names a work tree of this host in facts.
-func (e *Env) CheckoutID(root string) string { return text.Hash(e.Writer, root)[:12] }
+func (r *Run) CheckoutID(root string) string { return text.Hash(r.Writer, root)[:12] }
 
 // IsOwners reports whether a fact of the view comes from a host of this host's person. See model.Owners.
-func (e *Env) IsOwners(fact model.Fact) bool {
-	return fact.Origin == e.Origin() || fact.Owner == e.Owner
+func (r *Run) IsOwners(fact model.Fact) bool {
+	return fact.Origin == r.Origin() || fact.Owner == r.Owner
 }
 
 // ProjectOf returns the project of a root, as it was last identified. It asks
 // git about a root that is new, so no lock may be held.
-func (e *Env) ProjectOf(root string) model.Project {
-	if project, known := e.Projects.Known(root); known {
+func (r *Run) ProjectOf(root string) model.Project {
+	if project, known := r.Projects.Known(root); known {
 		return project
 	}
 	place := git.Locate(root)
 	if place.Root != root {
 		place = git.Place{Root: root}
 	}
-	project, err := e.Projects.Of(e.Ctx, place)
-	e.Report(err)
+	project, err := r.Projects.Of(r.Ctx, place)
+	r.Report(err)
 	return project
 }
 
 // ActiveProjects lists the ids of this host's projects that have recent facts.
-func (e *Env) ActiveProjects() []string {
-	return slices.DeleteFunc(e.View.Projects(), func(id string) bool {
-		_, known := e.Projects.ByID(id)
+func (r *Run) ActiveProjects() []string {
+	return slices.DeleteFunc(r.View.Projects(), func(id string) bool {
+		_, known := r.Projects.ByID(id)
 		return !known
 	})
 }
 
 // Roster returns a project's published sessions by their refs.
-func (e *Env) Roster(project string, now time.Time) map[string]model.Session {
+func (r *Run) Roster(project string, now time.Time) map[string]model.Session {
 	byRef := map[string]model.Session{}
-	for _, session := range e.View.Roster(project, now) {
+	for _, session := range r.View.Roster(project, now) {
 		byRef[session.Ref] = session
 	}
 	return byRef
 }
 
 // Successors returns, by a session's ref, the session that took its work over.
-func (e *Env) Successors(project string) map[string]string {
+func (r *Run) Successors(project string) map[string]string {
 	successors := map[string]string{}
-	for _, takeover := range kv.Takeovers.Values(e.View, project) {
+	for _, takeover := range kv.Takeovers.Values(r.View, project) {
 		successors[takeover.Session] = takeover.Successor
 	}
 	return successors

@@ -14,7 +14,7 @@ const longestBuffered = 500 * time.Millisecond
 
 // ReadUpToCall takes in the caller's transcript as far as this very call, where a seal makes it matter what the caller has seen.
 func (s *Service) ReadUpToCall(c *service.Call) error {
-	if c.Caller == "" || !s.deps.KnowsSeal() {
+	if c.Caller == "" || !s.deps.Sharing.KnowsSeal() {
 		return nil
 	}
 	agent, buffers := s.AgentOf(c.Caller).Adapter.(adapters.Bufferer)

@@ -25,11 +25,6 @@ func (s *Service) List(c *service.Call, args api.ListArgs) (api.Listing, error) 
 		s.Show(c, s.RootsBehind(listing.Sessions...)...)
 	}
 	s.addWaits(listing.Sessions)
-	for _, live := range model.Filter(listing.Sessions, model.Session.Live) {
-		if reason := s.env.Silenced(live.ProjectID, s.env.Visits(live.Ref)); reason != "" && !live.Remote {
-			c.Notice("other hosts do not get the title and words of %s: %s", model.ShortRef(live.Ref), reason)
-		}
-	}
 	if !args.Unnumbered {
 		s.env.Report(s.rows.remember(c, listing.Sessions))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"agentsync/internal/index"
 	"agentsync/internal/model"
+	"agentsync/kv"
 )
 
 // An agent may go on with a conversation under a new id. That session replaces the former one, and takes its work over.
@@ -18,7 +19,7 @@ func (s *Service) beginMove(from, to string) {
 func (s *Service) finishMove(from, to string) {
 	former, _ := s.Get(from)
 	for _, project := range former.Projects {
-		s.env.Report(s.env.Bus.Publish(project, s.deps.HandOver(project, from, to)...))
+		s.env.Report(s.env.Bus.Publish(project, kv.NewBoard(s.env.View).HandOver(project, from, to)...))
 	}
 }
 

@@ -37,7 +37,7 @@ func (s *Service) describe(kept *session) model.Session {
 	project, _ := s.projectAt(kept.Roots[0], kept.Session)
 	described.Project, described.ProjectID, described.Checkout = project.Name, project.ID, s.env.CheckoutID(kept.Roots[0])
 	if described.Goal == "" {
-		described.Goal = s.deps.InheritedGoal(project.ID, kept.Ref)
+		described.Goal = kv.NewBoard(s.env.View).InheritedGoal(project.ID, kept.Ref)
 	}
 	checkout, _ := kv.Checkouts.Get(s.env.View, project.ID, described.Checkout)
 	if described.Live() && checkout.Value.Branch != "" {

@@ -32,7 +32,7 @@ func (s *Service) newReach() *reach {
 	known := s.env.Projects.Checkouts()
 	slices.Sort(known)
 	return &reach{
-		Service: s, at: time.Now(), known: known, knowsSeal: s.deps.KnowsSeal(),
+		Service: s, at: time.Now(), known: known, knowsSeal: s.deps.Sharing.KnowsSeal(),
 		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
 		written: map[string]bool{},
 	}

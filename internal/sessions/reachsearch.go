@@ -78,7 +78,7 @@ func (r *reach) search(q search, dir string) []string {
 	if !r.knowsSeal {
 		roots = append(roots, q.source())
 	}
-	if !r.knowsSeal && !r.deps.SharesAnything() && time.Since(r.at) > time.Hour { // a recent one may have entered a clone that will soon go
+	if !r.knowsSeal && !r.deps.Sharing.SharesAnything() && time.Since(r.at) > time.Hour { // a recent one may have entered a clone that will soon go
 		r.unfollowed.Store(time.Now().UnixNano())
 		return roots
 	}
@@ -94,5 +94,5 @@ func (s *Service) Reached(source string) []string {
 	if q.below == "" {
 		return []string{q.folder}
 	}
-	return s.walker.find(q, s.deps.KnowsSeal(), time.Unix(0, s.unfollowed.Load()))
+	return s.walker.find(q, s.deps.Sharing.KnowsSeal(), time.Unix(0, s.unfollowed.Load()))
 }

@@ -24,9 +24,9 @@ type rowNumbers struct {
 	byShell  *lru.Cache[int, []string] // for people: by the process that ran the command
 }
 
-func newRowNumbers(store kv.MemoStore) rowNumbers {
+func newRowNumbers(memo kv.OwnMemo) rowNumbers {
 	byShell, _ := lru.New[int, []string](shellsKnown)
-	return rowNumbers{byCaller: kv.NewMemoTable[string, []string](store, "rows", model.Recent), byShell: byShell}
+	return rowNumbers{byCaller: kv.NewMemoTable[string, []string](memo, "rows", model.Recent), byShell: byShell}
 }
 
 func shellOf(c *service.Call) (pid int, known bool) {

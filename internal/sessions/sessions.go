@@ -13,6 +13,7 @@ import (
 	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
+	"agentsync/internal/team/sharing"
 	"agentsync/kv"
 )
 
@@ -26,6 +27,7 @@ type Service struct {
 	rows     rowNumbers
 	calls    announcements
 	walker   walker
+	removed  []func() // see OnRemoved
 	// unfollowed is when a search was last made without a walk. Earlier walks say nothing of it.
 	unfollowed atomic.Int64
 
@@ -39,17 +41,8 @@ type Service struct {
 
 // Deps are what the service uses.
 type Deps struct {
-	Stores *index.Stores
-	// InheritedGoal describes a session that began with a brief, and so has no prompt to show.
-	InheritedGoal func(project, ref string) string
-	// HandOver returns the facts by which one session takes over another's changes, claims and tasks.
-	HandOver func(project, from, to string) []model.Draft
-	// Removed is told when a published session's transcript has gone, so that its text is erased from the bus.
-	Removed func()
-	// SharesAnything reports whether some project leaves this host.
-	SharesAnything func() bool
-	// KnowsSeal reports whether this host knows of any sealed project.
-	KnowsSeal func() bool
+	Sharing *sharing.State
+	Stores  *index.Stores
 	// Installed is when the state folder began. What a session was shown before that is not on record.
 	Installed time.Time
 }
@@ -112,7 +105,7 @@ func (s *session) local() Local {
 
 // New makes the service, which knows no session until Start.
 func New(env *service.Env, deps Deps) *Service {
-	return &Service{
+	s := &Service{
 		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), byRef: map[string]*session{},
 		evidence: kv.NewMemoTable[string, evidence](env.Memo, "evidence", model.RecordsKept),
 		orphans:  map[string]bool{},
@@ -120,7 +113,14 @@ func New(env *service.Env, deps Deps) *Service {
 		rows:     newRowNumbers(env.Memo),
 		walker:   newWalker(env.Vars["HOME"]),
 	}
+	deps.Stores.OnUpdate(index.Normal, s.Update)
+	deps.Stores.OnUpdate(index.Late, s.AnnounceEdits)
+	return s
 }
+
+// OnRemoved subscribes to a published session's transcript having gone. The subscriber
+// runs under the service's lock, and may take no other. Call it before Start.
+func (s *Service) OnRemoved(subscriber func()) { s.removed = append(s.removed, subscriber) }
 
 // Start loads the recent sessions, and keeps their states up to date.
 func (s *Service) Start() error {

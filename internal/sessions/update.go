@@ -34,7 +34,9 @@ func (s *Service) Update(update index.Update) {
 			s.withdrawEverywhere(ref)
 		case kept.indexed():
 			s.drop(kept)
-			s.deps.Removed()
+			for _, subscriber := range s.removed {
+				subscriber()
+			}
 		}
 	}
 	for _, entry := range update.Entries {

@@ -5,22 +5,30 @@ import (
 	"fmt"
 
 	"agentsync/internal/api"
+	"agentsync/internal/mail"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
+	"agentsync/internal/team"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
-// Backup exports and imports.
-type Backup struct {
-	env    *service.Env
-	board  Board
-	isHeld func(kv.Mail) bool
+// BackupDeps are what the service uses.
+type BackupDeps struct {
+	Gate *team.Gate
+	Mail *mail.Service
 }
 
-// NewBackup makes the service. isHeld says which messages wait for approval.
-func NewBackup(env *service.Env, isHeld func(kv.Mail) bool) *Backup {
-	return &Backup{env: env, board: NewBoard(env.View), isHeld: isHeld}
+// Backup exports and imports.
+type Backup struct {
+	env   *service.Env
+	board Board
+	deps  BackupDeps
+}
+
+// NewBackup makes the service.
+func NewBackup(env *service.Env, deps BackupDeps) *Backup {
+	return &Backup{env: env, board: NewBoard(env.View), deps: deps}
 }
 
 // Export returns the records of the caller's project.
@@ -39,20 +47,20 @@ func (s *Backup) Export(c *service.Call, _ api.None) ([]api.Record, error) {
 	for _, note := range s.board.Notes(project, func(model.Note) bool { return true }) {
 		records = append(records, api.Record{Kind: model.KindNote, Note: &note})
 	}
-	for _, mail := range s.env.View.Mail(project, func(model.Message) bool { return true }) {
+	for _, m := range s.env.View.Mail(project, func(model.Message) bool { return true }) {
 		switch {
-		case mail.State == model.Expired, mail.Value.From == model.NodeRef:
-		case mail.State == model.Held || s.isHeld(mail):
+		case m.State == model.Expired, m.Value.From == model.NodeRef:
+		case m.State == model.Held || s.deps.Mail.IsHeld(m):
 			held++ // imported, it would count as the owner's own, and need no approval
 		default:
-			records = append(records, api.Record{Kind: model.KindMessage, Message: &mail.Value, State: mail.State})
+			records = append(records, api.Record{Kind: model.KindMessage, Message: &m.Value, State: m.State})
 		}
 	}
 	for i, record := range records {
 		draft, _ := s.draftOf(project, record)
 		draft.In = s.env.View.Sources(project, draft.Kind, draft.Key)
-		records[i].Project, records[i].Local = project, s.env.Withheld(project, draft) != ""
-		if s.env.KeepsFrom(c, project, draft.In) {
+		records[i].Project, records[i].Local = project, s.deps.Gate.Withheld(project, draft) != ""
+		if s.deps.Gate.KeepsFrom(c, project, draft.In) {
 			return nil, errors.New("only the user can export this project, since some of its words must not leave this host")
 		}
 	}
@@ -123,12 +131,12 @@ func (s *Backup) Import(c *service.Call, records []api.Record) (api.Imported, er
 	if err := s.checkQueue(c.Project.ID, drafts); err != nil {
 		return api.Imported{}, fmt.Errorf("nothing was imported: %w", err)
 	}
-	return result, s.env.PublishFor(c, c.Project.ID, drafts...)
+	return result, s.deps.Gate.PublishFor(c, s.env.Bus, c.Project.ID, drafts...)
 }
 
 // imported gives a record's draft the caller's sources and those that the file names.
 func (s *Backup) imported(c *service.Call, record api.Record, draft model.Draft) model.Draft {
-	draft = s.env.Written(c, draft)[0]
+	draft = s.deps.Gate.Written(c, draft)[0]
 	if record.Project != "" && !c.Project.IsCalled(record.Project) {
 		draft.In = append(draft.In, model.ProjectSource+record.Project)
 	}

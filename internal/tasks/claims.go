@@ -8,34 +8,22 @@ import (
 
 	"agentsync/conflicts"
 	"agentsync/internal/api"
+	"agentsync/internal/checkouts"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/kv"
 )
 
 // ClaimsDeps are what the service uses.
 type ClaimsDeps struct {
-	Sessions  claimSessions
-	Checkouts Checkouts
-	Team      claimTeam
-}
-
-// claimSessions finds the holder of a claim.
-type claimSessions interface {
-	Get(ref string) (sessions.Local, bool)
-	Speaking(c *service.Call, typed string) (string, error)
-}
-
-// Checkouts publishes the checkout that a claim names.
-type Checkouts interface {
-	InspectHere(c *service.Call, sweep bool)
-}
-
-// claimTeam says whether other hosts can race for a claim.
-type claimTeam interface {
-	IsShared(project string) bool
-	Connected() bool
+	Sharing   *sharing.State
+	Sessions  *sessions.Service
+	Checkouts *checkouts.Service
+	Gate      *team.Gate
+	Team      *team.Service
 }
 
 // Claims makes, renews and releases this host's claims, and reads everyone's.
@@ -51,7 +39,10 @@ type Claims struct {
 
 // NewClaims makes the service.
 func NewClaims(env *service.Env, deps ClaimsDeps) *Claims {
-	return &Claims{env: env, deps: deps, workers: service.NewWorkers(env.Ctx), Order: newOrder(env, deps.Team.Connected)}
+	s := &Claims{env: env, deps: deps, workers: service.NewWorkers(env.Ctx), Order: newOrder(env, deps.Sharing)}
+	deps.Team.OnOrdered(s.NoteOrder)
+	deps.Team.OnRestate(s.restate)
+	return s
 }
 
 // Start renews this host's claims while their sessions work.
@@ -142,7 +133,7 @@ func (s *Claims) Listed(project string) []api.Lease {
 }
 
 func (s *Claims) report(project string, test func(*claim) bool) []api.Lease {
-	shared := s.deps.Team.IsShared(project)
+	shared := s.deps.Sharing.IsShared(project)
 	leases := []api.Lease{}
 	for _, c := range model.Filter(s.standing(project), test) {
 		lease := api.Lease{
@@ -157,17 +148,21 @@ func (s *Claims) report(project string, test func(*claim) bool) []api.Lease {
 	return leases
 }
 
-// WithOwn calls use with this host's claims that hold, drafted again. None is released meanwhile.
-func (s *Claims) WithOwn(project string, use func([]model.Draft) error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var drafts []model.Draft
+// Own drafts again this host's claims that hold.
+func (s *Claims) Own(project string) (drafts []model.Draft) {
 	for _, c := range s.standing(project) {
 		if c.own && c.holds() {
 			drafts = append(drafts, kv.Claims.Put(c.Claim))
 		}
 	}
-	return use(drafts)
+	return drafts
+}
+
+// restate publishes those under the lock, so that it revives none that is being released.
+func (s *Claims) restate(project string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.env.Bus.Publish(project, s.Own(project)...)
 }
 
 func released(c model.Claim) model.Draft {

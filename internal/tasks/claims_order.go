@@ -8,6 +8,7 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/kv"
 )
 
@@ -16,17 +17,17 @@ const Unordered = math.MaxUint64
 
 // Order settles races between hosts, for a claim or for a task: the fact that reached the hub first wins.
 type Order struct {
-	writer    string
-	connected func() bool
-	places    kv.MemoTable[orderKey, uint64]
-	noted     jobs.Signal
+	writer  string
+	sharing *sharing.State
+	places  kv.MemoTable[orderKey, uint64]
+	noted   jobs.Signal
 }
 
 type orderKey struct{ writer, id string }
 
-func newOrder(env *service.Env, connected func() bool) *Order {
+func newOrder(env *service.Env, state *sharing.State) *Order {
 	places := kv.NewMemoTable[orderKey, uint64](env.Memo, "order", model.RecordsKept)
-	return &Order{writer: env.Writer, connected: connected, places: places}
+	return &Order{writer: env.Writer, sharing: state, places: places}
 }
 
 // Note keeps the first place that the hub gave a fact: renewals come later.
@@ -53,6 +54,6 @@ func (o *Order) Await(ctx context.Context, key string) {
 	defer cancel()
 	_ = o.noted.Wait(ctx, func() bool {
 		_, ordered := o.places.Get(orderKey{o.writer, key})
-		return ordered || !o.connected()
+		return ordered || !o.sharing.Connected()
 	})
 }

@@ -35,12 +35,12 @@ func (s *Claims) Claim(c *service.Call, args api.ClaimArgs) (api.ClaimList, erro
 		return api.ClaimList{}, fmt.Errorf("%s is not a live session on this host, and a claim ends with its session", wanted.Holder)
 	}
 	s.deps.Checkouts.InspectHere(c, false)
-	if wanted.ID, err = s.stake(project, wanted, SourcesOf(s.env, c, wanted.Holder, wanted.Patterns...)); err != nil {
+	if wanted.ID, err = s.stake(project, wanted, SourcesOf(s.deps.Gate, c, wanted.Holder, wanted.Patterns...)); err != nil {
 		return api.ClaimList{}, err
 	}
-	if reason := s.env.StaysHere(project, kv.Claims.Put(wanted)); reason != "" {
+	if reason := s.deps.Gate.StaysHere(project, kv.Claims.Put(wanted)); reason != "" {
 		c.Notice("other hosts do not see this claim: %s", reason)
-	} else if s.deps.Team.IsShared(project) {
+	} else if s.deps.Sharing.IsShared(project) {
 		s.Order.Await(c.Ctx, wanted.ID)
 	}
 	isWanted := func(c *claim) bool { return c.own && c.ID == wanted.ID }

@@ -48,7 +48,7 @@ func TestAProvisionalClaimLosesToOneThatReachedTheHubFirst(t *testing.T) {
 	t.Parallel()
 	ann := servicetest.New(t, "ann")
 	bob := ann.Teammate("bob", model.LevelEdits)
-	ann.Team.Away = true
+	ann.Hub.Away = true
 	mine, theirs := ann.Session(ann.Dir, "Add VAT"), bob.Session(bob.Dir, "Fix totals")
 	servicetest.Want(t, servicetest.Must(claim(ann, mine, 0, "cart.go"))[0].Provisional, true)
 

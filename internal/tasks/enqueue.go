@@ -14,7 +14,7 @@ import (
 
 // entryFor returns a task's entry with what a request adds to it. The caller holds mu.
 func (s *Service) entryFor(project string, task api.Task, args api.TaskArgs) (model.QueueEntry, error) {
-	entries := s.entries(project)
+	entries := s.Entries(project)
 	entry := entries[task.ID]
 	entry.Task, entry.Goal = task.ID, cmp.Or(strings.TrimSpace(args.Goal), entry.Goal)
 	entry.After = slices.Clone(entry.After)
@@ -43,20 +43,9 @@ func (s *Service) entryFor(project string, task api.Task, args api.TaskArgs) (mo
 	return entry, nil
 }
 
-// entries returns those of the tasks that are there, by id.
-func (b Board) entries(project string) map[string]model.QueueEntry {
-	entries := map[string]model.QueueEntry{}
-	kv.Queue.Each(b.view, project, func(item kv.Item[model.QueueEntry]) {
-		if !item.Value.Removed {
-			entries[item.Value.Task] = item.Value
-		}
-	})
-	return entries
-}
-
 // CheckCycles fails if any of some entries would come after itself. Names are those of new tasks, by id.
 func (b Board) CheckCycles(project string, added []model.QueueEntry, names map[string]string) error {
-	entries := b.entries(project)
+	entries := b.Entries(project)
 	for _, entry := range added {
 		entries[entry.Task] = entry
 	}

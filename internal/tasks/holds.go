@@ -101,7 +101,7 @@ func (s *Service) queue(project string) queue {
 
 // races reports whether other hosts see the project's tasks, and so can take them.
 func (s *Service) races(project string) bool {
-	share, _ := s.deps.Team.ShareOf(project)
+	share, _ := s.deps.Sharing.ShareOf(project)
 	return share.Widest().Level.Covers(model.KindHold.Spec().Level)
 }
 
@@ -118,7 +118,7 @@ func (s *Service) newJudge(project string, holds []kv.Item[model.Hold]) judge {
 	hosts := map[string]kv.Item[model.Host]{}
 	kv.Hosts.Each(s.view, project, func(host kv.Item[model.Host]) { hosts[host.Fact.Writer()] = host })
 	// While the hub is away, and just after, every host is silent through no fault of its own.
-	listening := s.deps.Team.ConnectedFor() > kv.Heartbeat
+	listening := s.deps.Sharing.ConnectedFor() > kv.Heartbeat
 	for _, item := range holds {
 		j.lastHold[membership{item.Value.Task, item.Value.Holder}] = item
 		for _, id := range item.Value.Replaces {

@@ -65,7 +65,7 @@ func (s *Service) ListNotes(c *service.Call, args api.NoteArgs) (api.NoteList, e
 		return ofSession && ofTask
 	})
 	return s.noteList(owner.project, slices.DeleteFunc(notes, func(note model.Note) bool {
-		return s.env.KeepsFrom(c, owner.project, s.view.Sources(owner.project, model.KindNote, note.ID))
+		return s.deps.Gate.KeepsFrom(c, owner.project, s.view.Sources(owner.project, model.KindNote, note.ID))
 	})), nil
 }
 
@@ -93,7 +93,7 @@ func (s *Service) AddNotes(c *service.Call, args api.NoteArgs) (api.NoteList, er
 		notes = append(notes, note)
 		drafts = append(drafts, kv.Notes.Put(note))
 	}
-	return s.noteList(owner.project, notes), s.env.PublishFor(c, owner.project, s.env.Written(c, drafts...)...)
+	return s.noteList(owner.project, notes), s.deps.Gate.PublishFor(c, s.env.Bus, owner.project, s.deps.Gate.Written(c, drafts...)...)
 }
 
 // CloseNotes ticks notes off, or removes them.
@@ -113,5 +113,5 @@ func (s *Service) CloseNotes(c *service.Call, args api.CloseNotesArgs) (api.Note
 		}
 		drafts = append(drafts, kv.Notes.Put(note))
 	}
-	return s.noteList(project, notes), s.env.PublishFor(c, project, drafts...)
+	return s.noteList(project, notes), s.deps.Gate.PublishFor(c, s.env.Bus, project, drafts...)
 }

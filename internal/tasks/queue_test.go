@@ -142,9 +142,9 @@ func TestAHostThatStaysAwayLosesItsTaskAndIsTold(t *testing.T) {
 		take(bob, bobs.Call())
 		servicetest.Want(t, take(ann, anns.Call()), "")
 		time.Sleep(2 * time.Minute)
-		ann.Team.Away = true // then the silence says nothing of bob
+		ann.Hub.Away = true // then the silence says nothing of bob
 		servicetest.Want(t, take(ann, anns.Call()), "")
-		ann.Team.Away = false
+		ann.Hub.Away = false
 		servicetest.Want(t, take(ann, anns.Call()), "schema")
 
 		bob.Tasks.Start()
@@ -157,7 +157,7 @@ func TestAProvisionalHoldLosesToOneThatReachedTheHubFirst(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ann := servicetest.New(t, "ann")
 		bob := ann.Teammate("bob", model.LevelSummaries)
-		ann.Team.Away = true
+		ann.Hub.Away = true
 		anns, bobs := ann.Session(ann.Dir, "Work"), bob.Session(bob.Dir, "Work too")
 		task := enqueue(ann, "schema")
 		take(ann, anns.Call())
@@ -199,11 +199,11 @@ func TestARemovedTaskHoldsNoOtherUp(t *testing.T) {
 func TestAHoldIsProvisionalOnlyWhereOtherHostsSeeTheQueue(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	h.Team.Away = true
+	h.Hub.Away = true
 	enqueue(h, "schema")
 	take(h, h.Call())
 	for ownLevel, want := range map[model.Level]bool{"": false, model.LevelSummaries: true} {
-		h.Team.Shared = []model.Share{{Project: h.Project, Level: model.LevelEdits, OwnLevel: ownLevel}}
+		h.Share(model.Terms{Level: model.LevelEdits, OwnLevel: ownLevel})
 		servicetest.Want(t, standing(h, "schema").Provisional, want)
 	}
 }

@@ -121,7 +121,7 @@ func (s *Service) confirm(c *service.Call, staked model.Hold) (*api.Task, error)
 			c.Notice("%s also holds %s, which is not marked as done", staked.Holder, quoted(other.Name))
 		}
 	}
-	if reason := s.env.StaysHere(c.Project.ID, kv.Holds.Put(staked)); reason != "" && task.Owner != s.env.Owner {
+	if reason := s.deps.Gate.StaysHere(c.Project.ID, kv.Holds.Put(staked)); reason != "" && task.Owner != s.env.Owner {
 		c.Notice("other hosts do not see that it is taken, and may take it too: %s", reason)
 	}
 	drafts := []model.Draft{event(staked.Holder, task, "taken")}

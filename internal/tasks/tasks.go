@@ -11,28 +11,17 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/team"
+	"agentsync/internal/team/sharing"
 	"agentsync/kv"
 )
 
 // Deps are what the service uses.
 type Deps struct {
-	Sessions Sessions
-	Team     Team
+	Sharing  *sharing.State
+	Sessions *sessions.Service
+	Gate     *team.Gate
 	Order    *Order
-}
-
-// Sessions finds the sessions that requests name.
-type Sessions interface {
-	Get(ref string) (sessions.Local, bool)
-	Find(c *service.Call, typed string) (model.Session, error)
-	Open(c *service.Call, typed string) (model.Session, error)
-	Speaking(c *service.Call, typed string) (string, error)
-}
-
-// Team says whether other hosts can race for a task, and whether they can be heard.
-type Team interface {
-	ShareOf(project string) (model.Share, bool)
-	ConnectedFor() time.Duration
 }
 
 // Service writes tasks and notes, and hands out the queue.
@@ -87,14 +76,14 @@ func (s *Service) Add(c *service.Call, args api.TaskArgs) (api.Task, error) {
 	case c.ViaMCP():
 		return api.Task{}, service.ErrUnknownCaller("ref")
 	}
-	drafts := Bind(task, refs...)
+	drafts := kv.Bind(task, refs...)
 	var entry model.QueueEntry
 	if args.Queues() || args.Goal != "" {
 		if entry, err = s.entryFor(project, task, args); err != nil {
 			return api.Task{}, err
 		}
 		if drafts = append(drafts, kv.Queue.Put(entry)); args.Goal != "" {
-			s.env.Written(c, drafts[len(drafts)-1:]...)
+			s.deps.Gate.Written(c, drafts[len(drafts)-1:]...)
 		}
 	}
 	if args.Queues() && (!task.Queued || task.Done) {
@@ -102,34 +91,19 @@ func (s *Service) Add(c *service.Call, args api.TaskArgs) (api.Task, error) {
 	}
 	if !known {
 		// A new task stays here with those before it, or other hosts would get it without its place in the queue.
-		sources := s.env.Written(c, model.Draft{})[0].In
+		sources := s.deps.Gate.Written(c, model.Draft{})[0].In
 		for _, earlier := range entry.After {
 			sources = model.Union(sources, s.view.Sources(project, model.KindTask, earlier)...)
 		}
 		model.From(sources, drafts...)
 	}
-	if err := s.env.PublishFor(c, project, drafts...); err != nil {
+	if err := s.deps.Gate.PublishFor(c, s.env.Bus, project, drafts...); err != nil {
 		return api.Task{}, err
 	}
 	if task.Done {
 		c.Notice("%s was done, and is now open again", quoted(task.Name))
 	}
 	return s.StandingOf(project, task.ID), nil
-}
-
-// Bind drafts a task as open, with sessions in it. Binding a session to a queued task again makes it the holder again.
-func Bind(task api.Task, refs ...string) (drafts []model.Draft) {
-	// Writing an open task of the queue again could undo a "done" that is on its way from another host.
-	if task.Done || !task.Queued {
-		task.Done = false
-		drafts = append(drafts, kv.Tasks.Put(task.Task))
-	}
-	for _, ref := range refs {
-		if task.Queued || !slices.Contains(task.Sessions, ref) {
-			drafts = append(drafts, kv.Bindings.Put(model.Binding{Task: task.ID, Session: ref}))
-		}
-	}
-	return drafts
 }
 
 func (s *Service) findSessions(c *service.Call, typed ...string) (refs []string, err error) {
@@ -165,7 +139,7 @@ func (s *Service) Finish(c *service.Call, args api.TaskArgs) (api.Task, error) {
 	if !wasDone {
 		drafts = append(drafts, event(by, task, "done"))
 	}
-	return task, s.env.PublishFor(c, c.Project.ID, drafts...)
+	return task, s.deps.Gate.PublishFor(c, s.env.Bus, c.Project.ID, drafts...)
 }
 
 // heldBy returns the tasks that a session or person holds, the latest in the queue first.

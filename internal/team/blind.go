@@ -11,6 +11,7 @@ import (
 	"agentsync/internal/api"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
+	"agentsync/internal/team/sharing"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
@@ -24,7 +25,7 @@ func contacts(env *service.Env) kv.MemoTable[string, time.Time] {
 }
 
 // awaySince is when the hub was last there, also if that was in an earlier run.
-func (s *Service) awaySince(settings Settings, status bus.RelayStatus) time.Time {
+func (s *Service) awaySince(settings sharing.Settings, status bus.RelayStatus) time.Time {
 	if last, known := contacts(s.env).Get(settings.Membership.Address()); known && last.Before(status.Since) {
 		return last
 	}
@@ -37,15 +38,15 @@ func (s *Service) BlindSpots(projectID string) (spots []api.BlindSpot) {
 	note := func(kind api.BlindKind, format string, args ...any) {
 		spots = append(spots, api.BlindSpot{Kind: kind, Text: fmt.Sprintf(format, args...)})
 	}
-	settings, relay := s.current()
-	if settings.badVariable != nil {
-		note(api.BlindRefused, "%v", settings.badVariable)
+	settings, relay := s.state.Current()
+	if settings.BadVariable != nil {
+		note(api.BlindRefused, "%v", settings.BadVariable)
 	}
 	project, known := s.env.Projects.ByID(projectID)
 	if relay == nil || !known {
 		return spots
 	}
-	status, shared := relay.Status(), s.IsShared(projectID)
+	status, shared := relay.Status(), s.state.IsShared(projectID)
 	away := time.Since(s.awaySince(settings, status))
 	switch {
 	case status.Refused:
@@ -61,7 +62,7 @@ func (s *Service) BlindSpots(projectID string) (spots []api.BlindSpot) {
 			"the user can share it with `agentsync share`", settings.Membership.Address(), project.Name)
 	}
 	if share, _ := model.ShareIn(settings.Shares, projectID); shared {
-		if others := s.uncoveredBy(share); len(others) > 0 {
+		if others := uncoveredBy(s.env.Run, share); len(others) > 0 {
 			note(api.BlindUnshared, "%s", uncoveredNotice(others))
 		}
 	}
@@ -90,7 +91,7 @@ func (s *Service) WaitForHub(c *service.Call) {
 		s.shareFirst(c)
 	}
 	settings, relay := s.current()
-	if relay != nil && s.IsShared(c.Project.ID) {
+	if relay != nil && s.state.IsShared(c.Project.ID) {
 		relay.Await(c.Ctx, HubTimeout, func(status bus.RelayStatus) bool { return status.Current || status.Failure != "" })
 		for _, link := range s.links.status() {
 			if link.Failure != "" {
@@ -123,7 +124,7 @@ func (s *Service) dropBlindNotices(c *service.Call) {
 // StaleSince is when the hub was last there, if a project is shared and the hub is away. Otherwise it is zero.
 func (s *Service) StaleSince(project string) time.Time {
 	settings, relay := s.current()
-	if relay == nil || !s.IsShared(project) {
+	if relay == nil || !s.state.IsShared(project) {
 		return time.Time{}
 	}
 	status := relay.Status()

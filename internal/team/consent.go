@@ -11,6 +11,7 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/team/sharing"
 	"agentsync/internal/text"
 )
 
@@ -21,10 +22,10 @@ type checkout struct {
 }
 
 // checkoutsOf lists the checkouts of a project that still exist, the one that was seen first at the front.
-func (s *Service) checkoutsOf(id string) (found []checkout) {
-	project, _ := s.env.Projects.ByID(id)
+func checkoutsOf(run *service.Run, id string) (found []checkout) {
+	project, _ := run.Projects.ByID(id)
 	for _, root := range model.Filter(project.Dirs, git.IsFolder) {
-		if now, tenant, known := s.env.Projects.TenantOf(s.env.Ctx, root); known && now.ID == id {
+		if now, tenant, known := run.Projects.TenantOf(run.Ctx, root); known && now.ID == id {
 			found = append(found, checkout{root, tenant.Repository})
 		}
 	}
@@ -32,8 +33,8 @@ func (s *Service) checkoutsOf(id string) (found []checkout) {
 }
 
 // uncoveredBy lists the checkouts that are grouped with a shared project, and have no consent.
-func (s *Service) uncoveredBy(share model.Share) (roots []string) {
-	for _, c := range s.checkoutsOf(share.Project) {
+func uncoveredBy(run *service.Run, share model.Share) (roots []string) {
+	for _, c := range checkoutsOf(run, share.Project) {
 		if _, covered := share.ConsentFor(c.Repository); !covered {
 			roots = append(roots, c.root)
 		}
@@ -43,7 +44,7 @@ func (s *Service) uncoveredBy(share model.Share) (roots []string) {
 
 func (s *Service) allUncovered(shares []model.Share) (all string) {
 	for _, share := range shares {
-		all += fmt.Sprintln(s.uncoveredBy(share))
+		all += fmt.Sprintln(uncoveredBy(s.env.Run, share))
 	}
 	return all
 }
@@ -77,7 +78,7 @@ func (s *Service) addConsent(c *service.Call, share model.Share) (model.Share, e
 	}
 	share.Consents = append(slices.Clip(share.Consents), consent)
 	if named := c.Request.Project; named != "" && !sessions.IsPath(named) {
-		if others := s.uncoveredBy(model.Share{Project: share.Project, Consents: []model.Consent{consent}}); len(others) > 0 {
+		if others := uncoveredBy(s.env.Run, model.Share{Project: share.Project, Consents: []model.Consent{consent}}); len(others) > 0 {
 			return share, fmt.Errorf("%s names several repositories; give the path of the one to share: %s",
 				named, text.List(append(others, c.Place.Root), 10))
 		}
@@ -87,7 +88,7 @@ func (s *Service) addConsent(c *service.Call, share model.Share) (model.Share, e
 
 // refreshed brings a share's keys up to date with its repositories, which may have moved to another address.
 func (s *Service) refreshed(share model.Share) model.Share {
-	checkouts := s.checkoutsOf(share.Project)
+	checkouts := checkoutsOf(s.env.Run, share.Project)
 	if share.Consents == nil {
 		share.Consents, share.Live = []model.Consent{firstConsent(share, checkouts)}, nil
 	}
@@ -133,9 +134,9 @@ func (s *Service) followCheckouts() error {
 	s.mu.Lock()
 	uncovered, held := s.uncovered, s.heldShares
 	s.mu.Unlock()
-	isCurrent := relay == nil || uncovered == s.allUncovered(shares) && maps.Equal(held, s.held(shares))
+	isCurrent := relay == nil || uncovered == s.allUncovered(shares) && maps.Equal(held, s.state.Held(shares))
 	if reflect.DeepEqual(shares, settings.Shares) && isCurrent {
 		return nil
 	}
-	return s.change(func(next *Settings) { next.Shares = shares })
+	return s.change(func(next *sharing.Settings) { next.Shares = shares })
 }

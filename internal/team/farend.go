@@ -10,6 +10,7 @@ import (
 
 	"agentsync/internal/api"
 	"agentsync/internal/git"
+	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 )
@@ -22,19 +23,19 @@ const carrierTimeout = 10 * time.Second
 // AcceptLink joins the hub at the near end, and reports whether the offered project is here.
 func (s *Service) AcceptLink(c *service.Call, offer api.LinkOffer) (found bool, err error) {
 	membership, err := linkMembership(offer.Token, offer.Host)
-	if err = errors.Join(err, s.deps.WaitForIngest(c)); err != nil {
+	if err = errors.Join(err, s.deps.Stores.WaitForIngest(c, index.RecentWork)); err != nil {
 		return false, err
 	}
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	if err := s.saved().mayJoin(membership); err != nil {
+	if err := s.state.Settings().MayJoin(membership); err != nil {
 		return false, err
 	}
 	if err := s.becomeMember(membership); err != nil {
 		return false, err
 	}
 	for _, project := range s.env.Projects.All() {
-		checkouts := s.checkoutsOf(project.ID)
+		checkouts := checkoutsOf(s.env.Run, project.ID)
 		// The person has consented to one repository, and not to all that are grouped with it.
 		isOffered := func(here checkout) bool {
 			return model.Intersects(here.Origins, offer.Origins) ||
@@ -50,7 +51,7 @@ func (s *Service) AcceptLink(c *service.Call, offer api.LinkOffer) (found bool, 
 
 // CheckFarEnd says why this host cannot take a link's connection, if it cannot.
 func (s *Service) CheckFarEnd() error {
-	if settings := s.saved(); !settings.isLinked() || settings.NearEnd {
+	if settings := s.state.Settings(); !settings.IsLinked() || settings.NearEnd {
 		return errors.New("this host has left the link; run `agentsync link` again")
 	}
 	return nil

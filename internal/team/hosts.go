@@ -19,7 +19,7 @@ import (
 func (s *Service) Hosts(c *service.Call, _ api.None) (api.Team, error) {
 	c.Notices = nil // the result itself says if the hub is away
 	team := s.describe(c)
-	if s.IsShared(c.Project.ID) && s.IsSealed(c.Project.ID) {
+	if s.state.IsShared(c.Project.ID) && s.state.IsSealed(c.Project.ID) {
 		s.remindOfRoster(c)
 	}
 	var cards []seal.Card
@@ -94,9 +94,9 @@ func (s *Service) describe(c *service.Call) api.Team {
 			s.env.Report(err)
 		}
 	}
-	for _, share := range s.standing() {
+	for _, share := range s.state.Standing() {
 		project, _ := s.env.Projects.ByID(share.Project)
-		described := s.describeShare(project, s.Gate().Narrow(share, model.Sources{c.Place.Root}), team.MaxLevel)
+		described := s.describeShare(project, s.deps.Gate.Narrow(share, model.Sources{c.Place.Root}), team.MaxLevel)
 		described.Here = project.ID == c.Project.ID
 		team.Shares = append(team.Shares, described)
 		team.Hosts = s.addPresent(team.Hosts, project, described.Here)

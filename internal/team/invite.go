@@ -16,7 +16,7 @@ import (
 // Invite asks the hub for an invitation, as this host. A reusable one is for the caller's project alone,
 // unless it is asked for all: it tends to be kept where many can read it.
 func (s *Service) Invite(c *service.Call, args api.InviteArgs) (protocol.Invitation, error) {
-	if s.saved().isLinked() {
+	if s.state.Settings().IsLinked() {
 		return protocol.Invitation{}, errors.New("a link has no port to invite anyone to; " +
 			"`agentsync link` adds a further host")
 	}
@@ -47,7 +47,7 @@ func (s *Service) grant(invitation protocol.Invitation, lifetime time.Duration, 
 	}
 	terms.Token, terms.Expires = invitation.ID, time.Now().Add(cmp.Or(lifetime, hub.DefaultLifetime)).UTC()
 	terms.Aliases = map[string][]string{}
-	for _, share := range s.saved().Shares {
+	for _, share := range s.state.Settings().Shares {
 		for _, consent := range s.refreshed(share).Consents {
 			terms.Aliases[share.Project] = append(terms.Aliases[share.Project], consent.Origins...)
 		}

@@ -12,28 +12,29 @@ import (
 	"agentsync/bus/protocol"
 	"agentsync/internal/api"
 	"agentsync/internal/service"
+	"agentsync/internal/team/sharing"
 )
 
 // Join makes this host a member of a hub, and shares the caller's project there.
 func (s *Service) Join(c *service.Call, args api.JoinArgs) (api.Team, error) {
 	wish := api.ShareArgs{Level: args.Level, Sealed: args.Sealed}
-	membership, err := membershipOf(args.Target, args.Login)
+	membership, err := sharing.MembershipOf(args.Target, args.Login)
 	if err = cmp.Or(err, checkPlace(c, wish)); err != nil {
 		return api.Team{}, err
 	}
-	if membership, err = inDomain(membership, args.Domain); err != nil {
+	if membership, err = sharing.InDomain(membership, args.Domain); err != nil {
 		return api.Team{}, err
 	}
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	if err := s.saved().mayJoin(membership); err != nil {
+	if err := s.state.Settings().MayJoin(membership); err != nil {
 		return api.Team{}, err
 	}
 	if membership.Owner, err = s.deps.Bus.Check(c.Ctx, membership); err != nil {
 		return api.Team{}, err
 	}
 	s.dropBlindNotices(c)
-	if s.IsShared(c.Project.ID) && wish != (api.ShareArgs{}) { // or what waits would leave as it was shared before
+	if s.state.IsShared(c.Project.ID) && wish != (api.ShareArgs{}) { // or what waits would leave as it was shared before
 		if err := s.shareProject(c, wish); err != nil {
 			return api.Team{}, err
 		}
@@ -67,11 +68,11 @@ func (s *Service) isDeciding() bool {
 // becomeMember saves a membership. If it gives this host another owner, the
 // node starts over under that name and the client asks again.
 func (s *Service) becomeMember(membership bus.Membership) error {
-	err := s.change(func(next *Settings) {
-		next.Membership, next.ShareFirst, next.Variable, next.badVariable = &membership, "", "", nil
+	err := s.change(func(next *sharing.Settings) {
+		next.Membership, next.ShareFirst, next.Variable, next.BadVariable = &membership, "", "", nil
 	})
 	if err == nil && cmp.Or(membership.Owner, s.env.Owner) != s.env.Owner {
-		s.deps.Restart()
+		s.restart()
 		return context.Canceled
 	}
 	return err
@@ -79,12 +80,12 @@ func (s *Service) becomeMember(membership bus.Membership) error {
 
 // shareFirst shares the first repository in which a host works that joined by its environment.
 func (s *Service) shareFirst(c *service.Call) {
-	if s.saved().ShareFirst == "" || !c.Place.InGit() {
+	if s.state.Settings().ShareFirst == "" || !c.Place.InGit() {
 		return
 	}
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	settings := s.saved()
+	settings := s.state.Settings()
 	if settings.ShareFirst == "" {
 		return
 	}
@@ -92,7 +93,7 @@ func (s *Service) shareFirst(c *service.Call) {
 	s.env.Report(s.shareProject(c, api.ShareArgs{Level: settings.ShareFirst}))
 	c.Notice(
 		"%s is set, so %s is now shared with %s at level %s",
-		joinVariable,
+		sharing.JoinVariable,
 		c.Project.Name,
 		settings.Membership.Address(),
 		settings.ShareFirst,

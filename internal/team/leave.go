@@ -11,6 +11,7 @@ import (
 	"agentsync/bus"
 	"agentsync/internal/api"
 	"agentsync/internal/service"
+	"agentsync/internal/team/sharing"
 )
 
 // farewellPause is the time between tries to reach a hub that was away when this host left.
@@ -20,7 +21,7 @@ const farewellPause = 3 * time.Second
 func (s *Service) Leave(c *service.Call, _ api.None) (api.Team, error) {
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	settings := s.saved()
+	settings := s.state.Settings()
 	if settings.Membership == nil {
 		c.Notice("this host has joined no hub")
 		return s.describe(c), nil
@@ -44,16 +45,16 @@ func (s *Service) Leave(c *service.Call, _ api.None) (api.Team, error) {
 	}
 	farewell, owed := bus.Farewell{Hub: *settings.Membership, Message: message}, slices.Clone(settings.Farewells)
 	// A link cannot be dialled from here. The keyring repeats the farewell if the link is made again.
-	if s.Relay().SayFarewell(c.Ctx, farewell) != nil && !settings.isLinked() {
+	if s.Relay().SayFarewell(c.Ctx, farewell) != nil && !settings.IsLinked() {
 		owed = append(owed, farewell)
 		c.Notice("the hub has yet to hear that this host has left; the node tells it, and nothing else, once it is back")
 	}
-	if err := s.change(func(next *Settings) { *next = Settings{Left: true, Farewells: owed} }); err != nil {
+	if err := s.change(func(next *sharing.Settings) { *next = sharing.Settings{Left: true, Farewells: owed} }); err != nil {
 		return api.Team{}, err
 	}
 	s.links.close()
 	if settings.Owner() != "" { // the owner goes back to the local name
-		c.OnAck = func(bool) { s.deps.Restart() }
+		c.OnAck = func(bool) { s.restart() }
 	}
 	if settings.NearEnd {
 		return s.describe(c), os.RemoveAll(s.env.Home.File(linkFolder))
@@ -63,12 +64,12 @@ func (s *Service) Leave(c *service.Call, _ api.None) (api.Team, error) {
 
 // sayFarewells tries each hub that has yet to hear that this host has left.
 func (s *Service) sayFarewells(ctx context.Context) (failures error) {
-	for _, farewell := range s.saved().Farewells {
+	for _, farewell := range s.state.Settings().Farewells {
 		if s.deps.Bus.SayFarewell(ctx, farewell) != nil {
 			continue // it is still away
 		}
 		s.changeMu.Lock()
-		failures = errors.Join(failures, s.change(func(next *Settings) {
+		failures = errors.Join(failures, s.change(func(next *sharing.Settings) {
 			next.Farewells = slices.DeleteFunc(slices.Clone(next.Farewells), func(other bus.Farewell) bool {
 				return bytes.Equal(other.Message, farewell.Message)
 			})

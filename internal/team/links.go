@@ -16,14 +16,12 @@ import (
 	"agentsync/internal/api"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
+	"agentsync/internal/team/sharing"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
-const (
-	linkFolder = "link"
-	linkScheme = "link://"
-)
+const linkFolder = "link"
 
 // links is the near end: a hub without a port inside this node, and an ssh
 // process for each far end, whose node reaches the hub through it.
@@ -86,7 +84,7 @@ func (l *links) status() (all []api.LinkStatus) {
 }
 
 // startLinks starts those that are not running, and returns how this node reaches the hub.
-func (s *Service) startLinks(settings Settings) (dial func(context.Context) (net.Conn, error), err error) {
+func (s *Service) startLinks(settings sharing.Settings) (dial func(context.Context) (net.Conn, error), err error) {
 	if !settings.NearEnd {
 		return s.awaitCarrier, nil
 	}
@@ -101,7 +99,7 @@ func (s *Service) startLinks(settings Settings) (dial func(context.Context) (net
 func linkMembership(token, nearHost string) (bus.Membership, error) {
 	parsed, err := protocol.ParseToken(token)
 	name := hostInURL(nearHost) + "-" + text.Hash(string(parsed.Pin))[:6]
-	return bus.Membership{URL: linkScheme + name, Pin: parsed.Pin, Invite: parsed.Secret, Owner: parsed.Owner, Grant: parsed.Grant}, err
+	return bus.Membership{URL: sharing.LinkScheme + name, Pin: parsed.Pin, Invite: parsed.Secret, Owner: parsed.Owner, Grant: parsed.Grant}, err
 }
 
 func hostInURL(name string) string {
@@ -117,14 +115,14 @@ func (s *Service) Link(c *service.Call, args api.LinkArgs) (_ api.Team, err erro
 	}
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	if settings := s.saved(); settings.Membership != nil && !settings.NearEnd {
+	if settings := s.state.Settings(); settings.Membership != nil && !settings.NearEnd {
 		return api.Team{}, fmt.Errorf("this host is a member of %s; have %s join that too, or `agentsync leave` first",
 			settings.Membership.Address(), args.Host)
 	}
 	offer := api.LinkOffer{Host: s.env.Host}
 	if c.Place.InGit() {
-		share, _ := model.ShareIn(s.standing(), c.Project.ID)
-		share = s.Gate().Narrow(share, model.Sources{c.Place.Root})
+		share, _ := model.ShareIn(s.state.Standing(), c.Project.ID)
+		share = s.deps.Gate.Narrow(share, model.Sources{c.Place.Root})
 		repository, _ := s.repositoryOf(c)
 		offer.Keys, offer.Origins, offer.Level = repository.Keys, repository.Origins, cmp.Or(args.Level, share.Level)
 	}
@@ -141,7 +139,7 @@ func (s *Service) Link(c *service.Call, args api.LinkArgs) (_ api.Team, err erro
 		err = s.addLink(args.LinkTarget)
 	}
 	if err != nil {
-		return api.Team{}, errors.Join(err, s.change(func(*Settings) {})) // restores a link that was up
+		return api.Team{}, errors.Join(err, s.change(func(*sharing.Settings) {})) // restores a link that was up
 	}
 	if c.Place.InGit() {
 		err = s.shareProject(c, api.ShareArgs{Level: args.Level})
@@ -163,7 +161,7 @@ func (s *Service) inviteToLink() (protocol.Invitation, error) {
 }
 
 func (s *Service) addLink(target api.LinkTarget) error {
-	membership := s.saved().Membership
+	membership := s.state.Settings().Membership
 	if membership == nil {
 		invitation, err := s.inviteToLink()
 		if err != nil {
@@ -172,8 +170,8 @@ func (s *Service) addLink(target api.LinkTarget) error {
 		own, _ := linkMembership(invitation.Token, s.env.Host) // the token is our own
 		membership = &own
 	}
-	return s.change(func(next *Settings) {
-		next.Membership, next.NearEnd, next.badVariable = membership, true, nil
+	return s.change(func(next *sharing.Settings) {
+		next.Membership, next.NearEnd, next.BadVariable = membership, true, nil
 		next.Links = append(withoutLink(next.Links, target.Host), target)
 	})
 }
@@ -194,14 +192,14 @@ func (s *Service) awaitFarEnds(c *service.Call) {
 func (s *Service) Unlink(c *service.Call, args api.LinkArgs) (api.Team, error) {
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	before := s.saved().Links
+	before := s.state.Settings().Links
 	rest := withoutLink(before, args.Host)
 	if len(rest) == len(before) {
 		c.Notice("there is no link to %s", args.Host)
 		return s.describe(c), nil
 	}
 	s.links.stop(args.Host)
-	err := s.change(func(next *Settings) { next.Links = rest })
+	err := s.change(func(next *sharing.Settings) { next.Links = rest })
 	c.Notice("%s keeps what it has received, and stays one of your own hosts until `agentsync revoke` names it; "+
 		"`agentsync leave` there ends its side", args.Host)
 	return s.describe(c), err

@@ -10,9 +10,9 @@ import (
 
 // Owners says which hosts are the person's own: those that they invited, linked or listed, and without
 // a list those that the built-in hub vouches for under their name.
-func Owners(env *service.Env, keyring *seal.Keyring) model.Owners {
-	listed := env.Config.Team.OwnHosts
-	owners := model.Owners{Name: env.Owner, Origin: env.Origin(), ByName: len(listed) == 0}
+func Owners(run *service.Run, keyring *seal.Keyring) model.Owners {
+	listed := run.Config.Team.OwnHosts
+	owners := model.Owners{Name: run.Owner, Origin: run.Origin(), ByName: len(listed) == 0}
 	onRoster, hosts := keyring.OwnHosts(listed)
 	for _, host := range onRoster {
 		// The hub vouches for one that was invited or linked, so its coming and going need not reload the node.
@@ -27,7 +27,7 @@ func Owners(env *service.Env, keyring *seal.Keyring) model.Owners {
 
 // followOwners reloads the node once other hosts are its person's, since the view has named their facts.
 func (s *Service) followOwners() {
-	if !slices.Equal(Owners(s.env, s.keyring()).Hosts, s.env.Owners.Hosts) {
-		s.deps.Restart()
+	if !slices.Equal(Owners(s.env.Run, s.keyring()).Hosts, s.env.Owners.Hosts) {
+		s.restart()
 	}
 }

@@ -4,43 +4,27 @@ import (
 	"context"
 
 	"agentsync/internal/index"
-	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
-	"agentsync/internal/team/privacy"
+	"agentsync/internal/team/sharing"
 )
 
 // PeersDeps are what the service uses.
 type PeersDeps struct {
+	Sharing  *sharing.State
 	Stores   *index.Stores
-	Sessions peerSessions
-	Team     peerTeam
-	// Snapshot answers a question for a checkout's work, or refuses it.
-	Snapshot func(ctx context.Context, checkout, have string) ([]byte, error)
+	Sessions *sessions.Service
+	Gate     *Gate
 }
 
-// peerSessions reads this host's sessions.
-type peerSessions interface {
-	Get(ref string) (sessions.Local, bool)
-	Where(func(model.Session) bool) []sessions.Local
-	Rounds(ctx context.Context, session model.Session) ([]model.Round, error)
-	Outline(ctx context.Context, session model.Session, latest int) (rounds []model.Round, unread int, err error)
-}
-
-// peerTeam says what leaves this machine, and reaches other hosts.
-type peerTeam interface {
-	Shares() []model.Share
-	// SharesFor lists the shares as the host whose question is being answered may see them.
-	SharesFor(ctx context.Context) []model.Share
-	Gate() privacy.Gate
-	Ask(ctx context.Context, project, writer string, question []byte) ([]byte, error)
-}
+// SnapshotHandler answers a question for a checkout's work, or refuses it.
+type SnapshotHandler func(ctx context.Context, checkout, have string) ([]byte, error)
 
 // Peers asks other hosts, and answers them.
 type Peers struct {
 	env       *service.Env
 	deps      PeersDeps
-	workers   *service.Workers
+	snapshot  SnapshotHandler
 	summarise Summariser
 }
 
@@ -62,19 +46,16 @@ const (
 
 // NewPeers makes the service.
 func NewPeers(env *service.Env, deps PeersDeps) *Peers {
-	return &Peers{env: env, deps: deps, workers: service.NewWorkers(env.Ctx)}
+	return &Peers{env: env, deps: deps}
 }
 
-// Start publishes the ends of sessions as their turns end.
-func (s *Peers) Start() {
-	s.workers.Every(service.Tick, func(int) {
-		for _, share := range s.deps.Team.Shares() {
-			s.PublishRounds(share)
-		}
-	})
+// AnswerSnapshotsWith registers who answers for this host's work. Call it before the relay starts.
+func (s *Peers) AnswerSnapshotsWith(handler SnapshotHandler) { s.snapshot = handler }
+
+func (s *Peers) publishAllRounds() {
+	for _, share := range s.deps.Sharing.Shares() {
+		s.PublishRounds(share)
+	}
 }
 
-// Close stops the service.
-func (s *Peers) Close() { s.workers.Close() }
-
-func (s *Peers) redact(words string) string { return s.deps.Team.Gate().Redact(words) }
+func (s *Peers) redact(words string) string { return s.deps.Gate.Redact(words) }

@@ -29,14 +29,14 @@ func (s *Peers) PublishRounds(share model.Share) {
 	resting := func(m model.Session) bool { return m.ProjectID == share.Project && m.State != model.StateWorking }
 	for _, session := range s.deps.Sessions.Where(resting) {
 		published, _ := kv.Rounds.Get(s.env.View, share.Project, session.Ref)
-		if session.Indexed && session.Updated.After(published.Value.Updated) && s.deps.Team.Gate().Tells(session.Ref, model.KindRounds, share) {
+		if session.Indexed && session.Updated.After(published.Value.Updated) && s.deps.Gate.Tells(session.Ref, model.KindRounds, share) {
 			s.env.Report(s.publishEnd(session.Session))
 		}
 	}
 }
 
 func (s *Peers) publishEnd(session model.Session) error {
-	rounds, _, err := s.deps.Sessions.Outline(s.workers.Ctx, session, recentRounds)
+	rounds, _, err := s.deps.Sessions.Outline(s.env.Ctx, session, recentRounds)
 	if err != nil {
 		return err
 	}
@@ -95,15 +95,15 @@ func (s *Peers) Answer(ctx context.Context, asked []byte) ([]byte, error) {
 	case wantSummary:
 		return json.Marshal(s.summaryFor(ctx, q.Session))
 	case wantSnapshot:
-		answer, err := s.deps.Snapshot(ctx, q.Checkout, q.Have)
+		answer, err := s.snapshot(ctx, q.Checkout, q.Have)
 		if err != nil {
 			return nil, errors.New(s.redact(err.Error()))
 		}
 		return answer, nil
 	}
 	session, _ := s.deps.Sessions.Get(q.Session)
-	share, _ := model.ShareIn(s.deps.Team.SharesFor(ctx), session.ProjectID)
-	if !s.deps.Team.Gate().Tells(q.Session, model.KindRounds, share) {
+	share, _ := model.ShareIn(s.deps.Sharing.SharesFor(ctx), session.ProjectID)
+	if !s.deps.Gate.Tells(q.Session, model.KindRounds, share) {
 		return nil, errNotShared
 	}
 	answer, err := s.answerAbout(ctx, session, q, share)
@@ -120,10 +120,10 @@ func (s *Peers) answerAbout(ctx context.Context, session sessions.Local, q quest
 	rounds, err := s.deps.Sessions.Rounds(ctx, session.Session)
 	if err != nil {
 		return nil, err
-	} else if q.Want == wantImage && s.deps.Team.Gate().Tells(session.Ref, model.KindRounds, share) {
+	} else if q.Want == wantImage && s.deps.Gate.Tells(session.Ref, model.KindRounds, share) {
 		return s.imageIn(ctx, rounds, q.Image)
 	}
-	answer, leaves := privacy.Answer(s.deps.Team.Gate(), model.RecentRounds{Session: session.Ref, Rounds: forOthers(rounds)}, nil, share)
+	answer, leaves := privacy.Answer(s.deps.Gate.Gate, model.RecentRounds{Session: session.Ref, Rounds: forOthers(rounds)}, nil, share)
 	switch {
 	case !leaves:
 		return nil, errNotShared

@@ -55,7 +55,7 @@ func (s *Peers) put(ctx context.Context, project, writer string, q question, tim
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	asked, _ := json.Marshal(q) // strings alone
-	return s.deps.Team.Ask(ctx, project, writer, asked)
+	return s.deps.Sharing.Ask(ctx, project, writer, asked)
 }
 
 func (s *Peers) ask(ctx context.Context, session model.Session, q question) ([]byte, error) {

@@ -52,9 +52,9 @@ func (s *Peers) Summary(ctx context.Context, session model.Session, timeout time
 
 // summaryFor returns as much of a session's summary as the asking host may have.
 func (s *Peers) summaryFor(ctx context.Context, ref string) model.Summary {
-	gate, staysHere := s.deps.Team.Gate(), "the session also works in another project, so its summary stays on its host"
+	gate, staysHere := s.deps.Gate, "the session also works in another project, so its summary stays on its host"
 	session, _ := s.deps.Sessions.Get(ref)
-	shownIn := model.Filter(s.deps.Team.SharesFor(ctx), func(share model.Share) bool { return gate.Shows(ref, share) })
+	shownIn := model.Filter(s.deps.Sharing.SharesFor(ctx), func(share model.Share) bool { return gate.Shows(ref, share) })
 	share, isShownAtHome := model.ShareIn(shownIn, session.ProjectID)
 	hosts := kv.Hosts.All(s.env.View, session.ProjectID)
 	asker := slices.IndexFunc(hosts, func(host kv.Item[model.Host]) bool {
@@ -75,7 +75,7 @@ func (s *Peers) summaryFor(ctx context.Context, ref string) model.Summary {
 	// The gate rewrites lists in place, and the view shares these.
 	summary.Decisions, summary.NextSteps = slices.Clone(summary.Decisions), slices.Clone(summary.NextSteps)
 	summary.Files, summary.Todos = slices.Clone(summary.Files), slices.Clone(summary.Todos)
-	if answer, leaves := privacy.Answer(gate, summary, nil, share); leaves {
+	if answer, leaves := privacy.Answer(gate.Gate, summary, nil, share); leaves {
 		return answer
 	}
 	return model.Summary{Why: staysHere}

@@ -16,7 +16,7 @@ func (s *Service) announce(online bool) (failures error) {
 	s.mu.Lock()
 	s.heartbeat = time.Now()
 	s.mu.Unlock()
-	for _, share := range s.standing() {
+	for _, share := range s.state.Standing() {
 		failures = errors.Join(failures, s.env.Bus.Publish(share.Project, presence(share, online)...))
 	}
 	return failures
@@ -49,21 +49,6 @@ func (s *Service) flush(ctx context.Context) bool {
 	return relay != nil && relay.Await(ctx, HubTimeout, over) && relay.Status().Connected
 }
 
-// Connected reports whether the hub can be reached just now.
-func (s *Service) Connected() bool {
-	relay := s.Relay()
-	return relay != nil && relay.Status().Connected
-}
-
-// ConnectedFor is how long the hub has been there without a break, or 0.
-func (s *Service) ConnectedFor() time.Duration {
-	relay := s.Relay()
-	if relay == nil || !relay.Status().Connected {
-		return 0
-	}
-	return time.Since(relay.Status().Since)
-}
-
 // Sending reports whether facts are on their way to the hub.
 func (s *Service) Sending() bool {
 	relay := s.Relay()
@@ -72,12 +57,3 @@ func (s *Service) Sending() bool {
 
 // isSent reports whether there is nothing to wait for: the hub has all, or has no room for the rest.
 func isSent(status bus.RelayStatus) bool { return status.Flushed || len(status.Stalled) > 0 }
-
-// Ask puts a question about a project to another node that is online.
-func (s *Service) Ask(ctx context.Context, project, writer string, question []byte) ([]byte, error) {
-	relay := s.Relay()
-	if relay == nil {
-		return nil, errNoHub
-	}
-	return relay.AskIn(ctx, project, writer, question)
-}

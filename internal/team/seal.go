@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func (s *Service) accessTo(project string) *seal.Access {
 // willBeSealed reports whether a share is sealed by the person's wish, or already on the hub.
 func (s *Service) willBeSealed(share model.Share, args api.ShareArgs) bool {
 	relay := s.Relay()
-	return share.Sealed || args.Sealed || args.Roster != "" || s.keyring().Sealed(share.Project) || s.sealNearby(share).sealed ||
+	return share.Sealed || args.Sealed || args.Roster != "" || s.keyring().Sealed(share.Project) || s.state.MayBeSealed(share) ||
 		relay != nil && relay.IsSealed(share)
 }
 
@@ -43,7 +44,7 @@ func (s *Service) chooseRoster(share model.Share, args api.ShareArgs) error {
 	case args.Roster != "":
 		return s.keyring().Trust(share.Project, args.Roster)
 	case args.Sealed:
-		return errors.Join(s.pinSeal(share), s.keyring().Seal(share.Project))
+		return errors.Join(s.state.PinSeal(share), s.keyring().Seal(share.Project))
 	}
 	return nil
 }
@@ -51,7 +52,7 @@ func (s *Service) chooseRoster(share model.Share, args api.ShareArgs) error {
 // followSeals withdraws what this host has sent in plain text of a project that
 // another has since sealed. The relay has already stopped sending so. The caller holds changeMu.
 func (s *Service) followSeals(ctx context.Context) (failures error) {
-	for _, share := range s.standing() {
+	for _, share := range s.state.Standing() {
 		if !share.Sealed && s.keyring().Sealed(share.Project) {
 			former := share
 			share.Sealed = true
@@ -108,7 +109,7 @@ func namesOf(hosts []seal.Member) (names []string) {
 func (s *Service) rosterOf(c *service.Call) (*seal.Roster, error) {
 	access := s.accessTo(c.Project.ID)
 	switch {
-	case !s.IsShared(c.Project.ID) || access == nil:
+	case !s.state.IsShared(c.Project.ID) || access == nil:
 		return nil, fmt.Errorf("%s is not sealed here; `agentsync share --sealed` seals it", c.Project.Name)
 	case !access.Admitted():
 		c.Notices = nil
@@ -256,23 +257,6 @@ func (s *Service) awaitRosters(ctx context.Context) error {
 	return err
 }
 
-// SharesFor lists the shares as the host that asks a question may see them: a
-// sealed project only if it has proved to be a member, and more if it is the person's own.
-func (s *Service) SharesFor(ctx context.Context) (shares []model.Share) {
-	asker, standing := bus.AskerOf(ctx), s.standing()
-	held := s.held(standing)
-	for _, share := range standing {
-		if held[share.Project] != "" || s.IsSealed(share.Project) && !slices.Contains(asker.Projects, share.Project) {
-			continue
-		}
-		if share = share.Capped(s.ceiling()); asker.Own {
-			share = share.Widest()
-		}
-		shares = append(shares, share)
-	}
-	return shares
-}
-
 // addMembers says of each host whether it can read the caller's project, if that is sealed.
 func (s *Service) addMembers(c *service.Call, hosts []api.TeamHost, cards []seal.Card) []api.TeamHost {
 	access := s.accessTo(c.Project.ID)
@@ -304,4 +288,20 @@ func (s *Service) addMembers(c *service.Call, hosts []api.TeamHost, cards []seal
 		}
 	}
 	return hosts
+}
+
+// remindOfRoster asks for the roster's file until it is where a new clone gets it: on the target, as its remote has that.
+func (s *Service) remindOfRoster(c *service.Call) {
+	target, err := c.Place.Target(c.Ctx)
+	if err != nil { // then no clone gets anything
+		return
+	}
+	if found, err := c.Place.HasFile(c.Ctx, cmp.Or(target.Remote, target.Ref), seal.RosterFile); found || err != nil {
+		return
+	}
+	if s.state.HasCommittedRoster(c.Place) {
+		c.Notice("%s is committed, but a new clone lacks it until it is on %s and pushed", seal.RosterFile, target.Branch)
+	} else {
+		c.Notice("%s", seal.RosterReminder)
+	}
 }

@@ -12,17 +12,16 @@ import (
 	"agentsync/internal/api"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
+	"agentsync/internal/team/sharing"
 	"agentsync/kv"
 )
-
-var errNoHub = errors.New("this host has joined no hub; `agentsync join` does that")
 
 // Share lets the caller's project leave this machine, or changes how much of it does.
 func (s *Service) Share(c *service.Call, args api.ShareArgs) (api.Team, error) {
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	if s.saved().Membership == nil {
-		return api.Team{}, errNoHub
+	if s.state.Settings().Membership == nil {
+		return api.Team{}, sharing.ErrNoHub
 	}
 	wasSealed := s.keyring().Sealed(c.Project.ID)
 	if err := s.shareProject(c, args); err != nil {
@@ -46,7 +45,7 @@ func (s *Service) planShare(c *service.Call, args api.ShareArgs) (share, former 
 		)
 	}
 	s.deps.Checkouts.InspectHere(c, true)
-	former, shared := model.ShareIn(s.standing(), c.Project.ID)
+	former, shared := model.ShareIn(s.state.Standing(), c.Project.ID)
 	if share = former; !shared {
 		share = model.Share{Project: c.Project.ID, Shared: time.Now().UTC()}
 	}
@@ -75,7 +74,7 @@ func (s *Service) planShare(c *service.Call, args api.ShareArgs) (share, former 
 // shareProject shares the caller's project, or changes how it is shared.
 func (s *Service) shareProject(c *service.Call, args api.ShareArgs) error {
 	// Whether the project is sealed is worth a moment. The far end of a link has no connection until it has answered.
-	if settings, relay := s.current(); relay != nil && !settings.isLinked() {
+	if settings, relay := s.current(); relay != nil && !settings.IsLinked() {
 		relay.Await(c.Ctx, HubTimeout, func(status bus.RelayStatus) bool { return status.Connected || status.Failure != "" })
 	}
 	s.dropBlindNotices(c)
@@ -88,15 +87,15 @@ func (s *Service) shareProject(c *service.Call, args api.ShareArgs) error {
 	}
 	if former.Level != "" && !former.Sealed && share.Sealed {
 		c.Notice("what this host has shared in plain text is withdrawn, and other hosts withdraw theirs when they next connect")
-		if len(s.saved().Membership.Pin) == 0 {
+		if len(s.state.Settings().Membership.Pin) == 0 {
 			c.Notice("a stock NATS server that refuses deletes keeps plain events for 3 days, messages for 30, " +
 				"and notes and tasks until its operator purges them")
 		}
 	}
 	err = s.begin(c.Ctx, former, share, args)
-	if others := s.uncoveredBy(share); len(others) > 0 {
+	if others := uncoveredBy(s.env.Run, share); len(others) > 0 {
 		c.Notice("%s", uncoveredNotice(others))
-		if reason := s.env.Withheld(share.Project, s.ownNotes(share.Project)...); reason != "" {
+		if reason := s.deps.Gate.Withheld(share.Project, s.ownNotes(share.Project)...); reason != "" {
 			c.Notice("at least one note or task stays here: %s", reason)
 		}
 	}
@@ -122,11 +121,11 @@ func (s *Service) begin(ctx context.Context, former, share model.Share, args api
 	if err != nil {
 		return errors.Join(err, s.startRelay())
 	}
-	err = s.change(func(next *Settings) {
+	err = s.change(func(next *sharing.Settings) {
 		next.Shares = slices.DeleteFunc(next.Shares, func(other model.Share) bool { return other.Project == share.Project })
 		next.Shares, next.ShareFirst = append(next.Shares, share), ""
 	})
-	return errors.Join(err, s.callbacks.Changed(ctx, share.Project))
+	return errors.Join(err, s.shareChanged(ctx, share.Project))
 }
 
 // restate writes again what a share lets out and the former did not. A new share starts from
@@ -148,14 +147,11 @@ func (s *Service) restate(ctx context.Context, former, share model.Share) (model
 		}
 	}
 	if termsChanged && len(share.Consents) > 1 && !afresh { // one repository may now give more, and the widest terms be the same
-		err := s.callbacks.OwnClaims(project, func(claims []model.Draft) error {
-			return s.env.Bus.Publish(project, slices.Concat(claims, s.ownRecords(project), s.ownNotes(project))...)
-		})
-		if err != nil {
+		if err := errors.Join(s.restateRecords(project), s.env.Bus.Publish(project, s.ownNotes(project)...)); err != nil {
 			return share, err
 		}
 	}
-	s.callbacks.Prepare(share.Widest())
+	s.Prepare(share.Widest())
 	if afresh || !former.Level.Covers(model.LevelSummaries) {
 		share.NotesAfter = s.deps.Bus.Seq() // so that a note which is removed by now never leaves
 		return share, s.env.Bus.Publish(project, s.ownNotes(project)...)
@@ -166,7 +162,6 @@ func (s *Service) restate(ctx context.Context, former, share model.Share) (model
 // ownMessages drafts again the messages that are withdrawn with the former share, and that the next one covers.
 // A new seal takes only those that no recipient has had.
 func (s *Service) ownMessages(former, share model.Share) (drafts []model.Draft) {
-	gate := s.Gate()
 	for _, mail := range s.env.View.Mail(former.Project, func(model.Message) bool { return true }) {
 		mail.Value.Repeat = mail.State.Rank() >= model.Delivered.Rank()
 		if !mail.Own || mail.State == model.Expired || mail.Value.Repeat && share.Sealed != former.Sealed {
@@ -177,7 +172,7 @@ func (s *Service) ownMessages(former, share model.Share) (drafts []model.Draft) 
 		if !slices.ContainsFunc(former.Consents, isLater) || mail.Fact.SetValue(mail.Value) != nil {
 			continue
 		}
-		if _, leaves := gate.Outbound(mail.Fact, share); leaves {
+		if _, leaves := s.deps.Gate.Outbound(mail.Fact, share); leaves {
 			drafts = append(drafts, kv.Messages.Put(mail.Value))
 		}
 	}
@@ -187,14 +182,12 @@ func (s *Service) ownMessages(former, share model.Share) (drafts []model.Draft) 
 // renew writes again what holds in a project, at any level.
 func (s *Service) renew(ctx context.Context, project string) error {
 	// The new share covers nothing earlier, so a withdrawal that still waits would never be sent.
-	if slices.ContainsFunc(s.saved().Shares, func(share model.Share) bool { return share.Project == project }) {
+	if slices.ContainsFunc(s.state.Settings().Shares, func(share model.Share) bool { return share.Project == project }) {
 		if err := s.deps.Bus.Withdraw(ctx, project); err != nil {
 			return err
 		}
 	}
-	return errors.Join(s.deps.Bus.Renew(project), s.callbacks.OwnClaims(project, func(claims []model.Draft) error {
-		return s.env.Bus.Publish(project, append(s.ownRecords(project), claims...)...)
-	}))
+	return errors.Join(s.deps.Bus.Renew(project), s.restateRecords(project))
 }
 
 // restated drafts again this host's records in a lane, of the kinds that a new share sends.
@@ -221,11 +214,11 @@ func (s *Service) ownRecords(project string) []model.Draft {
 func (s *Service) Unshare(c *service.Call, _ api.None) (api.Team, error) {
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
-	if !s.IsShared(c.Project.ID) {
+	if !s.state.IsShared(c.Project.ID) {
 		c.Notice("%s is not shared", c.Project.Name)
 		return s.describe(c), nil
 	}
-	share, _ := model.ShareIn(s.standing(), c.Project.ID)
+	share, _ := model.ShareIn(s.state.Standing(), c.Project.ID)
 	var err error
 	if here := s.consentHere(c, share); here >= 0 && len(share.Consents) > 1 {
 		c.Notice("the project's other repositories stay shared")
@@ -242,7 +235,7 @@ func (s *Service) Unshare(c *service.Call, _ api.None) (api.Team, error) {
 	if !s.flush(c.Ctx) {
 		c.Notice("the hub is away: nothing more leaves, and the withdrawal is sent when it is back")
 	}
-	if len(s.saved().Membership.Pin) > 0 {
+	if len(s.state.Settings().Membership.Pin) > 0 {
 		c.Notice("the hub and the other hosts erase what this host shared")
 	} else {
 		c.Notice("other hosts erase what this host shared; a stock NATS server keeps the names of changed files " +
@@ -256,7 +249,7 @@ func (s *Service) withdraw(ctx context.Context, projects ...string) (failures er
 	for _, project := range projects {
 		failures = errors.Join(failures, s.deps.Bus.Withdraw(ctx, project))
 	}
-	failures = errors.Join(failures, s.change(func(next *Settings) {
+	failures = errors.Join(failures, s.change(func(next *sharing.Settings) {
 		for i, share := range next.Shares {
 			next.Shares[i].Withdrawn = share.Withdrawn || slices.Contains(projects, share.Project)
 		}
@@ -264,55 +257,52 @@ func (s *Service) withdraw(ctx context.Context, projects ...string) (failures er
 	for _, project := range projects {
 		failures = errors.Join(failures, s.deps.Bus.DropOthers(ctx, project),
 			s.env.Bus.Publish(project, kv.Hosts.Withdraw(model.Host{}), kv.ProjectKeys.Withdraw(model.ProjectKeys{})),
-			s.callbacks.Changed(ctx, project))
+			s.shareChanged(ctx, project))
 	}
 	return failures
 }
 
-// Preview passes what a share would start with through the gate, and sends nothing.
-func (s *Service) Preview(c *service.Call, args api.ShareArgs) (api.Outgoing, error) {
+// Preview passes what a share would start with through the gate, and sends nothing. Claims are this
+// host's own that hold. It also returns the share, and leaves the listing of code to its caller.
+func (s *Service) Preview(
+	c *service.Call, args api.ShareArgs, claims []model.Draft,
+) (api.Outgoing, model.Share, error) {
 	project := c.Project.ID
 	s.mu.Lock()
 	s.deciding = true
 	s.mu.Unlock()
-	if s.saved().ShareFirst != "" && c.Place.InGit() {
-		c.Notice("%s is set, so the next other command in a repository shares it", joinVariable)
+	if s.state.Settings().ShareFirst != "" && c.Place.InGit() {
+		c.Notice("%s is set, so the next other command in a repository shares it", sharing.JoinVariable)
 	}
 	share, _, err := s.planShare(c, args)
 	if err != nil {
-		return api.Outgoing{}, err
+		return api.Outgoing{}, share, err
 	}
-	share = share.Capped(s.ceiling())
-	s.callbacks.Prepare(share)
+	share = share.Capped(s.state.Ceiling())
+	s.Prepare(share)
 	facts := slices.DeleteFunc(s.deps.Bus.OwnState(project, 0), func(fact model.Fact) bool {
 		return fact.Kind == model.KindHost || fact.Kind == model.KindProject || fact.Kind == model.KindSnapshot // listed by file
 	})
-	err = s.callbacks.OwnClaims(project, func(claims []model.Draft) error {
-		for _, draft := range slices.Concat(presence(share, true), s.ownRecords(project), claims, s.ownNotes(project)) {
-			data, err := json.Marshal(draft.Data)
-			if err != nil {
-				return err
-			}
-			facts = append(facts, model.Fact{
-				V: model.FactVersion, Kind: draft.Kind, Project: project, Key: draft.Key, Data: data,
-				In: s.env.SourcesOf(project, draft), Seq: s.deps.Bus.Seq() + 1,
-				Origin: s.env.Origin(), Host: s.env.Host, Owner: s.env.Owner, Time: time.Now().UTC(),
-			})
+	for _, draft := range slices.Concat(presence(share, true), s.ownRecords(project), claims, s.ownNotes(project)) {
+		data, err := json.Marshal(draft.Data)
+		if err != nil {
+			return api.Outgoing{}, share, err
 		}
-		return nil
-	})
-	here := s.Gate().Narrow(share, model.Sources{c.Place.Root})
+		facts = append(facts, model.Fact{
+			V: model.FactVersion, Kind: draft.Kind, Project: project, Key: draft.Key, Data: data,
+			In: s.deps.Gate.SourcesOf(project, draft), Seq: s.deps.Bus.Seq() + 1,
+			Origin: s.env.Origin(), Host: s.env.Host, Owner: s.env.Owner, Time: time.Now().UTC(),
+		})
+	}
+	here := s.deps.Gate.Narrow(share, model.Sources{c.Place.Root})
 	outgoing := api.Outgoing{Project: c.Project.Name, InGit: c.Place.InGit(), Level: here.Level, Code: here.Code, Sealed: share.Sealed}
 	if here.Widest().Level != here.Level {
 		outgoing.OwnLevel = here.OwnLevel
 	}
-	if share.Code && outgoing.InGit && err == nil {
-		outgoing.Checkouts, err = s.callbacks.Code(c, share)
-	}
 	for _, fact := range facts {
-		if fact, leaves := s.Gate().Outbound(fact, share); leaves {
+		if fact, leaves := s.deps.Gate.Outbound(fact, share); leaves {
 			outgoing.Facts = append(outgoing.Facts, fact)
 		}
 	}
-	return outgoing, err
+	return outgoing, share, nil
 }

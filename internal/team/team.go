@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"agentsync/bus"
-	"agentsync/internal/api"
 	"agentsync/internal/checkouts"
 	"agentsync/internal/git"
+	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
+	"agentsync/internal/team/sharing"
 )
 
 // HubTimeout is how long a command waits for the hub.
@@ -23,61 +24,31 @@ const HubTimeout = 3 * time.Second
 // Deps are what the service uses.
 type Deps struct {
 	Bus       *bus.Local
-	Sessions  Sessions
-	Checkouts Checkouts
-	// WaitForIngest returns once the projects of recent sessions are known.
-	WaitForIngest func(*service.Call) error
-	// Excludes reports whether a path lies in a folder that the person has excluded.
-	Excludes func(path string) bool
-	// Restart ends the run, so that the next takes this host's new name or identity.
-	Restart func()
-}
-
-// Sessions tells which sessions are here.
-type Sessions interface {
-	Where(func(model.Session) bool) []sessions.Local
-	Reached(search string) []string
-}
-
-// Checkouts keeps the records of shared projects up to date.
-type Checkouts interface {
-	Follow(project string, asked ...string) []*checkouts.Checkout
-	InspectHere(c *service.Call, sweep bool)
-}
-
-// Callbacks reach the services above this one.
-type Callbacks struct {
-	// Prepare publishes what a share's level adds to the state that every project has.
-	Prepare func(model.Share)
-	// Changed is told once a project's share has changed or ended.
-	Changed func(ctx context.Context, project string) error
-	// Code lists the files that a share of the caller's project would send, if it covered code.
-	Code func(*service.Call, model.Share) ([]api.OutgoingCode, error)
-	// OwnClaims calls use with this host's claims that hold, none of which is released meanwhile.
-	OwnClaims func(project string, use func([]model.Draft) error) error
-	// Ordered is told the place that the hub gave a claim.
-	Ordered func(claim model.Fact, order uint64)
-	// Answer answers another host's question.
-	Answer func(ctx context.Context, question []byte) ([]byte, error)
+	Sharing   sharing.Writer
+	Stores    *index.Stores
+	Sessions  *sessions.Service
+	Checkouts *checkouts.Service
+	Gate      *Gate
+	Peers     *Peers
+	// Stop ends the run, so that the next takes this host's new name or identity.
+	Stop context.CancelCauseFunc
 }
 
 // Service owns the membership and the relay.
 type Service struct {
-	env       *service.Env
-	deps      Deps
-	callbacks Callbacks
-	workers   *service.Workers
-	links     links
-	carriers  chan net.Conn // at the far end of a link: connections that ssh brought
-
-	gitRosters sync.Map // of gitRoster, by root
+	env         *service.Env
+	deps        Deps
+	state       sharing.Writer
+	subscribers subscribers
+	workers     *service.Workers
+	links       links
+	carriers    chan net.Conn // at the far end of a link: connections that ssh brought
 
 	// changeMu is held through a change of settings and the relay's restart. It comes first in the
 	// lock order: its holder calls other services, and waits for jobs and for the relay's goroutines.
 	changeMu sync.Mutex
 
 	mu         sync.Mutex
-	settings   Settings
 	relay      *bus.Relay
 	heartbeat  time.Time
 	uncovered  string            // the checkouts without consent when the relay started
@@ -86,13 +57,14 @@ type Service struct {
 }
 
 // New makes the service, which connects to nothing until Start.
-func New(env *service.Env, settings Settings, deps Deps) *Service {
-	return &Service{env: env, deps: deps, settings: settings, workers: service.NewWorkers(env.Ctx), carriers: make(chan net.Conn)}
+func New(env *service.Env, deps Deps) *Service {
+	return &Service{
+		env: env, deps: deps, state: deps.Sharing, workers: service.NewWorkers(env.Ctx), carriers: make(chan net.Conn),
+	}
 }
 
 // Start starts the relay, if this host has joined a hub.
-func (s *Service) Start(callbacks Callbacks) error {
-	s.callbacks = callbacks
+func (s *Service) Start() error {
 	s.changeMu.Lock()
 	defer s.changeMu.Unlock()
 	if err := s.followCheckouts(); err != nil {
@@ -104,6 +76,7 @@ func (s *Service) Start(callbacks Callbacks) error {
 		}
 	}
 	s.workers.Every(service.Tick, s.maintain)
+	s.workers.Every(service.Tick, func(int) { s.deps.Peers.publishAllRounds() })
 	s.workers.Every(farewellPause, func(int) { s.env.Report(s.sayFarewells(s.workers.Ctx)) })
 	return nil
 }
@@ -118,16 +91,13 @@ func (s *Service) Close() {
 	s.links.close()
 }
 
-func (s *Service) current() (Settings, *bus.Relay) {
+func (s *Service) current() (sharing.Settings, *bus.Relay) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.settings, s.relay
+	return s.state.Settings(), s.relay
 }
 
-func (s *Service) saved() Settings {
-	settings, _ := s.current()
-	return settings
-}
+func (s *Service) restart() { s.deps.Stop(service.ErrReload) }
 
 // Relay returns the relay, or nil if this host has joined no hub.
 func (s *Service) Relay() *bus.Relay {
@@ -135,58 +105,26 @@ func (s *Service) Relay() *bus.Relay {
 	return relay
 }
 
-// standing lists the shares as the person made them.
-func (s *Service) standing() []model.Share {
-	return model.Filter(s.saved().Shares, func(share model.Share) bool { return !share.Withdrawn })
-}
-
-// ceiling is the most that the hub lets this host share, or "".
-func (s *Service) ceiling() model.Level {
-	if relay := s.Relay(); relay != nil {
-		return relay.Status().Ceiling
-	}
-	return ""
-}
-
-// Shares lists the projects that leave this machine, each with the most that any host gets of it.
-func (s *Service) Shares() []model.Share {
-	shares, ceiling := s.standing(), s.ceiling()
-	for i, share := range shares {
-		shares[i] = share.Capped(ceiling).Widest()
-	}
-	return shares
-}
-
-// ShareOf returns a project's item of Shares, if it has one.
-func (s *Service) ShareOf(project string) (model.Share, bool) {
-	return model.ShareIn(s.Shares(), project)
-}
-
-// IsShared reports whether a project leaves this machine.
-func (s *Service) IsShared(project string) bool {
-	_, shared := model.ShareIn(s.standing(), project)
-	return shared
-}
-
 // change saves a change, and restarts the relay under it. The caller holds changeMu.
-func (s *Service) change(edit func(*Settings)) error {
+func (s *Service) change(edit func(*sharing.Settings)) error {
 	settings, relay := s.current()
 	settings.Shares = slices.Clone(settings.Shares)
 	edit(&settings)
 	if relay != nil {
 		relay.Stop()
 	}
-	if err := settings.save(s.env); err != nil {
+	if err := settings.Save(s.env.Run); err != nil {
 		return errors.Join(err, s.startRelay()) // under the settings that still hold
 	}
 	s.mu.Lock()
-	s.settings, s.relay = settings, nil
+	s.relay = nil
+	s.state.Set(settings, nil)
 	s.mu.Unlock()
 	return s.startRelay()
 }
 
 func (s *Service) startRelay() error {
-	settings := s.saved()
+	settings := s.state.Settings()
 	if settings.Membership == nil {
 		return nil
 	}
@@ -197,33 +135,34 @@ func (s *Service) startRelay() error {
 		}
 	}
 	for _, share := range settings.Shares {
-		if err := s.pinSeal(share); err != nil {
+		if err := s.state.PinSeal(share); err != nil {
 			return err
 		}
 	}
-	uncovered, held := s.allUncovered(settings.Shares), s.held(settings.Shares)
-	if settings.isLinked() {
+	uncovered, held := s.allUncovered(settings.Shares), s.state.Held(settings.Shares)
+	if settings.IsLinked() {
 		var err error
 		if membership.Dial, err = s.startLinks(settings); err != nil {
 			return err
 		}
 	}
-	gate, isKept := s.Gate(), make(chan struct{})
+	isKept := make(chan struct{})
 	outbound := func(fact model.Fact, share model.Share) (model.Fact, bool) {
 		<-isKept // the gate asks this very relay for the hub's seals
-		return gate.Outbound(fact, share)
+		return s.deps.Gate.Outbound(fact, share)
 	}
 	// The relay outlives the run's context, to say goodbye.
 	relay := s.deps.Bus.StartRelay(context.WithoutCancel(s.env.Ctx), bus.RelayOptions{
 		Membership: membership, Shares: settings.Shares, OwnHosts: s.env.Config.Team.OwnHosts, Outbound: outbound,
-		Ordered: s.callbacks.Ordered, Answer: s.callbacks.Answer, Cloned: s.deps.Restart, Held: held,
+		Ordered: s.noteOrder, Answer: s.deps.Peers.Answer, Cloned: s.restart, Held: held,
 		Departed: s.env.View.SetDepartures,
 	})
 	s.mu.Lock()
 	s.relay, s.uncovered, s.heldShares = relay, uncovered, held
+	s.state.Set(settings, relay)
 	s.mu.Unlock()
 	close(isKept)
-	for _, share := range s.Shares() {
+	for _, share := range s.state.Shares() {
 		s.deps.Checkouts.Follow(share.Project)
 	}
 	return announced
@@ -232,7 +171,7 @@ func (s *Service) startRelay() error {
 func (s *Service) maintain(ticks int) {
 	// The command that started the node may be a join or a share, whose flags come before the variable.
 	const ticksForFlags = 3
-	if s.saved().ShareFirst != "" && ticks >= ticksForFlags && !s.isDeciding() {
+	if s.state.Settings().ShareFirst != "" && ticks >= ticksForFlags && !s.isDeciding() {
 		for _, live := range s.deps.Sessions.Where(func(m model.Session) bool { return m.Live() && m.Cwd != "" }) {
 			s.shareFirst(&service.Call{Ctx: s.workers.Ctx, Place: git.Locate(live.Cwd)})
 		}
@@ -257,7 +196,7 @@ func (s *Service) maintain(ticks int) {
 	}
 	withdrawn := func(share model.Share) bool { return share.Withdrawn }
 	if slices.ContainsFunc(settings.Shares, withdrawn) && relay.Status().Flushed {
-		s.env.Report(s.change(func(next *Settings) { next.Shares = slices.DeleteFunc(next.Shares, withdrawn) }))
+		s.env.Report(s.change(func(next *sharing.Settings) { next.Shares = slices.DeleteFunc(next.Shares, withdrawn) }))
 	}
 	if ticks%2 == 0 { // it looks at every checkout; the gate itself does not wait for that
 		s.env.Report(s.followCheckouts())

@@ -80,7 +80,7 @@ func (s *Service) findWork(c *service.Call, wait *model.Wait, typed string) erro
 		return fmt.Errorf("%s is not in git, so nothing lands in it", c.Project.Name)
 	}
 	s.deps.Checkouts.InspectHere(c, true)
-	source, err := s.deps.FindWork(c, typed)
+	source, err := s.deps.Work.Find(c, typed)
 	if err != nil {
 		return err
 	}

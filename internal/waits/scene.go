@@ -59,11 +59,11 @@ type question struct {
 func (s *Service) newScene(ctx context.Context, project string) *scene {
 	sc := &scene{Service: s, ctx: ctx, project: project, now: time.Now(), outcomes: map[question]outcome{}}
 	sc.sessions = sync.OnceValue(func() map[string]model.Session { return s.env.Roster(project, sc.now) })
-	sc.leases = sync.OnceValue(func() []conflicts.Lease { return s.deps.Leases(project) })
+	sc.leases = sync.OnceValue(func() []conflicts.Lease { return s.deps.Claims.Leases(project) })
 	sc.waits = sync.OnceValue(sc.readWaits)
 	sc.tasks = sync.OnceValue(func() map[string]api.Task {
 		byID := map[string]api.Task{}
-		for _, task := range s.deps.Tasks(project) {
+		for _, task := range s.deps.Tasks.Standing(project) {
 			byID[task.ID] = task
 		}
 		return byID

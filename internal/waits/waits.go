@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"agentsync/conflicts"
 	"agentsync/internal/api"
 	"agentsync/internal/checkouts"
 	"agentsync/internal/landing"
@@ -20,6 +19,7 @@ import (
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
 	"agentsync/internal/tasks"
+	"agentsync/internal/team"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
@@ -32,10 +32,11 @@ const settling = time.Second
 type Deps struct {
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
+	Gate      *team.Gate
 	Mail      *mail.Service
-	Tasks     func(project string) []api.Task
-	Leases    func(project string) []conflicts.Lease
-	FindWork  func(c *service.Call, typed string) (landing.Source, error)
+	Claims    *tasks.Claims
+	Tasks     *tasks.Service
+	Work      *landing.Service
 }
 
 // Service ends waits.
@@ -100,8 +101,8 @@ func (s *Service) Wait(c *service.Call, args api.WaitArgs) (api.Waited, error) {
 	}
 	o := &open{Wait: wait, project: project}
 	if wait.Kind == model.WaitFree {
-		o.sources = tasks.SourcesOf(s.env, c, wait.Session, wait.Name)
-		if reason := s.env.Silenced(project, o.sources); reason != "" {
+		o.sources = tasks.SourcesOf(s.deps.Gate, c, wait.Session, wait.Name)
+		if reason := s.deps.Gate.Silenced(project, o.sources); reason != "" {
 			c.Notice("other hosts do not see this wait: %s", reason)
 		}
 	}

@@ -10,14 +10,12 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/testkit/servicetest"
-	"agentsync/internal/waits"
 	"agentsync/kv"
 )
 
 // fixture has two sessions, which hold the tasks "one" and "two".
 type fixture struct {
 	*servicetest.Host
-	waits    *waits.Service
 	one, two *servicetest.Session
 }
 
@@ -28,24 +26,16 @@ func inFixture(t *testing.T, test func(*testing.T, *fixture)) {
 		for name, s := range map[string]*servicetest.Session{"one": f.one, "two": f.two} {
 			servicetest.Must(h.Tasks.Add(h.Call(), api.TaskArgs{Name: name, Queue: true, Refs: []string{s.Ref}}))
 		}
-		f.start(t)
+		f.Waits.Start()
 		test(t, f)
 	})
-}
-
-func (f *fixture) start(t *testing.T) {
-	f.waits = waits.New(f.Env, waits.Deps{
-		Sessions: f.Sessions, Checkouts: f.Checkouts, Mail: f.Mail, Tasks: f.Tasks.Standing, Leases: f.Claims.Leases,
-	})
-	f.waits.Start()
-	t.Cleanup(f.waits.Close)
 }
 
 // wait begins one, and returns once it has ended or is parked.
 func (f *fixture) wait(c *service.Call, what model.WaitKind, name string) chan api.Waited {
 	ended := make(chan api.Waited, 1)
 	go func() {
-		waited, _ := f.waits.Wait(c, api.WaitArgs{What: what, Name: name, Until: time.Now().Add(time.Hour)})
+		waited, _ := f.Waits.Wait(c, api.WaitArgs{What: what, Name: name, Until: time.Now().Add(time.Hour)})
 		ended <- waited
 	}()
 	synctest.Wait()
@@ -134,14 +124,14 @@ func TestTheWaitThatClosesACircleFailsAndTheOthersGoOn(t *testing.T) {
 func TestAWaitSaysWhetherItsSessionCanBeWoken(t *testing.T) {
 	inFixture(t, func(t *testing.T, f *fixture) {
 		reasons := func() []string {
-			notified := servicetest.Must(f.waits.Wait(f.one.Call(), api.WaitArgs{What: model.WaitTask, Name: "two", Notify: true}))
-			timedOut := servicetest.Must(f.waits.Wait(f.one.Call(), api.WaitArgs{What: model.WaitTask, Name: "two", Until: time.Now().Add(time.Second)}))
+			notified := servicetest.Must(f.Waits.Wait(f.one.Call(), api.WaitArgs{What: model.WaitTask, Name: "two", Notify: true}))
+			timedOut := servicetest.Must(f.Waits.Wait(f.one.Call(), api.WaitArgs{What: model.WaitTask, Name: "two", Until: time.Now().Add(time.Second)}))
 			return []string{notified.Unwakeable, timedOut.Unwakeable}
 		}
 		for _, reason := range reasons() {
 			servicetest.WantText(t, reason, "no hook")
 		}
-		go f.Mail.Sleep(f.Ctx, f.one.Call(), f.one.Ref, f.Mail.News)
+		go f.Mail.Sleep(f.Ctx, f.one.Call(), f.one.Ref)
 		synctest.Wait()
 		servicetest.Want(t, reasons(), []string{"", ""})
 	})
@@ -150,10 +140,10 @@ func TestAWaitSaysWhetherItsSessionCanBeWoken(t *testing.T) {
 func TestAPromisedMessageOutlastsARestartAndComesOnce(t *testing.T) {
 	inFixture(t, func(t *testing.T, f *fixture) {
 		args := api.WaitArgs{What: model.WaitTask, Name: "two", Notify: true}
-		_, err := f.waits.Wait(f.Call(), args)
+		_, err := f.Waits.Wait(f.Call(), args)
 		servicetest.WantError(t, err, "only a session")
 		for range 2 {
-			servicetest.Want(t, servicetest.Must(f.waits.Wait(f.one.Call(), args)).Pending, true)
+			servicetest.Want(t, servicetest.Must(f.Waits.Wait(f.one.Call(), args)).Pending, true)
 		}
 		// A session that has ended its turn to wait can still be asked.
 		asking := f.wait(f.two.Call(), model.WaitReply, f.ask(f.two, f.one))
@@ -162,9 +152,9 @@ func TestAPromisedMessageOutlastsARestartAndComesOnce(t *testing.T) {
 		promise := kv.Waits.Values(f.View, f.Project)[0]
 		f.finish("two")
 		synctest.Wait()
-		f.waits.Close()
+		f.Restart()
 		f.Publish(kv.Waits.Put(promise)) // as after a crash between the message and the wait's removal
-		f.start(t)
+		f.Waits.Start()
 		synctest.Wait()
 		wakeUps := f.View.Mail(f.Project, func(m model.Message) bool { return m.From == model.NodeRef && m.Wake })
 		servicetest.Want(t, len(wakeUps), 1)

@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"agentsync/internal/model"
-	"agentsync/internal/testkit/testbed"
+	"agentsync/internal/testkit/secrettest"
 )
 
 func TestSecretsAreMasked(t *testing.T) {
-	for _, secret := range testbed.Secrets() {
+	for _, secret := range secrettest.Secrets() {
 		got := Redact("use "+secret.Text+" there", nil)
 		if strings.Contains(got, secret.Value[len(secret.Value)-6:]) || !strings.HasPrefix(got, "use ") || !strings.Contains(got, model.Mask) {
 			t.Errorf("%q became %q", secret.Text, got)

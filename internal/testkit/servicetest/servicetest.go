@@ -1,6 +1,6 @@
-// Package servicetest runs the node's services inside a test's own process: on
-// a bus in memory, with real git, a real index and scripted transcripts. It
-// starts no ticker, so a test may run under synctest and start what it needs.
+// Package servicetest runs a node's services inside a test's own process, as node.Wire makes
+// them: with real git, a real index and scripted transcripts. It starts none of them, so a test
+// starts what it needs. The bus and the hub are in memory, since NATS cannot run under synctest.
 package servicetest
 
 import (
@@ -15,139 +15,177 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"agentsync/adapters/registry"
-	"agentsync/internal/alerts"
-	"agentsync/internal/checkouts"
+	"agentsync/bus"
+	"agentsync/bus/protocol"
+	"agentsync/bus/seal"
 	"agentsync/internal/config"
 	"agentsync/internal/demo"
 	"agentsync/internal/index"
 	"agentsync/internal/jobs"
-	"agentsync/internal/mail"
 	"agentsync/internal/model"
 	"agentsync/internal/projects"
 	"agentsync/internal/rpc"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/self"
 	"agentsync/internal/service"
-	"agentsync/internal/sessions"
-	"agentsync/internal/tasks"
+	"agentsync/internal/team/sharing"
 	"agentsync/internal/testkit/testbed"
-	"agentsync/internal/text"
 	"agentsync/kv"
+	"agentsync/node"
 )
 
 const epoch = "0123456789abcdef"
 
-// Host is one machine with a repository, and the services that most others rest on.
+// Host is one machine with a repository and a node's services.
 type Host struct {
-	*service.Env
-	Store   *Bus
-	Team    *Team
+	*service.Run
+	*node.Services
+	Bus     service.Publisher // takes any kind
+	Store   *Bus              // nil on a real bus
+	Hub     *Hub              // likewise
+	Ground  node.Ground
 	Machine *demo.Host
 	Dir     string // its checkout of the shop
 	Project string // the shop's id
 
-	Stores    *index.Stores
-	Sessions  *sessions.Service
-	Checkouts *checkouts.Service
-	Claims    *tasks.Claims
-	Analysis  *alerts.Service
-	Mail      *mail.Service
-	Tasks     *tasks.Service
-
-	t testing.TB
-	// subscribers are told of updates to the index, after the services above.
-	subscribers []func(index.Update)
-	reported    chan error
+	t        testing.TB
+	reported chan error
 }
 
 // New makes a host whose owner has the same name, with a new shop.
-// Options change its Env before the services are made.
-func New(t testing.TB, name string, options ...func(*service.Env)) *Host {
+func New(t testing.TB, name string) *Host {
 	t.Helper()
-	h := newHost(t, name)
-	for _, option := range options {
-		option(h.Env)
-	}
-	Check(t, h.Machine.MakeShop(t.Context(), h.Dir))
-	h.wire()
-	return h
+	return newHost(t, name).openMemory().wire().withShop()
 }
 
-// Teammate makes another host with a clone of the shop. From now on each sees what the other publishes.
+// NewOnNATS is New with the node's own bus, which can join a hub.
+func NewOnNATS(t testing.TB, name string) *Host {
+	t.Helper()
+	return newHost(t, name).openNATS().wire().withShop()
+}
+
+// CloneOnNATS is NewOnNATS with a clone of the shop.
+func (h *Host) CloneOnNATS(name string) *Host {
+	h.t.Helper()
+	return newHost(h.t, name).openNATS().wire().withCloneOf(h)
+}
+
+// Teammate makes another host with a clone of the shop, which both then share.
+// Each answers the other's questions, and sees all that it publishes, whatever the level.
 func (h *Host) Teammate(name string, level model.Level) *Host {
 	h.t.Helper()
-	other := newHost(h.t, name)
-	other.Git(other.Machine.Home, "clone", "--quiet", h.Dir, other.Dir)
-	other.Git(other.Dir, "remote", "remove", "origin") // so that both know the project by its first commit
-	other.wire()
+	other := newHost(h.t, name).openMemory().wire().withCloneOf(h)
 	for _, pair := range [][2]*Host{{h, other}, {other, h}} {
 		from, to := pair[0], pair[1]
-		from.Store.views = append(from.Store.views, to.View)
-		from.Team.Shared = []model.Share{{Project: h.Project, Level: level}}
-		from.Store.state = map[string]string{}
-		from.Publish(kv.Hosts.Put(model.Host{Online: true, Level: level}))
+		from.Store.connect(to.Store)
+		from.Hub.others[to.Writer] = to
+		from.Share(model.Terms{Level: level})
 	}
 	return other
+}
+
+// Join makes the host a member of the hub in memory, with those shares.
+func (h *Host) Join(shares ...model.Share) {
+	h.Sharing.Set(sharing.Settings{Membership: &bus.Membership{URL: "nats://hub.test"}, Shares: shares}, h.Hub)
+}
+
+// Share joins, shares the shop on some terms, and announces that.
+func (h *Host) Share(terms model.Terms) {
+	h.t.Helper()
+	_, tenant, _ := h.Projects.TenantOf(h.Ctx, h.Dir)
+	// It goes by the folder's time, which under synctest is years ahead of the clock.
+	consent := model.Consent{Repository: tenant.Repository, Terms: terms, Given: tenant.Earliest}
+	h.Join(model.Share{Project: h.Project, Consents: []model.Consent{consent}}.Spanning())
+	h.Publish(kv.Hosts.Put(model.Host{Online: true, Level: terms.Level, Code: terms.Code}))
 }
 
 func newHost(t testing.TB, name string) *Host {
 	machine, err := demo.NewHost(safewrite.Resolve(t.TempDir()), name, "")
 	Check(t, err)
-	origin := text.Hash(name)
-	h := &Host{Machine: machine, Dir: filepath.Join(machine.Home, "shop"), Team: &Team{}, t: t, reported: make(chan error, 64)}
-	h.Env = &service.Env{
-		Ctx: t.Context(), Host: name, Owner: name, Writer: origin + "." + epoch, Vars: machine.Vars, Config: config.Default(),
-		Home: self.HomeAt(machine.Vars["AGENTSYNC_HOME"]), Log: slog.New(slog.DiscardHandler), Report: h.report, Jobs: jobs.NewPool(h.report),
+	h := &Host{Machine: machine, Dir: filepath.Join(machine.Home, "shop"), t: t, reported: make(chan error, 64)}
+	h.Run = &service.Run{
+		Host: name, Owner: name, Vars: machine.Vars, Home: self.HomeAt(machine.Vars["AGENTSYNC_HOME"]),
+		Config: config.Default(), Log: slog.New(slog.DiscardHandler), Report: h.report,
 	}
 	h.Config.Node.Poll = true
-	h.View = kv.NewView(h.Writer)
-	h.Store = &Bus{host: name, owner: name, origin: origin, views: []*kv.View{h.View}, state: map[string]string{}, memo: map[string][]byte{}}
-	h.Bus, h.Memo = h.Tracing(h.Store), h.Store
-	h.Guard, err = registry.Guard(registry.EnvOf(h.Vars), h.Config)
-	Check(t, err)
-	h.Projects, err = projects.Open(h.Home.File("projects.json"), h.Guard)
-	Check(t, err)
+	h.Guard = Must(registry.Guard(registry.EnvOf(h.Vars), h.Config))
+	h.Projects = Must(projects.Open(h.Home.File("projects.json"), h.Guard))
+	h.Ground.Run = h.Run
 	return h
 }
 
-func (h *Host) wire() {
-	board := tasks.NewBoard(h.View)
-	var err error
-	h.Stores, err = index.OpenStores(h.Env, board.Needs)
-	Check(h.t, err)
-	h.Sessions = sessions.New(h.Env, sessions.Deps{
-		Stores: h.Stores, InheritedGoal: board.InheritedGoal, HandOver: board.HandOver, Removed: func() {},
-		SharesAnything: func() bool { return true }, KnowsSeal: func() bool { return false },
-	})
-	h.Checkouts = checkouts.New(h.Env, checkouts.Deps{Stores: h.Stores, Sessions: h.Sessions, IsShared: h.Team.IsShared})
-	h.Claims = tasks.NewClaims(h.Env, tasks.ClaimsDeps{Sessions: h.Sessions, Checkouts: h.Checkouts, Team: h.Team})
-	h.Analysis = alerts.New(h.Env, alerts.Deps{
-		Stores: h.Stores, Sessions: h.Sessions, Checkouts: h.Checkouts, Claims: h.Claims,
-		SharedFile: func(context.Context, string, string, string) (string, error) { return "", errors.ErrUnsupported },
-	})
-	h.Mail = mail.New(h.Env, h.Sessions, h.Team)
-	h.Tasks = tasks.New(h.Env, tasks.Deps{Sessions: h.Sessions, Team: h.Team, Order: h.Claims.Order})
-	Check(h.t, h.Stores.Prepare(h.Sessions.Update, h.Checkouts.Update, h.Mail.Update, h.Sessions.AnnounceEdits, func(update index.Update) {
-		for _, subscriber := range h.subscribers {
-			subscriber(update)
-		}
+func (h *Host) openMemory() *Host {
+	key := Must(protocol.LoadKey(h.Home.File("host.key"), h.Guard))
+	keyring := Must(seal.OpenKeyring(h.Home.File(seal.File), seal.NewIdentity(key, h.Host, h.Owner), h.Guard))
+	h.Writer = key.Origin() + "." + epoch
+	fold := kv.NewFold(h.Writer)
+	h.View, h.Hub = fold.View, &Hub{others: map[string]*Host{}}
+	h.Store = &Bus{
+		name: h.Host, origin: key.Origin(), keyring: keyring, folds: []kv.Fold{fold},
+		state: map[string]string{}, memo: map[string][]byte{},
+	}
+	h.Ground.Store, h.Ground.Memo = h.Store, h.Store
+	return h
+}
+
+func (h *Host) openNATS() *Host {
+	local := Must(bus.Open(h.t.Context(), bus.Options{
+		Dir: h.Home.File("bus"), KeyFile: h.Home.File("host.key"), Host: h.Host, Owner: h.Owner,
+		Guard: h.Guard, Log: h.Log,
 	}))
-	h.Project = h.ProjectOf(h.Dir).ID
+	h.t.Cleanup(local.Close)
+	fold := kv.NewFold(local.Writer())
+	Check(h.t, local.Load(h.t.Context(), fold.Apply))
+	h.Writer, h.View = local.Writer(), fold.View
+	h.Ground.Store, h.Ground.Memo, h.Ground.Bus = local, local.Memo(), local
+	return h
+}
+
+func (h *Host) wire() *Host {
+	h.Bus = sharing.NewTracer(h.Run).Tracing(h.Ground.Store)
+	h.begin()
 	h.t.Cleanup(func() {
-		for _, closeService := range []func(){
-			h.Jobs.Close, h.Tasks.Close, h.Mail.Close, h.Analysis.Close, h.Claims.Close, h.Checkouts.Close, h.Sessions.Close, h.Stores.Close,
-		} {
-			closeService()
-		}
+		h.end()
 		if err := h.TakeReported(); err != nil {
 			h.t.Errorf("%s reported: %v", h.Host, err)
 		}
 	})
+	return h
 }
 
-// Subscribe tells a service under test of updates to the index.
-func (h *Host) Subscribe(subscriber func(index.Update)) {
-	h.subscribers = append(h.subscribers, subscriber)
+func (h *Host) begin() {
+	h.Ctx, h.Ground.Stop = context.WithCancelCause(h.t.Context())
+	h.Jobs = jobs.NewPool(h.report)
+	h.Services = Must(node.Wire(h.Ground))
+	Check(h.t, h.Prepare())
+}
+
+func (h *Host) end() {
+	h.Ground.Stop(nil)
+	h.Jobs.Close()
+	h.Close()
+}
+
+// Restart ends the run, and wires new services on the same bus and files. They have joined no hub.
+// Of them, only that of the sessions is started.
+func (h *Host) Restart() {
+	h.t.Helper()
+	h.end()
+	h.begin()
+	Check(h.t, h.Sessions.Start())
+}
+
+func (h *Host) withShop() *Host {
+	Check(h.t, h.Machine.MakeShop(h.Ctx, h.Dir))
+	h.Project = h.ProjectOf(h.Dir).ID
+	return h
+}
+
+func (h *Host) withCloneOf(first *Host) *Host {
+	h.Git(h.Machine.Home, "clone", "--quiet", first.Dir, h.Dir)
+	h.Git(h.Dir, "remote", "remove", "origin") // so that both know the project by its first commit
+	h.Project = h.ProjectOf(h.Dir).ID
+	return h
 }
 
 func (h *Host) report(err error) {

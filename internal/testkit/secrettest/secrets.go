@@ -1,4 +1,5 @@
-package testbed
+// Package secrettest has made-up secrets, for tests of what must not leave a host.
+package secrettest
 
 import "strings"
 

@@ -1,4 +1,4 @@
-package team
+package sharing
 
 import (
 	"cmp"
@@ -12,7 +12,6 @@ import (
 	"agentsync/bus/seal"
 	"agentsync/internal/git"
 	"agentsync/internal/model"
-	"agentsync/internal/service"
 	"agentsync/internal/text"
 )
 
@@ -26,8 +25,8 @@ type sealMark struct {
 
 // committedRoster reads the roster's id from any checkout of a project. A file
 // that holds no id, as after a bad merge, still says that the project is sealed.
-func (s *Service) committedRoster(id string) (mark sealMark) {
-	project, _ := s.env.Projects.ByID(id)
+func (s *State) committedRoster(id string) (mark sealMark) {
+	project, _ := s.run.Projects.ByID(id)
 	answered := false
 	for _, root := range project.Dirs {
 		onDisk, err := os.ReadFile(filepath.Join(root, seal.RosterFile))
@@ -49,22 +48,6 @@ func (s *Service) committedRoster(id string) (mark sealMark) {
 	return mark
 }
 
-// remindOfRoster asks for the roster's file until it is where a new clone gets it: on the target, as its remote has that.
-func (s *Service) remindOfRoster(c *service.Call) {
-	target, err := c.Place.Target(c.Ctx)
-	if err != nil { // then no clone gets anything
-		return
-	}
-	if found, err := c.Place.HasFile(c.Ctx, cmp.Or(target.Remote, target.Ref), seal.RosterFile); found || err != nil {
-		return
-	}
-	if inGit, _ := s.rosterInGit(c.Place); inGit.found {
-		c.Notice("%s is committed, but a new clone lacks it until it is on %s and pushed", seal.RosterFile, target.Branch)
-	} else {
-		c.Notice("%s", seal.RosterReminder)
-	}
-}
-
 // gitRoster is the roster's file as a checkout's commits have it.
 type gitRoster struct {
 	stamp, text string
@@ -72,8 +55,8 @@ type gitRoster struct {
 }
 
 // rosterInGit looks at HEAD, for a sparse checkout, and at the main branches, for a branch from before the seal.
-func (s *Service) rosterInGit(place git.Place) (gitRoster, error) {
-	ctx, now := s.env.Ctx, gitRoster{stamp: place.HeadStamp() + place.FetchStamp()}
+func (s *State) rosterInGit(place git.Place) (gitRoster, error) {
+	ctx, now := s.run.Ctx, gitRoster{stamp: place.HeadStamp() + place.FetchStamp()}
 	if last, known := s.gitRosters.Load(place.Root); known && last.(gitRoster).stamp == now.stamp {
 		return last.(gitRoster), nil
 	}
@@ -96,32 +79,41 @@ func (s *Service) rosterInGit(place git.Place) (gitRoster, error) {
 
 // sealNearby is what this host can tell of a project's seal without the hub:
 // a committed roster, or a sealed project here that could be the same.
-func (s *Service) sealNearby(share model.Share) sealMark {
+func (s *State) sealNearby(share model.Share) sealMark {
 	mark := s.committedRoster(share.Project)
-	mark.sealed = mark.sealed || slices.ContainsFunc(s.env.Projects.All(), func(other model.Project) bool {
-		return other.Keys.Resembles(share.Kin) && s.keyring().Sealed(other.ID)
+	mark.sealed = mark.sealed || slices.ContainsFunc(s.run.Projects.All(), func(other model.Project) bool {
+		return other.Keys.Resembles(share.Kin) && s.keyring.Sealed(other.ID)
 	})
 	return mark
 }
 
-// pinSeal notes such a seal in the keyring. It never replaces a roster that this host knows.
-func (s *Service) pinSeal(share model.Share) error {
-	if share.Withdrawn || s.keyring().RosterOf(share.Project) != "" {
+// MayBeSealed reports whether a project has a seal by what this host can tell without the hub.
+func (s *State) MayBeSealed(share model.Share) bool { return s.sealNearby(share).sealed }
+
+// HasCommittedRoster reports whether a checkout's HEAD or main branches have the roster's file.
+func (s *State) HasCommittedRoster(place git.Place) bool {
+	inGit, _ := s.rosterInGit(place) // a failure leaves it unfound
+	return inGit.found
+}
+
+// PinSeal notes such a seal in the keyring. It never replaces a roster that this host knows.
+func (s Writer) PinSeal(share model.Share) error {
+	if share.Withdrawn || s.keyring.RosterOf(share.Project) != "" {
 		return nil
 	} else if mark := s.sealNearby(share); mark.sealed {
-		return s.keyring().Trust(share.Project, mark.roster)
+		return s.keyring.Trust(share.Project, mark.roster)
 	}
 	return nil
 }
 
-// held says, by project, why nothing of a plain share may leave for now: it may be sealed.
-func (s *Service) held(shares []model.Share) map[string]string {
+// Held says, by project, why nothing of a plain share may leave for now: it may be sealed.
+func (s *State) Held(shares []model.Share) map[string]string {
 	reasons := map[string]string{}
 	for _, share := range shares {
-		if share.Withdrawn || s.keyring().Sealed(share.Project) {
+		if share.Withdrawn || s.keyring.Sealed(share.Project) {
 			continue
 		}
-		project, _ := s.env.Projects.ByID(share.Project)
+		project, _ := s.run.Projects.ByID(share.Project)
 		if mark := s.sealNearby(share); mark.sealed {
 			reasons[share.Project] = project.Name + " has just turned out to be sealed"
 		} else if mark.doubt != nil {
@@ -132,10 +124,11 @@ func (s *Service) held(shares []model.Share) map[string]string {
 	return reasons
 }
 
-// OtherSeal goes by a checkout's own keys, as it may belong to no project here, or to one that is not shared.
-func (h gateHost) OtherSeal(source, project string) string {
+// OtherSeal names a sealed project, other than the one given, that a checkout could be.
+// It goes by a checkout's own keys, as it may belong to no project here, or to one that is not shared.
+func (s *State) OtherSeal(source, project string) string {
 	root, _ := model.Unpin(source)
-	home, tenant, _ := h.env.Projects.TenantOf(h.env.Ctx, source)
+	home, tenant, _ := s.run.Projects.TenantOf(s.run.Ctx, source)
 	switch home.ID {
 	case project:
 		return ""
@@ -143,15 +136,15 @@ func (h gateHost) OtherSeal(source, project string) string {
 		home.Name, home.Keys = filepath.Base(root), tenant.Keys
 	}
 	isThatProject := false
-	for _, other := range h.env.Projects.All() {
+	for _, other := range s.run.Projects.All() {
 		if other.ID != home.ID && !other.Keys.Resembles(home.Keys) {
 			continue
-		} else if other.ID != project && h.IsSealed(other.ID) {
+		} else if other.ID != project && s.IsSealed(other.ID) {
 			return other.Name
 		}
 		isThatProject = isThatProject || other.ID == project
 	}
-	if !isThatProject && (h.showsSeal()(tenant) || git.Exists(filepath.Join(root, seal.RosterFile))) {
+	if !isThatProject && (s.showsSeal()(tenant) || git.Exists(filepath.Join(root, seal.RosterFile))) {
 		return home.Name
 	}
 	return ""

@@ -1,4 +1,4 @@
-package team
+package sharing
 
 import (
 	"bytes"
@@ -22,9 +22,12 @@ import (
 // File is the name of the saved Settings in the state folder.
 const File = "team.json"
 
+// LinkScheme starts the address of a hub that is reached over ssh.
+const LinkScheme = "link://"
+
 // Variables by which a container or a CI job joins without a command.
 const (
-	joinVariable   = "AGENTSYNC_JOIN"
+	JoinVariable   = "AGENTSYNC_JOIN"
 	domainVariable = "AGENTSYNC_JOIN_DOMAIN"
 	levelVariable  = "AGENTSYNC_JOIN_LEVEL"
 )
@@ -45,7 +48,8 @@ type Settings struct {
 	// Farewells are owed to hubs that were away when this host left.
 	Farewells []bus.Farewell `json:"farewells,omitempty"`
 
-	badVariable error // why AGENTSYNC_JOIN was not followed
+	// BadVariable is why AGENTSYNC_JOIN was not followed.
+	BadVariable error `json:"-"`
 }
 
 // Load reads the saved settings, if there are any, and follows AGENTSYNC_JOIN.
@@ -59,16 +63,17 @@ func Load(home self.Home) (Settings, error) {
 	case err == nil && json.Unmarshal(content, &settings) != nil:
 		settings, err = Settings{}, ErrDamaged
 	}
-	settings.joinByVariable(os.Getenv(joinVariable), model.Level(os.Getenv(levelVariable)), os.Getenv(domainVariable))
+	settings.joinByVariable(os.Getenv(JoinVariable), model.Level(os.Getenv(levelVariable)), os.Getenv(domainVariable))
 	return settings, err
 }
 
-func (t Settings) save(env *service.Env) error {
+// Save writes the settings to the state folder.
+func (t Settings) Save(run *service.Run) error {
 	content, err := json.MarshalIndent(t, "", "  ")
 	if err != nil {
 		return err
 	}
-	return env.Guard.WriteFile(env.Home.File(File), content, 0o600)
+	return run.Guard.WriteFile(run.Home.File(File), content, 0o600)
 }
 
 // Owner is the name that the hub gave this host's owner, or "".
@@ -87,13 +92,14 @@ func (t Settings) Floor() (floor uint64) {
 	return floor
 }
 
-func (t Settings) isLinked() bool {
-	return t.Membership != nil && strings.HasPrefix(t.Membership.URL, linkScheme)
+// IsLinked reports whether the hub is reached over ssh.
+func (t Settings) IsLinked() bool {
+	return t.Membership != nil && strings.HasPrefix(t.Membership.URL, LinkScheme)
 }
 
-// mayJoin allows a hub that has moved, or has a new key, but not another one:
+// MayJoin allows a hub that has moved, or has a new key, but not another one:
 // what was shared with one team must not follow the host to the next.
-func (t Settings) mayJoin(next bus.Membership) error {
+func (t Settings) MayJoin(next bus.Membership) error {
 	now := t.Membership
 	if now == nil || now.Address() == next.Address() || len(now.Pin) > 0 && bytes.Equal(now.Pin, next.Pin) {
 		return nil
@@ -109,15 +115,15 @@ func (t *Settings) joinByVariable(target string, level model.Level, domain strin
 	if target == "" || t.Left || settled {
 		return
 	}
-	membership, err := membershipOf(target, model.LoginFiles{})
+	membership, err := MembershipOf(target, model.LoginFiles{})
 	if err == nil {
-		membership, err = inDomain(membership, domain)
+		membership, err = InDomain(membership, domain)
 	}
 	if err = errors.Join(err, api.CheckLevel(level)); err == nil {
-		err = t.mayJoin(membership)
+		err = t.MayJoin(membership)
 	}
 	if err != nil {
-		t.badVariable = fmt.Errorf("%s was not followed: %w", joinVariable, err)
+		t.BadVariable = fmt.Errorf("%s was not followed: %w", JoinVariable, err)
 		return
 	}
 	if t.Membership == nil {
@@ -126,8 +132,8 @@ func (t *Settings) joinByVariable(target string, level model.Level, domain strin
 	t.Membership, t.Variable = &membership, text.Hash(target)
 }
 
-// membershipOf reads a token, or a stock server's URLs.
-func membershipOf(target string, login model.LoginFiles) (bus.Membership, error) {
+// MembershipOf reads a token, or a stock server's URLs.
+func MembershipOf(target string, login model.LoginFiles) (bus.Membership, error) {
 	if strings.Contains(target, "://") {
 		membership := bus.Membership{URL: strings.TrimSpace(target), LoginFiles: login}
 		if strings.Count(membership.Address(), "://") != strings.Count(target, ",")+1 {
@@ -142,8 +148,8 @@ func membershipOf(target string, login model.LoginFiles) (bus.Membership, error)
 	return bus.Membership{URL: "tls://" + token.Address, Pin: token.Pin, Invite: token.Secret, Owner: token.Owner, Grant: token.Grant}, err
 }
 
-// inDomain names the JetStream domain of a stock server, if one is given.
-func inDomain(membership bus.Membership, domain string) (bus.Membership, error) {
+// InDomain names the JetStream domain of a stock server, if one is given.
+func InDomain(membership bus.Membership, domain string) (bus.Membership, error) {
 	switch {
 	case domain != "" && len(membership.Pin) > 0:
 		return membership, api.UsageError("a token needs no JetStream domain")
