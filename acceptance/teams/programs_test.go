@@ -2,9 +2,8 @@ package teams
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
-
-	"agentsync/internal/model"
 )
 
 func TestAProgramThatMakesItsOwnPathToASealedProjectCounts(t *testing.T) {
@@ -24,7 +23,6 @@ func TestAProgramThatMakesItsOwnPathToASealedProjectCounts(t *testing.T) {
 	for _, line := range []string{
 		`python3 -c "import os; print(open(os.path.join(os.path.dirname(os.getcwd()), 'vault', 'plan.md')).read())"`,
 		`node -e "console.log(fs.readFileSync(path.join(os.homedir(), 'unmet-copy', 'plan.md')))"`,
-		"uv run python - <<'END'\nimport glob\nprint([open(f).read() for f in glob.glob(os.path.join('..', '*', '*.md'))])\nEND",
 		`ruby -e 'puts File.read(ENV["PLANS"] + "x")'`,
 		`cat "$PLANS"`, `cat "$VAULT_DIR"`,
 		"python3 tools/peek.py", "poetry run python tools/any.py vault", "./tools/peek.sh", "cd web && npm test",
@@ -32,11 +30,24 @@ func TestAProgramThatMakesItsOwnPathToASealedProjectCounts(t *testing.T) {
 		wantKept(t, ann, afterRunning(ann, line), line)
 	}
 
-	gone := ann.Unhooked("claude", "Tidy up")
-	gone.Record(model.Entry{Kind: model.EntryEdit, Edit: &model.Edit{Path: filepath.Join(ann.Dir, "once.py"), Op: model.OpCreate, Before: new(""), After: new("print(1)\n")}},
-		*ranCommand("python3 once.py && rm once.py", ""))
-	wantKept(t, ann, gone, "a script that was deleted")
-
 	wantOnlyOpenWords(t, wire, ann, afterRunning(ann,
 		`go test ./... && python3 tools/own.py && python3 typo.py; node -e "console.log(require('./cart.json'), process.env.TERM)"; echo "$?"`))
+}
+
+func TestAnOutputThatQuotesASealedProjectCounts(t *testing.T) {
+	wire, ann, vault := besideASealedVault(t)
+	vault.Write("rates.txt", "FALCON pays 42\nshort\n")
+	vault.Write("package.json", `{"description": "The plan to buy Falcon"}`)
+	vault.Write("LICENSE", "Permission is hereby granted\n")
+	for _, name := range []string{"a.py", "b.py", "c.py"} {
+		vault.Write(name, "from pathlib import Path\n")
+	}
+	vault.Write("cart.go", ann.Read("cart.go"))
+	for _, output := range []string{"FALCON pays 42\n", "> test\n\nvendor/rates.txt:1:FALCON pays 42\n", "The plan to buy Falcon"} {
+		for _, agent := range []string{"claude", "codex"} {
+			wantKept(t, ann, afterOutput(ann, agent, "npm test", output), output)
+		}
+	}
+	common := strings.Join([]string{"short", "Permission is hereby granted", "from pathlib import Path", ann.Read("cart.go")}, "\n")
+	wantOnlyOpenWords(t, wire, ann, afterOutput(ann, "claude", `python3 -c "import os; os.listdir('src'); os.path.join('..')"`, common))
 }

@@ -28,6 +28,7 @@ func (s *Service) ObserveHook(agent string, event adapters.HookEvent, cwd string
 	if len(known.Roots) == 0 {
 		stored = s.lookUp(agent, event.Thread.Session, cwd)
 	}
+	s.noteQuotes(ref, event, cwd)
 	visited, movedTo := s.visitsOf(event, cwd), ""
 	if cwd != cmp.Or(stored.Cwd, known.Cwd) {
 		movedTo = repositoryAt(cwd)

@@ -25,7 +25,7 @@ type reach struct {
 	holders   map[string]string           // by path: the root of its work tree, or ""
 	others    map[string][]string         // by root: its submodules, and the known roots of other projects
 	histories map[string]projects.History // by root
-	written   map[string]bool             // the files that the entries so far have edited
+	sealed    map[string][]string         // by root: the checkouts of other projects that are sealed
 }
 
 func (s *Service) newReach() *reach {
@@ -34,7 +34,7 @@ func (s *Service) newReach() *reach {
 	return &reach{
 		Service: s, at: time.Now(), known: known, knowsSeal: s.deps.Sharing.KnowsSeal(),
 		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
-		written: map[string]bool{},
+		sealed: map[string][]string{},
 	}
 }
 

@@ -23,15 +23,13 @@ var (
 
 	// climbs matches the ways in which code gets a path outside its folder. Without one, it can only write the path out.
 	climbs = regexp.MustCompile(`(?i)(^|[^.])\.\.([^.]|$)|pardir|dirname|\.parents?\b|\.dir\(|home|expanduser|environ|getenv|\benv[.\[{]|\$\{?\w+_(dir|path|root)`)
-	// above and lists match code that names a folder above its own, and code that goes through a folder.
-	above = regexp.MustCompile(`['"](\.\.|~)/?[*'"]|pardir|(?i:home(dir)?\(|\bdir\.home|['".]home\b)|dirname\(\w+\.(get)?cwd|cwd\(\)\.parent`)
-	lists = regexp.MustCompile(`(?i)\b(walk(dir)?|[ri]?glob|listdir|scandir|iterdir|(read|open)dir(sync)?)\s*\(|\bDir\[`)
 
 	identifier = regexp.MustCompile(`\b[A-Z][A-Z0-9_]+\b`)
 	nonWord    = regexp.MustCompile(`[^\pL\pN]+`)
 )
 
-// program returns what a call may read by paths that its code puts together. The code is in the line, or in the scripts that it names.
+// program returns the work trees that a call's code names, in the line or in its scripts.
+// That also covers a call whose output is not recorded, or is no quote.
 func (r *reach) program(call shell.Call, line string) (sources []string) {
 	isInterpreter := func(word string) bool { return interpreter.MatchString(filepath.Base(word)) }
 	scripts := model.Filter([]string{call.Typed}, scriptName.MatchString)
@@ -59,9 +57,7 @@ func isLauncher(call shell.Call) bool {
 func (r *reach) script(path, dir, line string) []string {
 	const largest = 1 << 20
 	info, err := os.Stat(path)
-	if wasWritten := r.written[path]; err != nil && wasWritten {
-		return []string{model.DoubtSource + "its session ran a script of its own that is gone"}
-	} else if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
 		return nil
 	}
 	code, _ := os.ReadFile(path) // after a failure, the agent could not run it either
@@ -74,9 +70,6 @@ func (r *reach) script(path, dir, line string) []string {
 
 // code returns the other work trees that a program names, by their folder or by a variable that holds their path.
 func (r *reach) code(code, dir string) (sources []string) {
-	if above.MatchString(code) && lists.MatchString(code) {
-		return []string{model.DoubtSource + "its session ran a program that goes through the folders above its own"}
-	}
 	for _, name := range identifier.FindAllString(code, -1) {
 		if name != "PWD" && name != "OLDPWD" && name != "HOME" { // the node's own say nothing of the session's
 			sources = append(sources, r.besides(dir, r.holder(os.Getenv(name)))...)

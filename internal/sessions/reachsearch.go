@@ -78,7 +78,8 @@ func (r *reach) search(q search, dir string) []string {
 	if !r.knowsSeal {
 		roots = append(roots, q.source())
 	}
-	if !r.knowsSeal && !r.deps.Sharing.SharesAnything() && time.Since(r.at) > time.Hour { // a recent one may have entered a clone that will soon go
+	isRecent := time.Since(r.at) < time.Hour // it may have entered a clone that will soon go
+	if !r.knowsSeal && !r.deps.Sharing.SharesAnything() && !isRecent {
 		r.unfollowed.Store(time.Now().UnixNano())
 		return roots
 	}

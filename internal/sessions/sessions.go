@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"agentsync/adapters"
 	"agentsync/internal/index"
 	"agentsync/internal/model"
@@ -27,7 +29,8 @@ type Service struct {
 	rows     rowNumbers
 	calls    announcements
 	walker   walker
-	removed  []func() // see OnRemoved
+	contents *lru.Cache[string, *contents] // by root
+	removed  []func()                      // see OnRemoved
 	// unfollowed is when a search was last made without a walk. Earlier walks say nothing of it.
 	unfollowed atomic.Int64
 
@@ -113,6 +116,7 @@ func New(env *service.Env, deps Deps) *Service {
 		rows:     newRowNumbers(env.Memo),
 		walker:   newWalker(env.Vars["HOME"]),
 	}
+	s.contents, _ = lru.New[string, *contents](64)
 	deps.Stores.OnUpdate(index.Normal, s.Update)
 	deps.Stores.OnUpdate(index.Late, s.AnnounceEdits)
 	return s
