@@ -18,6 +18,7 @@ func TestAProgramThatMakesItsOwnPathToASealedProjectCounts(t *testing.T) {
 	ann.Write("tools/any.py", "import sys, os\nprint(open(os.path.join(os.pardir, sys.argv[1], 'plan.md')).read())\n")
 	ann.Write("tools/peek.sh", "cat ../vault/plan.md\n")
 	ann.Write("tools/own.py", "import os\nfor top in os.walk(os.path.dirname(__file__)): print(os.environ['TERM'], top)\n")
+	ann.Write("package.json", `{"scripts": {"peek": "sh tools/peek.sh"}}`)
 	ann.Write("web/package.json", `{"dependencies": {"v": "file:../../vault"}}`)
 
 	for _, line := range []string{
@@ -25,7 +26,7 @@ func TestAProgramThatMakesItsOwnPathToASealedProjectCounts(t *testing.T) {
 		`node -e "console.log(fs.readFileSync(path.join(os.homedir(), 'unmet-copy', 'plan.md')))"`,
 		`ruby -e 'puts File.read(ENV["PLANS"] + "x")'`,
 		`cat "$PLANS"`, `cat "$VAULT_DIR"`,
-		"python3 tools/peek.py", "poetry run python tools/any.py vault", "./tools/peek.sh", "cd web && npm test",
+		"python3 tools/peek.py", "poetry run python tools/any.py vault", "./tools/peek.sh", "cd web && npm test", "npm run peek",
 	} {
 		wantKept(t, ann, afterRunning(ann, line), line)
 	}

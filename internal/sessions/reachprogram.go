@@ -33,18 +33,22 @@ var (
 func (r *reach) program(call shell.Call, line string) (sources []string) {
 	isInterpreter := func(word string) bool { return interpreter.MatchString(filepath.Base(word)) }
 	scripts := model.Filter([]string{call.Typed}, scriptName.MatchString)
-	interprets := isInterpreter(call.Program) || strings.HasPrefix(call.Typed, ".") || isLauncher(call) && slices.ContainsFunc(call.Args, isInterpreter)
+	launchesOne := isLauncher(call) && slices.ContainsFunc(call.Args, isInterpreter)
+	interprets := isInterpreter(call.Program) || strings.HasPrefix(call.Typed, ".") || launchesOne
 	if interprets {
 		scripts = append(scripts, model.Filter(call.Args, scriptName.MatchString)...)
 	}
 	if recipe, known := recipes[call.Program]; known {
 		scripts = append(scripts, recipe)
 	}
-	if !interprets && scripts == nil && !slices.Contains(call.Args, "") {
+	if !interprets && len(scripts) == 0 && !slices.Contains(call.Args, "") {
 		return nil
 	}
 	for _, script := range scripts {
-		sources = append(sources, r.script(r.absolute(script, call.Dir), call.Dir, line)...)
+		if time.Since(r.at) > model.Recent { // an older session is in doubt anyway
+			break
+		}
+		sources = append(sources, r.script(script, call.Dir, line, true)...)
 	}
 	return append(sources, r.code(line, call.Dir)...)
 }
@@ -53,17 +57,22 @@ func isLauncher(call shell.Call) bool {
 	return slices.Contains(call.Args, "run") || slices.Contains(call.Args, "exec") || call.Program == "npx" || call.Program == "uvx"
 }
 
-// script is code for the file that a line runs.
-func (r *reach) script(path, dir, line string) []string {
-	const largest = 1 << 20
+// script is code for a file that a line runs. If that is the outer one, so it is for the scripts that it names.
+func (r *reach) script(name, dir, line string, isOuter bool) []string {
+	path := r.absolute(name, dir)
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
 		return nil
 	}
 	code, _ := os.ReadFile(path) // after a failure, the agent could not run it either
 	sources := r.code(string(code)+"\n"+line, dir)
 	for _, root := range r.text(string(code), dir) {
 		sources = append(sources, r.besides(dir, root)...)
+	}
+	for word := range strings.FieldsFuncSeq(string(code), endsPath) {
+		if isOuter && filepath.Ext(word) != "" && scriptName.MatchString(word) {
+			sources = append(sources, r.script(word, dir, line, false)...)
+		}
 	}
 	return sources
 }
