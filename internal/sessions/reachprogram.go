@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"agentsync/internal/model"
 	"agentsync/internal/safewrite"
