@@ -14,12 +14,14 @@ import (
 	"time"
 
 	"agentsync/internal/self"
+	"agentsync/internal/testkit/leaktest"
 )
 
 // TestMain also stands in for the node that DialOrStart starts. The first $KILLS of those are killed.
 func TestMain(m *testing.M) {
 	if !slices.Contains(os.Args, "--on-demand") {
-		os.Exit(m.Run())
+		leaktest.Main(m)
+		return
 	}
 	home := self.HomeAt(os.Getenv("AGENTSYNC_HOME"))
 	starts, _ := os.ReadFile("starts")

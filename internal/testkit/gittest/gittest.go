@@ -13,13 +13,14 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/safewrite"
+	"agentsync/internal/testkit/leaktest"
 )
 
-// Main runs a package's tests with git cut off from the user's own settings.
+// Main is leaktest.Main with git cut off from the user's own settings.
 func Main(m *testing.M) {
 	_ = os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	_ = os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	os.Exit(m.Run())
+	leaktest.Main(m)
 }
 
 // Repo is a work tree in a temporary folder.

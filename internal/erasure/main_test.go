@@ -1,0 +1,9 @@
+package erasure_test
+
+import (
+	"testing"
+
+	"agentsync/internal/testkit/leaktest"
+)
+
+func TestMain(m *testing.M) { leaktest.Main(m) }

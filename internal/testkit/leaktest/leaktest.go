@@ -1,0 +1,14 @@
+// Package leaktest fails a package's tests if they leave a goroutine running.
+package leaktest
+
+import (
+	"testing"
+
+	"go.uber.org/goleak"
+)
+
+// Main is the TestMain of a package that starts goroutines.
+func Main(m *testing.M) {
+	// The log's rotation starts one goroutine, which its Close does not end. A process opens one log.
+	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("gopkg.in/natefinch/lumberjack%2ev2.(*Logger).millRun"))
+}
