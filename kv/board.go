@@ -114,7 +114,8 @@ func (b Board) Named(project, typed string) (Task, bool) {
 // Notes returns those of a project's notes that pass a test, oldest first.
 func (b Board) Notes(project string, test func(model.Note) bool) []model.Note {
 	notes := []model.Note{}
-	for _, item := range Notes.Where(b.view, project, func(note model.Note) bool { return !note.Removed && test(note) }) {
+	isWanted := func(note model.Note) bool { return !note.Removed && test(note) }
+	for _, item := range Notes.Where(b.view, project, isWanted) {
 		notes = append(notes, item.Value)
 	}
 	slices.SortStableFunc(notes, func(a, b model.Note) int { return a.Created.Compare(b.Created) })

@@ -35,7 +35,8 @@ func (n *node) tellDamage(c *service.Call) {
 	}
 	for _, found := range safewrite.FindDamage(n.Home.State) {
 		outcome := "what was sound is kept, and what was shared comes back from the hub"
-		if name := filepath.Base(found.Path); strings.HasPrefix(name, sharing.File) || strings.HasPrefix(name, keyFile) {
+		name := filepath.Base(found.Path)
+		if strings.HasPrefix(name, sharing.File) || strings.HasPrefix(name, keyFile) {
 			outcome = "if this host was in a team, `agentsync join` or `link` it again"
 		}
 		if found.Recent {

@@ -55,7 +55,9 @@ type node struct {
 func runOnce(ctx context.Context, options Options, log *slog.Logger) error {
 	n := &node{Options: options, stamps: takeStamps(options.Home)}
 	ctx, n.stop = context.WithCancelCause(ctx)
-	n.run = &service.Run{Ctx: ctx, Home: options.Home, Vars: options.Vars, Log: log, Report: n.report, Jobs: jobs.NewPool(n.report)}
+	n.run = &service.Run{
+		Ctx: ctx, Home: options.Home, Vars: options.Vars, Log: log, Report: n.report, Jobs: jobs.NewPool(n.report),
+	}
 	n.workers = service.NewWorkers(ctx)
 	defer n.close()
 	if err := n.open(); err != nil {

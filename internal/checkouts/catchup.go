@@ -95,7 +95,8 @@ func (s *Service) poll(tick int) {
 			s.Follow(c.Project)
 		case (atWork || c.OwesSweep()) && c.maySweep(len(working)),
 			// Other hosts hear of an edit by hand only after a sweep.
-			time.Since(c.lastSweep.Load().end) > idleSweep && c.maySweep(len(all)) && s.deps.Sharing.IsShared(c.Project):
+			time.Since(c.lastSweep.Load().end) > idleSweep && c.maySweep(len(all)) &&
+				s.deps.Sharing.IsShared(c.Project):
 			c.sweep.Request()
 		default:
 			c.refresh.Request()

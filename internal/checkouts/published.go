@@ -27,7 +27,9 @@ func (s *Service) Published(
 		}
 		if online[item.Fact.Writer()] || !slices.ContainsFunc(all, replaces) {
 			own := changes[source{item.Fact.Origin, item.Fact.Epoch, item.Value.ID}]
-			published = append(published, conflicts.Checkout{Checkout: item.Value, Host: item.Fact.Host, Owner: item.Fact.Owner, Changes: own})
+			published = append(published, conflicts.Checkout{
+				Checkout: item.Value, Host: item.Fact.Host, Owner: item.Fact.Owner, Changes: own,
+			})
 		}
 	}
 	return published
@@ -43,6 +45,7 @@ func canConflict(checkouts []kv.Item[model.Checkout]) func(model.Change) bool {
 		seen[volume] = volume != ""
 	}
 	return func(change model.Change) bool {
-		return len(change.Runs) > 0 || seenTwice || slices.ContainsFunc(change.Lost, func(loss model.Loss) bool { return loss.By != "" })
+		hasAuthor := func(loss model.Loss) bool { return loss.By != "" }
+		return len(change.Runs) > 0 || seenTwice || slices.ContainsFunc(change.Lost, hasAuthor)
 	}
 }

@@ -145,7 +145,8 @@ func (s *Service) dropSnapshots(c *service.Call, doomed api.Forgotten) (failures
 
 // scrub erases from the disk what is left of sessions that were removed.
 func (s *Service) scrub(refs []string) error {
-	err := errors.Join(s.deps.Stores.Index.Scrub(s.env.Ctx), s.deps.Eraser.Erase(s.env.Ctx, refs), s.deps.Handoffs.DropStrayImages())
+	ctx := s.env.Ctx
+	err := errors.Join(s.deps.Stores.Index.Scrub(ctx), s.deps.Eraser.Erase(ctx, refs), s.deps.Handoffs.DropStrayImages())
 	if err != nil {
 		return err
 	}

@@ -93,7 +93,8 @@ func (s *Service) commonCommits(ctx context.Context, store *snapshot.Store, src 
 // consented lists the checkouts of this host that a share covers.
 func (s *Service) consented(share model.Share) []Source {
 	return model.Filter(s.ownSources(share.Project), func(src Source) bool {
-		return s.deps.Gate.Withholds(model.Draft{Kind: model.KindSnapshot, In: model.Sources{src.Place.Root}}, share) == ""
+		draft := model.Draft{Kind: model.KindSnapshot, In: model.Sources{src.Place.Root}}
+		return s.deps.Gate.Withholds(draft, share) == ""
 	})
 }
 

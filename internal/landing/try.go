@@ -146,7 +146,8 @@ func (s *Trials) Record(c *service.Call, args api.TrialRecord) (api.None, error)
 
 func (s *Trials) tellKeptLines(c *service.Call, result model.Trial) {
 	doubt := model.Sources{model.VisitSource + model.DoubtSource + "a check can read anything"}
-	if reason := s.deps.Gate.Silenced(c.Project.ID, doubt); reason != "" && slices.ContainsFunc(result.Blocked, model.Blocked.ByCheck) {
+	hasFailed := slices.ContainsFunc(result.Blocked, model.Blocked.ByCheck)
+	if reason := s.deps.Gate.Silenced(c.Project.ID, doubt); reason != "" && hasFailed {
 		c.Notice("other hosts do not get the failing lines: %s", reason)
 	}
 }

@@ -159,7 +159,8 @@ func (s *Service) recipients(c *service.Call, to, from, asker string) ([]model.S
 	}
 	if strings.HasPrefix(to, model.PersonPrefix) {
 		if people := s.people(c.Project.ID); !slices.Contains(people, to) && to != asker {
-			if reason := s.deps.Gate.StaysHere(c.Project.ID, model.Draft{Kind: model.KindMessage}); reason != "" && !s.deps.Sharing.IsShared(c.Project.ID) {
+			reason := s.deps.Gate.StaysHere(c.Project.ID, model.Draft{Kind: model.KindMessage})
+			if reason != "" && !s.deps.Sharing.IsShared(c.Project.ID) {
 				return nil, fmt.Errorf("not sent: %q is not on this host, and %s", text.Cut(to, 60), reason)
 			}
 			return nil, fmt.Errorf("not sent: %q names nobody in %s; there is %s, and %q is your own person",

@@ -186,5 +186,6 @@ func (s *Service) revisionOf(project string) api.Revision {
 			model.KindSession, model.KindMessage, model.KindReceipt, model.KindBreakage, model.KindResolution)
 	}
 	isStale := !s.deps.Team.StaleSince(project).IsZero()
-	return api.Revision(fmt.Sprint(s.started.UnixNano(), count, s.deps.Trials.Revision(), len(s.env.Projects.All()), isStale))
+	trials := s.deps.Trials.Revision()
+	return api.Revision(fmt.Sprint(s.started.UnixNano(), count, trials, len(s.env.Projects.All()), isStale))
 }

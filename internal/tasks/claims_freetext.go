@@ -20,7 +20,8 @@ func SourcesOf(gate *team.Gate, c *service.Call, holder string, patterns ...stri
 	if !slices.ContainsFunc(patterns, isFreeText) {
 		return nil
 	}
-	for _, source := range slices.Concat(gate.Written(c, model.Draft{})[0].In, gate.Homes(holder), gate.Visits(holder)) {
+	written := gate.Written(c, model.Draft{})[0].In
+	for _, source := range slices.Concat(written, gate.Homes(holder), gate.Visits(holder)) {
 		visits = model.Union(visits, model.VisitSource+strings.TrimPrefix(source, model.VisitSource))
 	}
 	return visits

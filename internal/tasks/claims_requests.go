@@ -35,7 +35,8 @@ func (s *Claims) Claim(c *service.Call, args api.ClaimArgs) (api.ClaimList, erro
 		return api.ClaimList{}, fmt.Errorf("%s is not a live session on this host, and a claim ends with its session", wanted.Holder)
 	}
 	s.deps.Checkouts.InspectHere(c, false)
-	if wanted.ID, err = s.stake(project, wanted, SourcesOf(s.deps.Gate, c, wanted.Holder, wanted.Patterns...)); err != nil {
+	sources := SourcesOf(s.deps.Gate, c, wanted.Holder, wanted.Patterns...)
+	if wanted.ID, err = s.stake(project, wanted, sources); err != nil {
 		return api.ClaimList{}, err
 	}
 	if reason := s.deps.Gate.StaysHere(project, kv.Claims.Put(wanted)); reason != "" {

@@ -93,7 +93,8 @@ func (s *Service) AddNotes(c *service.Call, args api.NoteArgs) (api.NoteList, er
 		notes = append(notes, note)
 		drafts = append(drafts, kv.Notes.Put(note))
 	}
-	return s.noteList(owner.project, notes), s.deps.Gate.PublishFor(c, s.env.Bus, owner.project, s.deps.Gate.Written(c, drafts...)...)
+	written := s.deps.Gate.Written(c, drafts...)
+	return s.noteList(owner.project, notes), s.deps.Gate.PublishFor(c, s.env.Bus, owner.project, written...)
 }
 
 // CloseNotes ticks notes off, or removes them.

@@ -78,7 +78,8 @@ func (s *Service) addConsent(c *service.Call, share model.Share) (model.Share, e
 	}
 	share.Consents = append(slices.Clip(share.Consents), consent)
 	if named := c.Request.Project; named != "" && !sessions.IsPath(named) {
-		if others := uncoveredBy(s.env.Run, model.Share{Project: share.Project, Consents: []model.Consent{consent}}); len(others) > 0 {
+		alone := model.Share{Project: share.Project, Consents: []model.Consent{consent}}
+		if others := uncoveredBy(s.env.Run, alone); len(others) > 0 {
 			return share, fmt.Errorf("%s names several repositories; give the path of the one to share: %s",
 				named, text.List(append(others, c.Place.Root), 10))
 		}

@@ -74,5 +74,6 @@ func (h gateHost) Protection(id string) (string, model.Share) {
 
 // TeamHasCode goes by snapshots, which are never for own hosts alone. Work that was only given on request may have been.
 func (h gateHost) TeamHasCode(project, checkout string) bool {
-	return len(kv.Snapshots.Where(h.run.View, project, func(s model.SharedSnapshot) bool { return s.Checkout == checkout })) > 0
+	isIts := func(s model.SharedSnapshot) bool { return s.Checkout == checkout }
+	return len(kv.Snapshots.Where(h.run.View, project, isIts)) > 0
 }

@@ -34,7 +34,8 @@ func (s *Service) Join(c *service.Call, args api.JoinArgs) (api.Team, error) {
 		return api.Team{}, err
 	}
 	s.dropBlindNotices(c)
-	if s.state.IsShared(c.Project.ID) && wish != (api.ShareArgs{}) { // or what waits would leave as it was shared before
+	// The wish comes first, or what waits would leave as it was shared before.
+	if s.state.IsShared(c.Project.ID) && wish != (api.ShareArgs{}) {
 		if err := s.shareProject(c, wish); err != nil {
 			return api.Team{}, err
 		}

@@ -49,7 +49,8 @@ func (s *Service) Leave(c *service.Call, _ api.None) (api.Team, error) {
 		owed = append(owed, farewell)
 		c.Notice("the hub has yet to hear that this host has left; the node tells it, and nothing else, once it is back")
 	}
-	if err := s.change(func(next *sharing.Settings) { *next = sharing.Settings{Left: true, Farewells: owed} }); err != nil {
+	left := sharing.Settings{Left: true, Farewells: owed}
+	if err := s.change(func(next *sharing.Settings) { *next = left }); err != nil {
 		return api.Team{}, err
 	}
 	s.links.close()

@@ -99,7 +99,7 @@ func (s *Service) startLinks(settings sharing.Settings) (dial func(context.Conte
 func linkMembership(token, nearHost string) (bus.Membership, error) {
 	parsed, err := protocol.ParseToken(token)
 	name := hostInURL(nearHost) + "-" + text.Hash(string(parsed.Pin))[:6]
-	return bus.Membership{URL: sharing.LinkScheme + name, Pin: parsed.Pin, Invite: parsed.Secret, Owner: parsed.Owner, Grant: parsed.Grant}, err
+	return sharing.MembershipBy(parsed, sharing.LinkScheme+name), err
 }
 
 func hostInURL(name string) string {

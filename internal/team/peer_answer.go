@@ -29,7 +29,8 @@ func (s *Peers) PublishRounds(share model.Share) {
 	resting := func(m model.Session) bool { return m.ProjectID == share.Project && m.State != model.StateWorking }
 	for _, session := range s.deps.Sessions.Where(resting) {
 		published, _ := kv.Rounds.Get(s.env.View, share.Project, session.Ref)
-		if session.Indexed && session.Updated.After(published.Value.Updated) && s.deps.Gate.Tells(session.Ref, model.KindRounds, share) {
+		hasNews := session.Indexed && session.Updated.After(published.Value.Updated)
+		if hasNews && s.deps.Gate.Tells(session.Ref, model.KindRounds, share) {
 			s.env.Report(s.publishEnd(session.Session))
 		}
 	}
@@ -123,7 +124,8 @@ func (s *Peers) answerAbout(ctx context.Context, session sessions.Local, q quest
 	} else if q.Want == wantImage && s.deps.Gate.Tells(session.Ref, model.KindRounds, share) {
 		return s.imageIn(ctx, rounds, q.Image)
 	}
-	answer, leaves := privacy.Answer(s.deps.Gate.Gate, model.RecentRounds{Session: session.Ref, Rounds: forOthers(rounds)}, nil, share)
+	all := model.RecentRounds{Session: session.Ref, Rounds: forOthers(rounds)}
+	answer, leaves := privacy.Answer(s.deps.Gate.Gate, all, nil, share)
 	switch {
 	case !leaves:
 		return nil, errNotShared

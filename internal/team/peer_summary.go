@@ -54,7 +54,8 @@ func (s *Peers) Summary(ctx context.Context, session model.Session, timeout time
 func (s *Peers) summaryFor(ctx context.Context, ref string) model.Summary {
 	gate, staysHere := s.deps.Gate, "the session also works in another project, so its summary stays on its host"
 	session, _ := s.deps.Sessions.Get(ref)
-	shownIn := model.Filter(s.deps.Sharing.SharesFor(ctx), func(share model.Share) bool { return gate.Shows(ref, share) })
+	shows := func(share model.Share) bool { return gate.Shows(ref, share) }
+	shownIn := model.Filter(s.deps.Sharing.SharesFor(ctx), shows)
 	share, isShownAtHome := model.ShareIn(shownIn, session.ProjectID)
 	hosts := kv.Hosts.All(s.env.View, session.ProjectID)
 	asker := slices.IndexFunc(hosts, func(host kv.Item[model.Host]) bool {

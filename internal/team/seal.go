@@ -30,7 +30,8 @@ func (s *Service) accessTo(project string) *seal.Access {
 // willBeSealed reports whether a share is sealed by the person's wish, or already on the hub.
 func (s *Service) willBeSealed(share model.Share, args api.ShareArgs) bool {
 	relay := s.Relay()
-	return share.Sealed || args.Sealed || args.Roster != "" || s.keyring().Sealed(share.Project) || s.state.MayBeSealed(share) ||
+	isWanted := share.Sealed || args.Sealed || args.Roster != ""
+	return isWanted || s.keyring().Sealed(share.Project) || s.state.MayBeSealed(share) ||
 		relay != nil && relay.IsSealed(share)
 }
 
@@ -290,7 +291,7 @@ func (s *Service) addMembers(c *service.Call, hosts []api.TeamHost, cards []seal
 	return hosts
 }
 
-// remindOfRoster asks for the roster's file until it is where a new clone gets it: on the target, as its remote has that.
+// remindOfRoster asks for the roster's file until a new clone would get it, from the remote's target.
 func (s *Service) remindOfRoster(c *service.Call) {
 	target, err := c.Place.Target(c.Ctx)
 	if err != nil { // then no clone gets anything

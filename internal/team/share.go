@@ -147,7 +147,8 @@ func (s *Service) restate(ctx context.Context, former, share model.Share) (model
 		}
 	}
 	if termsChanged && len(share.Consents) > 1 && !afresh { // one repository may now give more, and the widest terms be the same
-		if err := errors.Join(s.restateRecords(project), s.env.Bus.Publish(project, s.ownNotes(project)...)); err != nil {
+		err := errors.Join(s.restateRecords(project), s.env.Bus.Publish(project, s.ownNotes(project)...))
+		if err != nil {
 			return share, err
 		}
 	}
@@ -182,7 +183,7 @@ func (s *Service) ownMessages(former, share model.Share) (drafts []model.Draft) 
 // renew writes again what holds in a project, at any level.
 func (s *Service) renew(ctx context.Context, project string) error {
 	// The new share covers nothing earlier, so a withdrawal that still waits would never be sent.
-	if slices.ContainsFunc(s.state.Settings().Shares, func(share model.Share) bool { return share.Project == project }) {
+	if _, had := model.ShareIn(s.state.Settings().Shares, project); had {
 		if err := s.deps.Bus.Withdraw(ctx, project); err != nil {
 			return err
 		}

@@ -68,7 +68,8 @@ func (g *Gate) Silenced(project string, sources model.Sources) string {
 }
 
 // KeptFrom says why a session is not shown words from some sources, or is "".
-// An agent whose own words may leave could repeat them; and if it were silenced instead, so would be every session after it.
+// An agent whose own words may leave could repeat them. If it were silenced
+// instead, so would be every session after it.
 func (g *Gate) KeptFrom(reader, project string, sources model.Sources) string {
 	if reason := g.Silenced(project, sources); reason != "" && g.Silenced(project, g.Visits(reader)) != reason {
 		return reason
@@ -128,7 +129,8 @@ func (g *Gate) Written(c *service.Call, drafts ...model.Draft) []model.Draft {
 	sources := model.Union(append(g.Homes(c.Caller), g.Visits(writers...)...), c.Place.Root)
 	// To name another project is consent enough for an unshared repository's words, but not for a sealed one's.
 	if c.Request.Project != "" && !c.Request.Placeless && !c.ViaMCP() {
-		if typedIn := git.Locate(c.Request.Cwd).Root; g.Silenced(c.Project.ID, model.Sources{model.VisitSource + typedIn}) != "" {
+		typedIn := git.Locate(c.Request.Cwd).Root
+		if g.Silenced(c.Project.ID, model.Sources{model.VisitSource + typedIn}) != "" {
 			sources = model.Union(sources, typedIn)
 		}
 	}

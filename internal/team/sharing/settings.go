@@ -145,7 +145,12 @@ func MembershipOf(target string, login model.LoginFiles) (bus.Membership, error)
 	if err == nil && login != (model.LoginFiles{}) {
 		err = api.UsageError("a token needs no credentials or certificates")
 	}
-	return bus.Membership{URL: "tls://" + token.Address, Pin: token.Pin, Invite: token.Secret, Owner: token.Owner, Grant: token.Grant}, err
+	return MembershipBy(token, "tls://"+token.Address), err
+}
+
+// MembershipBy returns what a token gives at a hub's URL.
+func MembershipBy(token protocol.Token, url string) bus.Membership {
+	return bus.Membership{URL: url, Pin: token.Pin, Invite: token.Secret, Owner: token.Owner, Grant: token.Grant}
 }
 
 // InDomain names the JetStream domain of a stock server, if one is given.

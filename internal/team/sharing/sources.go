@@ -77,14 +77,16 @@ func (f sourceFinder) Branch(name string) (sources model.Sources) {
 }
 
 func (f sourceFinder) Task(id string) model.Sources {
-	if task, _ := kv.Tasks.Get(f.run.View, f.project, id); task.Value.Removed && f.hasSources { // it is being added anew
+	// A removed task that is being added anew does not keep its former sources.
+	if task, _ := kv.Tasks.Get(f.run.View, f.project, id); task.Value.Removed && f.hasSources {
 		return nil
 	}
 	return f.run.View.Sources(f.project, model.KindTask, id)
 }
 
 func (f sourceFinder) TasksNamed(name string) (sources model.Sources) {
-	for _, task := range kv.Tasks.Where(f.run.View, f.project, func(task model.Task) bool { return task.Name == name }) {
+	hasName := func(task model.Task) bool { return task.Name == name }
+	for _, task := range kv.Tasks.Where(f.run.View, f.project, hasName) {
 		sources = append(sources, f.Task(task.Value.ID)...)
 	}
 	return sources
@@ -92,7 +94,8 @@ func (f sourceFinder) TasksNamed(name string) (sources model.Sources) {
 
 // GoalSources returns those of a task, and of the goal that it has now, which another may have written.
 func (t Tracer) GoalSources(project, task string) model.Sources {
-	return slices.Concat(t.run.View.Sources(project, model.KindTask, task), t.run.View.Sources(project, model.KindQueue, task))
+	view := t.run.View
+	return slices.Concat(view.Sources(project, model.KindTask, task), view.Sources(project, model.KindQueue, task))
 }
 
 // Homes returns the own checkout of each of some refs that is a session of this host.

@@ -47,7 +47,8 @@ func (b *Bus) Publish(project string, drafts ...model.Draft) error {
 		isState := draft.Kind.Lane() == model.LaneState
 		fact := model.Fact{
 			V: model.FactVersion, Kind: draft.Kind, Project: project, Key: draft.Key, Gone: isState && draft.Data == nil,
-			Origin: b.origin, Epoch: epoch, Seq: b.seq, Clock: clock.Add(1), Host: b.name, Owner: b.name, Time: now, Received: now, In: draft.In,
+			Origin: b.origin, Epoch: epoch, Seq: b.seq, Clock: clock.Add(1),
+			Host: b.name, Owner: b.name, Time: now, Received: now, In: draft.In,
 		}
 		if err := fact.SetValue(draft.Data); err != nil {
 			return err
