@@ -27,7 +27,8 @@ type observer struct {
 }
 
 func observe(t *testing.T, r *gittest.Repo) *observer {
-	o := &observer{Tracker: checkouts.NewTracker(r.Place(), "checkout"), t: t, changes: map[string]model.Change{}}
+	tracker := checkouts.NewShared(t.Context()).New(r.Place(), "checkout")
+	o := &observer{Tracker: tracker, t: t, changes: map[string]model.Change{}}
 	t.Cleanup(o.Close)
 	return o
 }

@@ -52,7 +52,9 @@ type batch struct {
 	output *bufio.Reader
 	stderr limitedBuffer
 	idle   *time.Timer
-	killed atomic.Bool
+	// unwatch stops following the lifetime of its Objects.
+	unwatch func() bool
+	killed  atomic.Bool
 }
 
 const (
@@ -63,7 +65,7 @@ const (
 // Objects returns a reader of the repository's objects. Each read has the runner's timeout. Close it after use.
 func (r Runner) Objects() *Objects { return r.ObjectsUntil(context.Background()) }
 
-// ObjectsUntil is Objects, but once the context ends every read fails, also one that is under way.
+// ObjectsUntil is Objects, but when the context ends, so does the process, and every read fails.
 func (r Runner) ObjectsUntil(ctx context.Context) *Objects { return &Objects{runner: r, lifetime: ctx} }
 
 // Read returns the object that a name such as HEAD:main.go stands for, or the
@@ -118,7 +120,6 @@ func (o *Objects) ask(name string) (Object, error) {
 		}
 	}
 	b.idle.Stop()
-	defer context.AfterFunc(o.lifetime, b.kill)()
 	deadline := time.AfterFunc(cmp.Or(o.runner.Timeout, DefaultTimeout), b.kill)
 	object, err := b.read(name)
 	if deadline.Stop(); err == nil {
@@ -154,6 +155,7 @@ func (o *Objects) start() (*batch, error) {
 		return nil, err
 	}
 	b.input, b.pipe, b.output = input, output, bufio.NewReader(output)
+	b.unwatch = context.AfterFunc(o.lifetime, o.Close)
 	b.idle = time.AfterFunc(objectsIdle, func() {
 		o.mu.Lock()
 		defer o.mu.Unlock()
@@ -218,6 +220,7 @@ func (o *Objects) Close() {
 func (o *Objects) stop() {
 	if b := o.running.Swap(nil); b != nil {
 		b.idle.Stop()
+		b.unwatch()
 		b.kill()
 		_ = b.cmd.Wait()
 		o.recent = nil
