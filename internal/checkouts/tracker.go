@@ -269,6 +269,9 @@ func (t *Tracker) look(ctx context.Context, dirty []string) error {
 		return err
 	}
 	maps.Copy(t.watched, t.stale)
+	if t.recredit {
+		t.watchLosses()
+	}
 	for path := range t.watched {
 		f := t.files[path]
 		if f == nil || f.ignored {
@@ -295,6 +298,16 @@ func (t *Tracker) look(ctx context.Context, dirty []string) error {
 	}
 	t.recredit = false
 	return nil
+}
+
+// watchLosses has the next look include the files that have lost lines. One that a shell call
+// put back to HEAD is no longer watched, and the call may be told of only later.
+func (t *Tracker) watchLosses() {
+	for path, f := range t.files {
+		if f.change != nil && len(f.change.Lost) > 0 {
+			t.watched[path] = true
+		}
+	}
 }
 
 // markIgnored asks git about the files that only transcripts have named so far.
