@@ -141,6 +141,9 @@ func freeAddress(t *testing.T) string {
 
 // The servers run the file that deploy/cluster ships, with its permissions.
 func TestClusterLosesItsLeader(t *testing.T) {
+	t.Parallel()
+	// t.Setenv would make the other tests wait for the elections, and none of them reads these variables.
+	setenv := func(name, value string) { check(t, os.Setenv(name, value)) }
 	routes := []string{freeAddress(t), freeAddress(t), freeAddress(t)}
 	var urls []string
 	servers := map[string]*server.Server{}
@@ -149,9 +152,9 @@ func TestClusterLosesItsLeader(t *testing.T) {
 		for variable, value := range map[string]string{
 			"SERVER_NAME": name, "CLIENT_LISTEN": client, "MONITOR_LISTEN": freeAddress(t), "ROUTE_LISTEN": route, "STORE_DIR": t.TempDir(), "TEAM_PASSWORD": "made-up",
 		} {
-			t.Setenv(variable, fmt.Sprintf("%q", value))
+			setenv(variable, fmt.Sprintf("%q", value))
 		}
-		t.Setenv("ROUTES", `["nats://`+strings.Join(routes, `", "nats://`)+`"]`)
+		setenv("ROUTES", `["nats://`+strings.Join(routes, `", "nats://`)+`"]`)
 		options, err := server.ProcessConfigFile("../deploy/cluster/nats.conf")
 		check(t, err)
 		servers[name], urls = runStock(t, options), append(urls, "nats://agentsync:made-up@"+client)

@@ -199,6 +199,7 @@ func (h *history) describe() (text string) {
 }
 
 func TestMergeAgreesWithGit(t *testing.T) {
+	t.Parallel()
 	seeds := 12
 	_, _ = fmt.Sscan(os.Getenv("AGENTSYNC_TEST_SEEDS"), &seeds)
 	for seed := range seeds {

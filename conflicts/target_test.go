@@ -118,6 +118,7 @@ func (l landing) check(t *testing.T) {
 }
 
 func TestConflictsWithTheTargetAgreeWithGit(t *testing.T) {
+	t.Parallel()
 	seeds := 4
 	_, _ = fmt.Sscan(os.Getenv("AGENTSYNC_TEST_SEEDS"), &seeds)
 	for seed := range seeds {

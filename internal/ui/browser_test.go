@@ -30,6 +30,7 @@ func serveToBrowser(t *testing.T) (d dashboard, link string) {
 }
 
 func TestTheBrowsersLinkWorksOnceAndHoldsNoToken(t *testing.T) {
+	t.Parallel()
 	d, link := serveToBrowser(t)
 	_, ticket, _ := strings.Cut(link, "?ticket=")
 	if strings.Contains(link, d.token) {
@@ -46,6 +47,7 @@ func TestTheBrowsersLinkWorksOnceAndHoldsNoToken(t *testing.T) {
 }
 
 func TestThePageSignsInByTheBrowsersLink(t *testing.T) {
+	t.Parallel()
 	p := newPage(t)
 	d, link := serveToBrowser(t)
 	p.open(link)

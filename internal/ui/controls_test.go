@@ -17,6 +17,7 @@ import (
 
 // The steps share a browser and a node, which take longer to start than a step to run.
 func TestEveryControlWorks(t *testing.T) {
+	t.Parallel()
 	p := newPage(t)
 	ann := testbed.New(t).Host("ann")
 	first, second := collide(ann)

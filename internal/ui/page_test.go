@@ -13,6 +13,7 @@ import (
 )
 
 func TestThePageFollowsWorkAndActsOnIt(t *testing.T) {
+	t.Parallel()
 	p := newPage(t)
 	ann := testbed.New(t).Host("ann")
 	d := serve(t, ann)
@@ -97,6 +98,7 @@ func TestThePageFollowsWorkAndActsOnIt(t *testing.T) {
 }
 
 func TestAConflictThatEndsWhileItIsDrawnIsNoFailure(t *testing.T) {
+	t.Parallel()
 	p := newPage(t)
 	ann := testbed.New(t).Host("ann")
 	ann.Session("codex", "Count quantities").Edit("cart.go", priceLine, withQuantity)
@@ -120,6 +122,7 @@ func TestAConflictThatEndsWhileItIsDrawnIsNoFailure(t *testing.T) {
 }
 
 func TestThePageReconnects(t *testing.T) {
+	t.Parallel()
 	p := newPage(t)
 	ann := testbed.New(t).Host("ann")
 	d := serve(t, ann)
@@ -148,6 +151,7 @@ func TestThePageReconnects(t *testing.T) {
 }
 
 func TestHostileTextStaysText(t *testing.T) {
+	t.Parallel()
 	const (
 		markup = `<img src=x onerror="window.pwned=1"><script>window.pwned=1</script>`
 		file   = "x'&lt;b&gt;.go"
@@ -191,6 +195,7 @@ func TestHostileTextStaysText(t *testing.T) {
 }
 
 func TestAUsageLimitIsShownWithTheWayOn(t *testing.T) {
+	t.Parallel()
 	p := newPage(t)
 	ann := testbed.New(t).Host("ann")
 	session := ann.Unhooked("claude", "Count quantities")

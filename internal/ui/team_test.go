@@ -7,6 +7,7 @@ import (
 )
 
 func TestThePageInATeam(t *testing.T) {
+	t.Parallel()
 	p := newPage(t)
 	bed := testbed.New(t)
 	hub, ann, bob := bed.Hub(), bed.Host("ann"), bed.Host("bob")

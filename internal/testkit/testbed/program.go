@@ -13,8 +13,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
+
+	"agentsync/internal/testkit/suite"
 )
 
 // releaseCommit is the last release, whose stored data every later version must open.
@@ -33,7 +38,7 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(buildDir)
-	m.Run()
+	suite.Main(m)
 }
 
 // Program returns the binary under test, which it builds once. Under
@@ -102,16 +107,36 @@ func buildCurrent() (string, error) {
 	if program := os.Getenv("AGENTSYNC_TEST_BINARY"); program != "" {
 		return program, nil
 	}
-	program := filepath.Join(buildDir, programName())
-	return program, compile("", program, Racing())
+	// Go links nothing if its output is up to date, so all packages build to one place, and each runs a copy.
+	cache := cacheFolder(fmt.Sprint("current-race-", Racing()))
+	if err := os.MkdirAll(cache, 0o700); err != nil {
+		return "", err
+	}
+	lock := flock.New(cache + ".lock")
+	defer lock.Close()
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	if err := compile("", filepath.Join(cache, programName()), Racing()); err != nil {
+		return "", err
+	}
+	// A child that another test forked meanwhile would hold the copy open for writing, so that it could not run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return filepath.Join(buildDir, programName()), os.CopyFS(buildDir, os.DirFS(cache))
 }
 
-func buildReleased() (string, error) {
+// cacheFolder names a folder for a build that outlasts the tests.
+func cacheFolder(name string) string {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		cache = buildDir
 	}
-	cache = filepath.Join(cache, "agentsync-test", releaseCommit+"-"+runtime.Version())
+	return filepath.Join(cache, "agentsync-test", name)
+}
+
+func buildReleased() (string, error) {
+	cache := cacheFolder(releaseCommit + "-" + runtime.Version())
 	program := filepath.Join(cache, programName())
 	if _, err := os.Stat(program); err == nil {
 		return program, nil

@@ -71,8 +71,10 @@ func FreeAddress(t testing.TB) string {
 // Eventually waits for a state of other processes that nothing announces.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	// Most looks start a process, which takes the processor from those that are awaited. So they become rarer.
+	const shortest, longest = 10 * time.Millisecond, 200 * time.Millisecond
+	for began := time.Now(); !holds(); time.Sleep(min(shortest+time.Since(began)/4, longest)) {
+		if time.Since(began) > time.Minute {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 	}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package suite
+
+func folderInMemory() (dir string, ok bool) { return "", false }
