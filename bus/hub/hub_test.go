@@ -15,10 +15,7 @@ import (
 
 	"agentsync/bus/protocol"
 	"agentsync/internal/safewrite"
-	"agentsync/internal/testkit/suite"
 )
-
-func TestMain(m *testing.M) { suite.Main(m) }
 
 func check(t *testing.T, err error) {
 	t.Helper()

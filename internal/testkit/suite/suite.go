@@ -1,4 +1,4 @@
-// Package suite is the TestMain of packages whose tests spend their time on processes, timers and the disk.
+// Package suite runs the tests of a package quickly, if they spend their time on processes, timers and the disk.
 package suite
 
 import (
@@ -13,9 +13,12 @@ import (
 // that only compute.
 const overlap = 6
 
-// Main runs a package's tests. The flag -parallel and the variable TMPDIR override its choices,
+// Tests are those of a package.
+type Tests struct{ *testing.M }
+
+// Run is testing.M's, with other defaults. The flag -parallel and the variable TMPDIR override them,
 // and benchmarks keep the real disk.
-func Main(m *testing.M) {
+func (t Tests) Run() int {
 	_ = flag.Set("test.parallel", fmt.Sprint(max(overlap, runtime.GOMAXPROCS(0))))
 	flag.Parse()
 	if os.Getenv("TMPDIR") == "" && flag.Lookup("test.bench").Value.String() == "" {
@@ -25,5 +28,5 @@ func Main(m *testing.M) {
 			_ = os.Setenv("TMPDIR", dir)
 		}
 	}
-	m.Run()
+	return t.M.Run()
 }

@@ -38,7 +38,7 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(buildDir)
-	suite.Main(m)
+	suite.Tests{M: m}.Run()
 }
 
 // Program returns the binary under test, which it builds once. Under
