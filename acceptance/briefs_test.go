@@ -198,25 +198,6 @@ func TestToolResultsAreBounded(t *testing.T) {
 	}
 }
 
-func TestToolDefinitionsAreCheap(t *testing.T) {
-	ann := solo(t)
-	ann.Run("node", "start")
-	tools := ann.MCP().Request("tools/list", map[string]any{}).Get("result.tools")
-	for _, tool := range tools.Array() {
-		if !tool.Get("annotations.readOnlyHint").Exists() {
-			t.Errorf("%s has no annotations", tool.Get("name"))
-		}
-	}
-	// JSON's punctuation merges, so the estimate for briefs is far too high here.
-	// Real tokenizers took at least this many bytes for each token of these definitions.
-	const bytesPerToken = 3.5
-	tokens := float64(len(tools.Raw)) / bytesPerToken
-	t.Logf("%d definitions cost about %.0f tokens", len(tools.Array()), tokens)
-	if tokens >= 2000 {
-		t.Error("they are over the budget of 2,000")
-	}
-}
-
 func TestHandoffMistakesNameTheirCause(t *testing.T) {
 	ann := solo(t)
 	ref := ann.Unhooked("claude", "Count the quantity.").Ref

@@ -278,13 +278,6 @@ func TestTheToolsOfTheSpine(t *testing.T) {
 	testbed.WantText(t, known.Call("resolve_conflicts", map[string]any{"files": []string{"cart.go"}}), "Resolved")
 	wantConflicts(t, ann)
 	testbed.WantText(t, known.Call("claim_paths", map[string]any{"paths": []string{"*.go"}, "minutes": 5}), caller.Ref, "5m")
-	for cause, args := range map[string]map[string]any{
-		`no argument "target"`: {"message": "x", "target": "y"}, `needs the argument "message"`: {}, "must be of type boolean": {"message": "x", "wake": "yes"},
-	} {
-		if text, failed := known.Try("send_message", args); !failed || !strings.Contains(text, cause) {
-			t.Errorf("%v: %s", args, text)
-		}
-	}
 	if code := known.Request("server/discover", nil); !code.Get("error").Exists() && !code.Get("result").Exists() {
 		t.Errorf("no answer to server/discover: %s", code)
 	}

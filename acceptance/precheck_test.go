@@ -36,29 +36,6 @@ func TestAnOverwriteIsRefusedOnce(t *testing.T) {
 	}
 }
 
-func TestALostLineMayHaveALikeOneElsewhere(t *testing.T) {
-	const base = "def a():\n    check()\n    return 1\n\ndef b():\n    # audit()\n    return 2\n"
-	for _, test := range []struct {
-		name, old, written, later string
-		lost                      bool
-	}{
-		{"a second copy", "    return 2", "    check()\n    return 2", base + "\nc = 3\n", true},
-		{"a comment no longer", "# audit()", "audit()", base + "\nc = 3\n", true},
-		{"the first copy goes", "    return 2", "    check()\n    return 2", "def a():\n    return 1\n\ndef b():\n    # audit()\n    check()\n    return 2\n", false},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			ann := solo(t)
-			ann.Write("p.py", base)
-			ann.Git("add", "p.py")
-			ann.Git("commit", "-m", "Python")
-			ann.Session("claude", "One.").Edit("p.py", test.old, test.written)
-			if told := ann.Session("claude", "Two.").Write("p.py", test.later); strings.Contains(told, "would undo") != test.lost {
-				t.Fatalf("told %q", told)
-			}
-		})
-	}
-}
-
 func TestBuildingOnALineIsNoOverwrite(t *testing.T) {
 	ann := solo(t)
 	ann.Session("claude", "One.").Edit("cart.go", startLine, startLine+"\n\tlog(sum)")

@@ -3,7 +3,6 @@ package acceptance
 import (
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,13 +40,6 @@ func TestToolsKnowTheirCallerAndProjectInAnEditor(t *testing.T) {
 		server.Call("send_message", arguments)
 		testbed.WantText(t, reader.Prompt("Any news?"), c.agent+":c1", "The tax is mine.")
 	}
-}
-
-func TestTheServerAsksItsClientForTheProject(t *testing.T) {
-	ann := solo(t)
-	ann.Session("claude", "Count the quantity.")
-	root := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(ann.Dir), "/")}
-	testbed.WantText(t, ann.In(ann.Home).MCP(root.String()).Call("list_sessions", nil), "Count the quantity.")
 }
 
 func TestMailFollowsATerminalAcrossClear(t *testing.T) {

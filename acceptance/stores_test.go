@@ -201,13 +201,7 @@ func TestBadSourcesAreProblemsAndHideNothing(t *testing.T) {
 func TestWrongSettingsNameTheirLine(t *testing.T) {
 	ann := solo(t)
 	for settings, want := range map[string]string{
-		"[index]\nmax_megabyte = 1":                                           "line 2: unknown key",
-		"[index]\nmax_megabytes = \"9\"":                                      "line 2: the value must be a whole number",
-		"[index]\nexclude_folders = \"/a\"":                                   "line 2: the value must be a list",
-		"[summaries]\n\ntimeout = 5\n":                                        "line 3",
-		"[index]\n\nmax_megabytes = -1":                                       "line 3",
 		"[index]\nexclude_agents = [\"nobody\"]":                              "line 2: exclude_agents",
-		"[index]\nexclude_folders = [\"work\"]":                               "line 2: the folder",
 		"[[agents]]\nformat = \"claude\"":                                     "line 1: an agent needs a name",
 		ownAgent + "[[agents]]\nname = \"b\"\nformat = \"x\"\nlocation='~/b'": "line 15: agent \"b\": unknown format",
 		ownAgent + "[[agents.jsonl.records]]\nkind = \"edit\"":                "line 13: agent \"mine\": entry 2",

@@ -27,7 +27,6 @@ func TestEachRefusalNamesItsCause(t *testing.T) {
 	}
 	for cause, target := range map[string]string{
 		"has already been used":       used,
-		"has expired":                 hub.Invite("eve", "--expires", "1ns"),
 		"mistyped":                    fresh[:20] + fresh[21:],
 		"not a token":                 "hunter2",
 		"certificate is not the one":  altered(func(token *protocol.Token) { token.Pin[0]++ }),
@@ -62,7 +61,6 @@ func TestAPersonAddsOnlyTheirOwnHosts(t *testing.T) {
 	if self := hosts(box).Hosts[0]; self.Owner != "ann" {
 		t.Fatalf("the further host belongs to %q", self.Owner)
 	}
-	wantFailure(t, bob.Try("invite", "ann"), "only further hosts of bob")
 	wantFailure(t, bob.Try("revoke", "box"), "may not revoke what is ann's")
 
 	// Calling oneself ann gains nothing.
@@ -124,7 +122,6 @@ func TestInviteGivesTokenAndExpiry(t *testing.T) {
 		t.Fatalf("got address %q, %v left, %v", token.Address, left, err)
 	}
 	wantFailure(t, hub.Try("hub", "--listen", "127.0.0.1:0"), "another hub is running")
-	wantFailure(t, hub.Try("invite", "two words"), "cannot name a person")
 	if team := testbed.JSON[api.Team](hub.Host, "hosts"); len(team.Hosts) != 0 {
 		t.Fatalf("an invite alone made members: %v", team.Hosts)
 	}

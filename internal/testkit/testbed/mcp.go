@@ -19,12 +19,10 @@ type MCP struct {
 	requests  io.Writer
 	responses *json.Decoder
 	lastID    int
-	roots     []map[string]string
 }
 
 // MCP starts a server in the host's folder, for a client that does not say who it is.
-// Given the URIs of roots, the client offers to list them.
-func (h *Host) MCP(roots ...string) *MCP {
+func (h *Host) MCP() *MCP {
 	h.t.Helper()
 	cmd := h.Command(h.t.Context(), h.Dir, "agentsync", "mcp")
 	requests, err := cmd.StdinPipe()
@@ -34,16 +32,11 @@ func (h *Host) MCP(roots ...string) *MCP {
 	check(h.t, cmd.Start())
 	h.t.Cleanup(func() { _ = cmd.Wait() })
 	m := &MCP{PID: cmd.Process.Pid, t: h.t, requests: requests, responses: json.NewDecoder(responses)}
-	capabilities := map[string]any{}
-	for _, uri := range roots {
-		capabilities["roots"] = map[string]any{}
-		m.roots = append(m.roots, map[string]string{"uri": uri})
-	}
 	m.Request(
 		"initialize",
 		map[string]any{
 			"protocolVersion": "2025-06-18",
-			"capabilities":    capabilities,
+			"capabilities":    map[string]any{},
 			"clientInfo":      map[string]any{"name": "test", "version": "1"},
 		},
 	)
@@ -70,11 +63,6 @@ func (m *MCP) Read() gjson.Result {
 	m.t.Helper()
 	var response json.RawMessage
 	check(m.t, m.responses.Decode(&response))
-	if asked := gjson.ParseBytes(response); asked.Get("method").Str == "roots/list" {
-		answer := map[string]any{"jsonrpc": "2.0", "id": asked.Get("id").Value(), "result": map[string]any{"roots": m.roots}}
-		check(m.t, json.NewEncoder(m.requests).Encode(answer))
-		check(m.t, m.responses.Decode(&response))
-	}
 	return gjson.ParseBytes(response)
 }
 
