@@ -98,7 +98,8 @@ func start(t *testing.T, with setup) *agent {
 		a.roots = append(a.roots, object{"uri": uri})
 	}
 	a.request("initialize", object{
-		"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": object{"name": "editor", "version": "1"},
+		"protocolVersion": "2025-06-18", "capabilities": capabilities,
+		"clientInfo": object{"name": "editor", "version": "1"},
 	})
 	return a
 }
@@ -180,7 +181,8 @@ func TestTheNodeIsToldWhoCalls(t *testing.T) {
 
 func TestARequestThatIsTooLongDoesNotEndTheServer(t *testing.T) {
 	a := start(t, setup{})
-	if response := a.request("ping", object{"padding": strings.Repeat("a", maxRequest+1<<16)}); !response.Get("error").Exists() {
+	padding := strings.Repeat("a", maxRequest+1<<16)
+	if response := a.request("ping", object{"padding": padding}); !response.Get("error").Exists() {
 		t.Errorf("got %.200s", response)
 	}
 	if said, failed := a.call("session_status", "{}"); failed || said == "" {

@@ -27,7 +27,8 @@ func TestWhatAToolAsksOfTheNode(t *testing.T) {
 		{"the same tool releases", "claim_paths", `{"paths":["*.go"],"release":true,"sessionId":"a"}`,
 			"release", `{"patterns":["*.go"],"session":"a"}`},
 		{"files are resolved", "resolve_conflicts", `{"files":["a.go"]}`, "resolve", `{"files":["a.go"]}`},
-		{"a diff may be of some paths", "get_diff", `{"ref":"tax","paths":["a"]}`, "diff", `{"ref":"tax","paths":["a"]}`},
+		{"a diff may be of some paths", "get_diff", `{"ref":"tax","paths":["a"]}`, "diff",
+			`{"ref":"tax","paths":["a"]}`},
 		{"a take leaves no markers", "take_changes", `{"ref":"tax"}`, "take", `{"ref":"tax"}`},
 		{"a trial may be of some work", "try_merge", `{"refs":["tax"]}`, "try", `{"refs":["tax"]}`},
 		{"a message without a target is a broadcast", "send_message", `{"message":"Hi"}`, "send", `{"text":"Hi"}`},
@@ -35,21 +36,26 @@ func TestWhatAToolAsksOfTheNode(t *testing.T) {
 			`{"message":"Hi","targetSessionId":"a","fromSessionId":"b","replyTo":"m","wake":true,"waitSeconds":5}`,
 			"send", `{"text":"Hi","to":"a","from":"b","reply_to":"m","wake":true,"asks":true}`},
 		{"mail may fill half a result", "get_messages", `{"unreadOnly":true}`, "inbox", `{"unread":true,"room":20000}`},
-		{"a row's number will do as a ref", "session_handoff", `{"ref":2,"budget":500}`, "brief", `{"ref":"2","budget":"500"}`},
+		{"a row's number will do as a ref", "session_handoff", `{"ref":2,"budget":500}`, "brief",
+			`{"ref":"2","budget":"500"}`},
 		{"a full brief is cut to what a result holds", "session_handoff", `{"ref":"a","budget":"full"}`,
 			"brief", `{"ref":"a","budget":"10000"}`},
-		{"so is a huge one", "session_task_resume", `{"name":"tax","budget":900000}`, "resume", `{"ref":"tax","budget":"10000"}`},
+		{"so is a huge one", "session_task_resume", `{"name":"tax","budget":900000}`, "resume",
+			`{"ref":"tax","budget":"10000"}`},
 		{"a named budget is passed on", "session_task_resume", `{"budget":"auto"}`, "resume", `{"budget":"auto"}`},
 		{"a summary is of one session", "get_session_context", `{"sessionId":"a"}`, "summary", `{"ref":"a"}`},
 		{"rounds are counted", "session_last", `{"ref":"a","rounds":3}`, "last", `{"ref":"a","rounds":3}`},
-		{"a query searches", "session_list", `{"query":"tax","limit":3}`, "search.sessions", `{"text":"tax","limit":3}`},
+		{"a query searches", "session_list", `{"query":"tax","limit":3}`, "search.sessions",
+			`{"text":"tax","limit":3}`},
 		{"a blank one lists", "session_list", `{"query":" ","agent":"a"}`, "list", `{"agent":"a"}`},
-		{"a task binds sessions", "session_task", `{"name":"tax","ref":"a b"}`, "task.add", `{"name":"tax","refs":["a","b"]}`},
+		{"a task binds sessions", "session_task", `{"name":"tax","ref":"a b"}`, "task.add",
+			`{"name":"tax","refs":["a","b"]}`},
 		{"or is queued", "session_task", `{"name":"tax","queue":true,"goal":"VAT","after":["cart"]}`,
 			"task.add", `{"name":"tax","queue":true,"goal":"VAT","after":["cart"]}`},
 		{"or is finished", "session_task", `{"name":"tax","done":true}`, "task.done", `{"name":"tax"}`},
 		{"the next task is the caller's", "next_task", `{}`, "task.next", `{}`},
-		{"an argument that an agent adds for itself is dropped", "session_status", `{"wait_for_previous":true}`, "overview", `{}`},
+		{"an argument that an agent adds for itself is dropped", "session_status", `{"wait_for_previous":true}`,
+			"overview", `{}`},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			a := start(t, setup{})
@@ -104,20 +110,24 @@ func TestHowLongAWaitLasts(t *testing.T) {
 
 func TestAMistakeNamesItsArgumentAndNeverReachesTheNode(t *testing.T) {
 	for _, row := range []struct{ name, tool, args, want string }{
-		{"a mistyped recipient", "send_message", `{"message":"x","target":"y"}`, `send_message has no argument "target"`},
+		{"a mistyped recipient", "send_message", `{"message":"x","target":"y"}`,
+			`send_message has no argument "target"`},
 		{"a missing argument", "send_message", `{}`, `send_message needs the argument "message"`},
 		{"null for one that is required", "get_diff", `{"ref":null}`, `get_diff needs the argument "ref"`},
-		{"a word for a switch", "send_message", `{"message":"x","wake":"yes"}`, `"wake" must be of type boolean, not string`},
+		{"a word for a switch", "send_message", `{"message":"x","wake":"yes"}`,
+			`"wake" must be of type boolean, not string`},
 		{"a word for a list", "claim_paths", `{"paths":"a.go"}`, `"paths" must be of type array, not string`},
 		{"a number in a list of words", "claim_paths", `{"paths":[1]}`, `"paths" must be of type string, not number`},
 		{"a negative wait", "get_messages", `{"waitSeconds":-1}`, "from 0 to 86400 seconds"},
 		{"a wait of over a day", "wait_for", `{"what":"ready","seconds":86401}`, "from 0 to 86400 seconds"},
-		{"a question with such a wait", "send_message", `{"message":"x","waitSeconds":86401}`, "from 0 to 86400 seconds"},
+		{"a question with such a wait", "send_message", `{"message":"x","waitSeconds":86401}`,
+			"from 0 to 86400 seconds"},
 		{"finishing a task and queueing it", "session_task", `{"name":"a","done":true,"queue":true}`, "the name alone"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			a := start(t, setup{})
-			if said, failed := a.call(row.tool, row.args); !failed || !strings.Contains(said, row.want) || len(a.asked()) > 0 {
+			said, failed := a.call(row.tool, row.args)
+			if !failed || !strings.Contains(said, row.want) || len(a.asked()) > 0 {
 				t.Errorf("got %q, after %d requests", said, len(a.asked()))
 			}
 		})
@@ -140,13 +150,15 @@ func TestWhatAResultSays(t *testing.T) {
 		{name: "a notice, once", tool: "session_status", args: `{}`,
 			answers: answers{"overview": {Result: []byte("{}"), Notices: []string{"Hub away", "Hub away"}}},
 			has:     "Note: Hub away", lacks: "away\nNote"},
-		{name: "the caller's news", tool: "session_status", args: `{}`, answers: answers{"news": answer("NEWS")}, has: "NEWS"},
+		{name: "the caller's news", tool: "session_status", args: `{}`, answers: answers{"news": answer("NEWS")},
+			has: "NEWS"},
 		{name: "but not beside its mail, which has them", tool: "get_messages", args: `{}`,
 			answers: answers{"news": answer("NEWS")}, has: `"messages":[]`, lacks: "NEWS"},
 		{name: "how much mail was left out", tool: "get_messages", args: `{}`,
 			answers: answers{"inbox": answer(api.MessageList{LeftOut: 3})}, has: "3 more"},
 		{name: "that a message went, although the wait for its answer failed", tool: "send_message",
-			args: `{"message":"x","waitSeconds":5}`, answers: answers{"send": sent, "wait": {Error: "no"}}, has: "Message m1"},
+			args: `{"message":"x","waitSeconds":5}`, answers: answers{"send": sent, "wait": {Error: "no"}},
+			has: "Message m1"},
 		{name: "that a check still runs", tool: "try_merge", args: `{}`, has: "Call try_merge again"},
 		{name: "a wait that timed out is no failure", tool: "wait_for", args: `{"what":"ready"}`,
 			answers: answers{"wait": answer(api.Waited{TimedOut: true})}, has: "Call wait_for to go on"},
@@ -158,18 +170,20 @@ func TestWhatAResultSays(t *testing.T) {
 		{name: "long replies go before any prompt", tool: "session_last", args: `{}`,
 			answers: rounds(model.Round{Prompt: "FIRST", Reply: long}, model.Round{Reply: long}), has: "FIRST"},
 		{name: "then the older rounds go", tool: "session_last", args: `{}`,
-			answers: rounds(model.Round{Prompt: "FIRST" + long}, model.Round{Prompt: "LAST"}), has: "LAST", lacks: "FIRST"},
+			answers: rounds(model.Round{Prompt: "FIRST" + long}, model.Round{Prompt: "LAST"}),
+			has:     "LAST", lacks: "FIRST"},
 		{name: "the last prompt is cut, and never dropped", tool: "session_last", args: `{}`,
 			answers: rounds(model.Round{Prompt: "LAST" + long}), has: "LAST"},
 		{name: "a cut names the command that prints it all", tool: "session_last", args: `{}`,
 			answers: rounds(model.Round{Prompt: long}, model.Round{Prompt: long}), has: "--rounds 2` prints it all"},
 		{name: "a summary counts what it leaves out", tool: "get_session_context", args: `{"sessionId":"a"}`,
-			answers: answers{"summary": {Result: []byte(`{"conflicts":[{"path":"` + strings.Repeat("a", maxResult) + `"}]}`)}},
+			answers: answers{"summary": answer(object{"conflicts": []object{{"path": long}}})},
 			has:     "0 to-dos and 1 conflicts"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			said, failed := start(t, setup{answers: row.answers}).call(row.tool, row.args)
-			if failed != row.fails || !strings.Contains(said, row.has) || row.lacks != "" && strings.Contains(said, row.lacks) {
+			saysTooMuch := row.lacks != "" && strings.Contains(said, row.lacks)
+			if failed != row.fails || !strings.Contains(said, row.has) || saysTooMuch {
 				t.Errorf("failed: %v, with %.400q", failed, said)
 			}
 			if len(said) > maxResult+100 {
@@ -204,7 +218,8 @@ func TestWhichImagesAreAttached(t *testing.T) {
 				}
 				round.Images = append(round.Images, model.RoundImage{Path: path})
 			}
-			a := start(t, setup{answers: map[string]rpc.Response{"last": answer(api.Transcript{Rounds: []model.Round{round}})}})
+			last := answer(api.Transcript{Rounds: []model.Round{round}})
+			a := start(t, setup{answers: map[string]rpc.Response{"last": last}})
 			content := a.request("tools/call", object{"name": "session_last"}).Get("result.content")
 			var attached []string
 			for _, data := range content.Get("#.data").Array() {

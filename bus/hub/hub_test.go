@@ -141,7 +141,8 @@ func (m *team) revokeAll(name string) {
 // wantGone checks which of the hosts are members no longer, and that each of those has a departure.
 func (m *team) wantGone(want string) {
 	m.t.Helper()
-	members, departures := must(m, "operator", protocol.Members, struct{}{}), must(m, "operator", protocol.Departures, 0)
+	members := must(m, "operator", protocol.Members, struct{}{})
+	departures := must(m, "operator", protocol.Departures, 0)
 	var gone []string
 	for _, name := range slices.Sorted(maps.Keys(m.hosts)) {
 		origin := m.hosts[name].Origin()

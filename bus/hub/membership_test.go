@@ -24,7 +24,8 @@ func TestWhoMayJoin(t *testing.T) {
 	}{
 		{"a fresh invite admits", func(m *team) string { return m.secret("ann") }, ""},
 		{"a stranger is told nothing", func(*team) string { return "guess" }, "Authorization Violation"},
-		{"an invite is for one host", func(m *team) string { return joined(m, "other", m.secret("ann")) }, "already been used"},
+		{"an invite is for one host", func(m *team) string { return joined(m, "other", m.secret("ann")) },
+			"already been used"},
 		{"a reusable one is for many", func(m *team) string { return joined(m, "other", m.secretFor(reusable)) }, ""},
 		{"an invite expires", func(m *team) string {
 			return m.secretFor(protocol.InviteRequest{Owner: "ann", Lifetime: -time.Second})
@@ -122,7 +123,8 @@ func TestWhoMayInvite(t *testing.T) {
 			}
 			check(t, m.join("new", m.secretIn(invitation)))
 			welcome := must(m, "new", protocol.Hello, protocol.Greeting{Protocol: protocol.Version})
-			if left := time.Until(invitation.Expires).Round(time.Hour); welcome.Owner != row.owner || left != 24*time.Hour {
+			left := time.Until(invitation.Expires).Round(time.Hour)
+			if welcome.Owner != row.owner || left != 24*time.Hour {
 				t.Errorf("the host is %s's, by an invite that was good for %v", welcome.Owner, left)
 			}
 		})
@@ -173,7 +175,8 @@ func TestWhoSeesAndCancelsAnInviteForAnn(t *testing.T) {
 				return slices.ContainsFunc(open, func(invite protocol.OpenInvite) bool { return invite.ID == id })
 			}
 			saw := sees()
-			if _, err := ask(m, asker, protocol.Cancel, protocol.CancelRequest{ID: id[:6]}); saw != may || (err == nil) != may {
+			_, err := ask(m, asker, protocol.Cancel, protocol.CancelRequest{ID: id[:6]})
+			if saw != may || (err == nil) != may {
 				t.Errorf("it saw the invite: %v, and cancelling gave %v", saw, err)
 			}
 			if sees() {
@@ -191,7 +194,8 @@ func TestWhoAgesOut(t *testing.T) {
 		online       bool
 		gone         string
 	}{
-		{name: "a temporary host that is away for over a day", host: "container", away: 2 * day, uptime: 2 * day, gone: "container"},
+		{name: "a temporary host that is away for over a day", host: "container", away: 2 * day, uptime: 2 * day,
+			gone: "container"},
 		{name: "not one that is away for less", host: "container", away: day - time.Hour, uptime: 2 * day},
 		{name: "not one that is connected", host: "container", away: 2 * day, uptime: 2 * day, online: true},
 		{name: "not for the time that the hub was down", host: "container", away: 2 * day, uptime: time.Hour},

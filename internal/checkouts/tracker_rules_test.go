@@ -26,18 +26,20 @@ type story struct {
 	*observer
 	*gittest.Repo
 	now time.Time
+	// proposed is what the tracker foresaw of the last step, if an edit tool made that.
+	proposed *model.Change
 }
 
 func newStory(t *testing.T) *story {
 	t.Parallel()
 	r := gittest.New(t, script, base)
-	return &story{observe(t, r).mustRefresh(true), r, time.Now().Add(-6 * time.Hour)}
+	return &story{observer: observe(t, r).mustRefresh(true), Repo: r, now: time.Now().Add(-time.Hour)}
 }
 
 // save writes the file at the next minute, and has the tracker look.
 func (s *story) save(content string, tell func(before string)) {
 	before := s.Read(script)
-	s.now = s.now.Add(time.Minute)
+	s.now, s.proposed = s.now.Add(time.Minute), nil
 	s.Write(script, content)
 	if err := os.Chtimes(s.Path(script), s.now, s.now); err != nil {
 		s.observer.t.Fatal(err)
@@ -57,7 +59,15 @@ func (s *story) replaced(old, replacement string) string {
 func (s *story) edit(ref, old, replacement string) { s.rewrite(ref, s.replaced(old, replacement)) }
 
 func (s *story) rewrite(ref, content string) {
-	s.save(content, func(before string) { s.RecordEdit(ref, script, index.TraceBetween(script, before, content, s.now)) })
+	edit := model.Edit{Path: s.Path(script), Op: model.OpModify, After: &content}
+	proposal, _, err := s.Propose(s.observer.t.Context(), ref, edit)
+	if err != nil {
+		s.observer.t.Fatal(err)
+	}
+	s.save(content, func(before string) {
+		s.RecordEdit(ref, script, index.TraceBetween(script, before, content, s.now))
+	})
+	s.proposed = &proposal.Change
 }
 
 // overwrite is a tool that writes a whole file, and does not say what it replaced.
@@ -136,7 +146,8 @@ func TestWhoIsCreditedWithALine(t *testing.T) {
 			s.edit("ann", "return 1", "return 10")
 			s.Commit("Ten")
 		}},
-		{"its author in another checkout, if it was taken", "ann:a", func(s *story) { s.take("ann", "return 1", "return 10") }},
+		{"its author in another checkout, if it was taken", "ann:a",
+			func(s *story) { s.take("ann", "return 1", "return 10") }},
 		{"nobody, without evidence", "checkout:a", func(s *story) { s.change("return 1", "return 10") }},
 		{"nobody, although a session edited another line", "ann:b checkout:a", func(s *story) {
 			s.edit("ann", "return 2", "return 20")
@@ -195,6 +206,13 @@ func TestWhoIsCreditedWithALine(t *testing.T) {
 	}
 }
 
+func lossesOf(change model.Change) (all string) {
+	for _, loss := range change.Lost {
+		all += fmt.Sprintf("%s to %s: %s", loss.Of, loss.By, strings.Join(loss.Text, ", "))
+	}
+	return all
+}
+
 func TestWhenALineIsLost(t *testing.T) {
 	logs := func(s *story) { s.edit("ann", "check()\n", "check()\n    log(total)\n") }
 	copies := func(s *story) { s.edit("ann", "    return 2", "    check()\n    return 2") }
@@ -204,8 +222,10 @@ func TestWhenALineIsLost(t *testing.T) {
 		first      func(*story)
 		then       func(*story)
 	}{
-		{"another session removes it", "ann to bob: log(total)", logs, func(s *story) { s.edit("bob", "    log(total)\n", "") }},
-		{"another writes from a stale copy", "ann to bob: log(total)", logs, func(s *story) { s.overwrite("bob", stale) }},
+		{"another session removes it", "ann to bob: log(total)", logs,
+			func(s *story) { s.edit("bob", "    log(total)\n", "") }},
+		{"another writes from a stale copy", "ann to bob: log(total)", logs,
+			func(s *story) { s.overwrite("bob", stale) }},
 		{"another's shell call removes it", "ann to bob: log(total)", logs, func(s *story) {
 			s.change("    log(total)\n", "")
 			s.ran("bob", "git checkout .")
@@ -223,14 +243,17 @@ func TestWhenALineIsLost(t *testing.T) {
 			s.edit("bob", "    log(total)\n", "")
 			s.edit("bob", "check()\n", "check()\n    log(total)\n")
 		}},
-		{"not after two hours", "", logs, func(s *story) {
+		{"not after two hours", "", func(s *story) { s.now = s.now.Add(-2 * time.Hour); logs(s) }, func(s *story) {
 			s.now = s.now.Add(2 * time.Hour)
 			s.edit("bob", "    log(total)\n", "")
 		}},
-		{"not if it was taken from another checkout", "", func(s *story) { s.take("ann", "check()\n", "check()\n    log(total)\n") },
+		{"not if it was taken from another checkout", "",
+			func(s *story) { s.take("ann", "check()\n", "check()\n    log(total)\n") },
 			func(s *story) { s.edit("bob", "    log(total)\n", "") }},
-		{"although the file has a like line elsewhere", "ann to bob: check()", copies, func(s *story) { s.rewrite("bob", stale) }},
-		{"although the file has it in a comment", "ann to bob: audit()", func(s *story) { s.edit("ann", "# audit()", "audit()") },
+		{"although the file has a like line elsewhere", "ann to bob: check()", copies,
+			func(s *story) { s.rewrite("bob", stale) }},
+		{"although the file has it in a comment", "ann to bob: audit()",
+			func(s *story) { s.edit("ann", "# audit()", "audit()") },
 			func(s *story) { s.rewrite("bob", stale) }},
 		{"not if it is the like line that goes", "", copies, func(s *story) { s.edit("bob", "    check()\n", "") }},
 	} {
@@ -238,11 +261,10 @@ func TestWhenALineIsLost(t *testing.T) {
 			s := newStory(t)
 			row.first(s)
 			row.then(s)
-			got := ""
-			for _, loss := range s.mustRefresh(true).changes[script].Lost {
-				got += fmt.Sprintf("%s to %s: %s", loss.Of, loss.By, strings.Join(loss.Text, ", "))
+			adaptertest.Equal(t, "the losses", row.want, lossesOf(s.mustRefresh(true).changes[script]))
+			if s.proposed != nil {
+				adaptertest.Equal(t, "the losses that were foreseen", row.want, lossesOf(*s.proposed))
 			}
-			adaptertest.Equal(t, "the losses", row.want, got)
 		})
 	}
 }
@@ -263,7 +285,8 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		{"a deletion", "delete a", func(r *gittest.Repo) { remove(r, "a") }},
 		{"not an ignored file", "", func(r *gittest.Repo) { r.Write("b.log", "new\n") }},
 		{"not a write of the same bytes", "", func(r *gittest.Repo) { r.Write("a", ten) }},
-		{"not line ends that git converts", "", func(r *gittest.Repo) { r.Write("a", strings.ReplaceAll(ten, "\n", "\r\n")) }},
+		{"not line ends that git converts", "",
+			func(r *gittest.Repo) { r.Write("a", strings.ReplaceAll(ten, "\n", "\r\n")) }},
 		{"a move is a rename", "rename a b", func(r *gittest.Repo) { remove(r, "a"); r.Write("b", ten) }},
 		{"so is a committed one", "rename a b", func(r *gittest.Repo) { r.Git("mv", "a", "b"); r.Commit("Move") }},
 		{"so is one that keeps half the file", "rename a b", func(r *gittest.Repo) {
@@ -279,7 +302,8 @@ func TestWhatCountsAsAChange(t *testing.T) {
 			r.Write("b", ten[:21], "c", ten[:27])
 		}},
 		{"a copy is a new file", "create b", func(r *gittest.Repo) { r.Write("b", ten) }},
-		{"a move into an ignored file is a deletion", "delete a", func(r *gittest.Repo) { remove(r, "a"); r.Write("a.log", ten) }},
+		{"a move into an ignored file is a deletion", "delete a",
+			func(r *gittest.Repo) { remove(r, "a"); r.Write("a.log", ten) }},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			t.Parallel()
@@ -288,7 +312,7 @@ func TestWhatCountsAsAChange(t *testing.T) {
 			row.do(r)
 			var tracked, diffed []string
 			for change := range maps.Values(o.mustRefresh(true).changes) {
-				tracked = append(tracked, strings.Join(strings.Fields(fmt.Sprint(change.Op, " ", change.From, " ", change.Path)), " "))
+				tracked = append(tracked, string(change.Op)+" "+strings.TrimSpace(change.From+" "+change.Path))
 			}
 			r.Git("add", "-A")
 			ops := map[byte]string{'M': "modify", 'A': "create", 'D': "delete", 'R': "rename"}

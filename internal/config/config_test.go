@@ -101,7 +101,8 @@ func TestWhatAKeyTakes(t *testing.T) {
 		because        string
 	}{
 		{"a policy is one of four words", "conflicts.merge",
-			[]string{`"off"`, `"warn"`, `"pause"`, `"block"`}, []string{`"Warn"`, `""`, `"deny"`}, "off, warn, pause, block"},
+			[]string{`"off"`, `"warn"`, `"pause"`, `"block"`}, []string{`"Warn"`, `""`, `"deny"`},
+			"off, warn, pause, block"},
 		{"an audience is one of three", "messages.wake_from",
 			[]string{`"nobody"`, `"owner"`, `"anyone"`}, []string{`"all"`}, "nobody, owner, anyone"},
 		{"an occasion is one of four", "notifications.on",

@@ -58,7 +58,8 @@ func TestATableFitsEveryWidthAndColourTakesNoRoom(t *testing.T) {
 	}
 	uncolour := strings.NewReplacer("\x1b[2m", "", "\x1b[36m", "", "\x1b[0m", "")
 	for width := 7; width < 120; width++ {
-		plain, coloured := printed(render.Page{Width: width}, table), printed(render.Page{Width: width, Colour: true}, table)
+		plain := printed(render.Page{Width: width}, table)
+		coloured := printed(render.Page{Width: width, Colour: true}, table)
 		if coloured == plain || uncolour.Replace(coloured) != plain {
 			t.Fatalf("with colour %q, and without %q", coloured, plain)
 		}

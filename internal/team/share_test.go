@@ -26,7 +26,8 @@ const (
 // newcomer is ann's host, with a token for a hub on loopback.
 func newcomer(t *testing.T, ceiling model.Level) (ann *servicetest.Host, token string) {
 	t.Parallel()
-	running := servicetest.Must(hub.Start(t.Context(), hub.Options{Dir: t.TempDir(), Listen: "127.0.0.1:0", MaxLevel: ceiling}))
+	options := hub.Options{Dir: t.TempDir(), Listen: "127.0.0.1:0", MaxLevel: ceiling}
+	running := servicetest.Must(hub.Start(t.Context(), options))
 	t.Cleanup(running.Close)
 	ann = servicetest.NewOnNATS(t, "ann")
 	return ann, servicetest.Must(running.Invite(protocol.InviteRequest{Owner: "ann"})).Token
@@ -77,7 +78,8 @@ func TestTheFlagsOfShare(t *testing.T) {
 		{"so does code", "", shares{{Code: new(true)}, {Level: edits}}, "edits code"},
 		{"code can be taken back", "", shares{{Code: new(true)}, {Code: new(false)}}, "summaries"},
 		{"own hosts can get more", "", shares{{Level: edits, OwnLevel: transcripts}}, "edits own=transcripts"},
-		{"and keep it when the team's level changes", "", shares{{OwnLevel: transcripts}, {Level: edits}}, "edits own=transcripts"},
+		{"and keep it when the team's level changes", "", shares{{OwnLevel: transcripts}, {Level: edits}},
+			"edits own=transcripts"},
 		{"those that got no more follow the team down", "", shares{{OwnLevel: summaries}, {Level: edits}}, "edits"},
 		{"they cannot get less", "", shares{{OwnLevel: edits}},
 			"your own hosts cannot get less than the team, which gets level summaries"},
@@ -91,8 +93,7 @@ func TestTheFlagsOfShare(t *testing.T) {
 		t.Run(row.name, func(t *testing.T) {
 			ann, got := member(t, row.ceiling), ""
 			for _, args := range row.shares {
-				team, err := ann.Team.Share(ann.Call(), args)
-				if got = termsOf(team); err != nil {
+				if _, err := ann.Team.Share(ann.Call(), args); err != nil {
 					got = err.Error()
 				} else {
 					got = awaitTerms(t, ann)
@@ -123,7 +124,8 @@ func TestTheFlagsOfJoin(t *testing.T) {
 		{name: "so a level is refused there", outside: true, args: api.JoinArgs{Level: edits}, refusal: "this is none"},
 		{name: "and so is a seal", outside: true, args: api.JoinArgs{Sealed: true}, refusal: "this is none"},
 		{name: "a token takes no domain", args: api.JoinArgs{Domain: "hub"}, refusal: "needs no JetStream domain"},
-		{name: "and no credentials", args: api.JoinArgs{Login: model.LoginFiles{Creds: "a"}}, refusal: "needs no credentials"},
+		{name: "and no credentials", args: api.JoinArgs{Login: model.LoginFiles{Creds: "a"}},
+			refusal: "needs no credentials"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			ann, token := newcomer(t, "")
@@ -153,8 +155,10 @@ func TestTheTermsOfAnInvite(t *testing.T) {
 		project, refusal string
 	}{
 		{name: "one for a single host opens every project", outside: true},
-		{name: "a reusable one opens the caller's alone", args: api.InviteArgs{InviteRequest: reusable}, project: "shop"},
-		{name: "so it needs a repository", outside: true, args: api.InviteArgs{InviteRequest: reusable}, refusal: "for one project"},
+		{name: "a reusable one opens the caller's alone", args: api.InviteArgs{InviteRequest: reusable},
+			project: "shop"},
+		{name: "so it needs a repository", outside: true, args: api.InviteArgs{InviteRequest: reusable},
+			refusal: "for one project"},
 		{name: "unless it is for all", outside: true, args: api.InviteArgs{InviteRequest: reusable, AllProjects: true}},
 		{name: "none is for another person", args: api.InviteArgs{InviteRequest: protocol.InviteRequest{Owner: "bob"}},
 			refusal: "only further hosts of ann"},
@@ -172,7 +176,8 @@ func TestTheTermsOfAnInvite(t *testing.T) {
 			}
 			servicetest.Check(t, err)
 			servicetest.Want(t, invitation.Project, row.project)
-			if token := servicetest.Must(protocol.ParseToken(invitation.Token)); token.Grant == "" || token.Owner != "ann" {
+			token := servicetest.Must(protocol.ParseToken(invitation.Token))
+			if token.Grant == "" || token.Owner != "ann" {
 				t.Errorf("the token does not make its holder one of ann's hosts: it is for %q", token.Owner)
 			}
 		})
@@ -200,7 +205,8 @@ func TestWhichCheckoutsAShareCovers(t *testing.T) {
 	}{
 		{"a work tree of the repository", func(h *servicetest.Host) string { return h.Worktree("tax") }, true},
 		{"another clone of its origin", func(h *servicetest.Host) string { return clone(h, origin) }, true},
-		{"one that reaches the origin by ssh", func(h *servicetest.Host) string { return clone(h, "git@forge.test:acme/shop") }, true},
+		{"one that reaches the origin by ssh",
+			func(h *servicetest.Host) string { return clone(h, "git@forge.test:acme/shop") }, true},
 		{"not a fork, although it is the same project", fork, false},
 		{"until that is shared too", func(h *servicetest.Host) string {
 			dir := fork(h)

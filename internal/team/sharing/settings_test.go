@@ -40,7 +40,8 @@ func TestJoiningByTheEnvironment(t *testing.T) {
 	}
 	old, fresh := token(0, "old"), token(0, "fresh")
 	membership, _ := MembershipOf(old, model.LoginFiles{})
-	byCommand, byVariable := Settings{Membership: &membership}, Settings{Membership: &membership, Variable: text.Hash(old)}
+	byCommand := Settings{Membership: &membership}
+	byVariable := Settings{Membership: &membership, Variable: text.Hash(old)}
 	for _, row := range []struct {
 		name                  string
 		before                Settings
@@ -51,7 +52,8 @@ func TestJoiningByTheEnvironment(t *testing.T) {
 		{name: "a new host joins, and will share summaries", target: fresh, invite: "fresh", shareFirst: "summaries"},
 		{name: "or the level that is given", target: fresh, level: "edits", invite: "fresh", shareFirst: "edits"},
 		{name: "a new token replaces the old, and shares no more", before: byVariable, target: fresh, invite: "fresh"},
-		{name: "but not one for another hub", before: byVariable, target: token(1, "x"), invite: "old", complaint: "leave` first"},
+		{name: "but not one for another hub", before: byVariable, target: token(1, "x"), invite: "old",
+			complaint: "leave` first"},
 		{name: "a host that joined by a command stays as it is", before: byCommand, target: fresh, invite: "old"},
 		{name: "one that has left stays out", before: Settings{Left: true}, target: fresh},
 		{name: "a word that is no token joins nothing", target: "hunter2", complaint: "not a token"},
