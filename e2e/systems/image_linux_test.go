@@ -74,6 +74,7 @@ func serve(t *testing.T, cmd *exec.Cmd, health string) (stop func() error) {
 }
 
 func TestTwoNodesSeeAConflictThroughTheHubsImage(t *testing.T) {
+	t.Parallel()
 	needs(t, "buildah")
 	if os.Geteuid() != 0 {
 		testbed.Require(t, errors.New("running the image as its own user takes root"))
