@@ -3,7 +3,7 @@ package conflicts_test
 import (
 	"testing"
 
-	"agentsync/internal/testkit/gittest"
+	"agentsync/internal/testkit/leaktest"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m) }
+func TestMain(m *testing.M) { leaktest.Main(m) }
