@@ -114,7 +114,7 @@ func (n *node) startServices(membership sharing.Settings) error {
 	if err != nil {
 		return err
 	}
-	return n.Services.start()
+	return n.startAll()
 }
 
 // nameHost prefers the owner's name that the hub gave.
@@ -180,7 +180,7 @@ func (n *node) close() {
 	n.workers.Close()
 	n.run.Jobs.Close()
 	if n.Services != nil {
-		n.Services.Close()
+		n.CloseAll()
 	}
 	if n.bus != nil {
 		n.bus.Close()

@@ -38,7 +38,7 @@ func TestANodeThatHasWorkedInATeamStopsAllThatItStarted(t *testing.T) {
 	joined := servicetest.Must(client.Call(ctx, c, api.Join, api.JoinArgs{Target: hub}))
 	servicetest.Want(t, len(joined.Shares), 1)
 	screen := servicetest.Must(client.Call(ctx, c, api.Overview, api.ListArgs{}))
-	servicetest.Want(t, len(screen.Listing.Sessions), 1)
+	servicetest.Want(t, len(screen.Sessions), 1)
 	servicetest.Must(client.Call(ctx, c, api.Sync, api.SyncArgs{Topics: []api.Topic{api.TopicChange}, Sweep: true}))
 
 	servicetest.Must(client.Call(ctx, c, api.Stop, api.None{}))

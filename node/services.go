@@ -154,7 +154,7 @@ func (s *Services) Prepare() error {
 	return s.Stores.Prepare()
 }
 
-func (s *Services) start() error {
+func (s *Services) startAll() error {
 	for _, step := range []func() error{s.Prepare, s.Sessions.Start, s.Team.Start} {
 		if err := step(); err != nil {
 			return err
@@ -169,8 +169,8 @@ func (s *Services) start() error {
 	return nil
 }
 
-// Close stops the services, whether or not they were started. The pool of jobs must be closed first.
-func (s *Services) Close() {
+// CloseAll stops the services, whether or not they were started. The pool of jobs must be closed first.
+func (s *Services) CloseAll() {
 	s.Stores.Stop()
 	// The team closes after all that publish, so that its goodbye is the last fact.
 	for _, part := range []interface{ Close() }{

@@ -18,7 +18,7 @@ import (
 // notificationBurst is how many notifications may come at once.
 const notificationBurst = 3
 
-func startDesktop(t *testing.T, h *servicetest.Host) chan string {
+func startDesktop(h *servicetest.Host) chan string {
 	shown := make(chan string, 100)
 	h.Desktop.ShowWith(func(_ context.Context, title, body string) error {
 		shown <- title + "|" + body
@@ -31,7 +31,7 @@ func startDesktop(t *testing.T, h *servicetest.Host) chan string {
 func TestAFloodOfMessagesMakesFewNotificationsAndNoneTwice(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := servicetest.New(t, "ann")
-		shown, c := startDesktop(t, h), h.Session(h.Dir, "Add VAT").Call()
+		shown, c := startDesktop(h), h.Session(h.Dir, "Add VAT").Call()
 		for i := range 10 {
 			servicetest.Must(h.Mail.Send(c, api.SendArgs{Text: fmt.Sprint("Question\x1b\n", i), To: api.ToUser}))
 			time.Sleep(time.Second)
@@ -43,7 +43,7 @@ func TestAFloodOfMessagesMakesFewNotificationsAndNoneTwice(t *testing.T) {
 			servicetest.WantText(t, <-shown, "agentsync: message from claude:", " in shop|Question")
 		}
 		servicetest.WantText(t, <-shown, " 3 (and 6 more")
-		again := startDesktop(t, h)
+		again := startDesktop(h)
 		time.Sleep(time.Minute)
 		servicetest.Want(t, len(again), 0)
 	})
@@ -57,7 +57,7 @@ func TestTheSettingsChooseTheOccasions(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			h := servicetest.New(t, "ann")
 			h.Config.Notifications.On = []config.Occasion{occasion}
-			shown, s := startDesktop(t, h), h.Session(h.Dir, "Add VAT")
+			shown, s := startDesktop(h), h.Session(h.Dir, "Add VAT")
 			servicetest.Must(h.Mail.Send(s.Call(), api.SendArgs{Text: "Which rate?", To: api.ToUser}))
 			s.Observe(adapters.PhaseWaiting)
 			h.Publish(
@@ -74,7 +74,7 @@ func TestAQuestionIsNotifiedWithItsTextAndOnceThoughSubagentsWorkOn(t *testing.T
 	synctest.Test(t, func(t *testing.T) {
 		h := servicetest.New(t, "ann")
 		h.Config.Notifications.On = []config.Occasion{config.OnPermission}
-		shown, s := startDesktop(t, h), h.Session(h.Dir, "Add VAT")
+		shown, s := startDesktop(h), h.Session(h.Dir, "Add VAT")
 		asks := adapters.HookEvent{Phase: adapters.PhaseWaiting, Thread: model.ThreadID{Session: s.ID, Subagent: "a"}, Question: "Which rate?"}
 		h.Sessions.ObserveHook(s.Agent, asks, s.Cwd, nil)
 		time.Sleep(time.Minute)

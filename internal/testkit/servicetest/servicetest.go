@@ -163,7 +163,7 @@ func (h *Host) begin() {
 func (h *Host) end() {
 	h.Ground.Stop(nil)
 	h.Jobs.Close()
-	h.Close()
+	h.CloseAll()
 }
 
 // Restart ends the run, and wires new services on the same bus and files. They have joined no hub.
