@@ -17,6 +17,9 @@ type Kind string
 type KindSpec struct {
 	// Type is that of the fact's data. No two kinds share one.
 	Type reflect.Type
+	// Writers are the features that may publish the kind, its owner first. The others write it again
+	// for a new share or an import, withdraw it with its session, or hand it to a successor.
+	Writers []string
 	// Lane is the stream that carries the kind, and decides how long it is kept.
 	Lane Lane
 
@@ -125,6 +128,8 @@ func trimBy[T any](rule func(T, Outlet) (T, bool)) func(any, Outlet) (any, bool)
 func (s KindSpec) missing() string {
 	hasTable, hasText := s.Table != NoTable, s.Content == Prose || s.Content == Patterns
 	switch {
+	case len(s.Writers) == 0:
+		return "Writers"
 	case s.Lane == "":
 		return "Lane"
 	case s.Table == "":
@@ -159,7 +164,8 @@ var (
 )
 
 // register panics for an incomplete entry, so that no test passes and no binary starts with one.
-func register[T any](kind Kind, spec KindSpec) Kind {
+func register[T any](kind Kind, writers string, spec KindSpec) Kind {
+	spec.Writers = fields(writers)
 	if rule := spec.missing(); rule != "" {
 		panic(fmt.Sprintf("the entry of the kind %q does not state its %s", kind, rule))
 	}

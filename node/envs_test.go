@@ -7,20 +7,6 @@ import (
 	"agentsync/kv"
 )
 
-func TestEachKindOfFactHasOneOwner(t *testing.T) {
-	ownersOf := map[model.Kind][]string{model.KindWithdrawal: {"bus"}, model.KindForgetting: {"bus"}}
-	for feature, rights := range owners {
-		for _, kind := range rights.owns {
-			ownersOf[kind] = append(ownersOf[kind], feature)
-		}
-	}
-	for _, kind := range model.KindsWhere(func(*model.KindSpec) bool { return true }) {
-		if len(ownersOf[kind]) != 1 {
-			t.Errorf("the kind %s has the owners %v", kind, ownersOf[kind])
-		}
-	}
-}
-
 // counter counts the drafts that reach it.
 type counter int
 
