@@ -2,6 +2,7 @@ package kv
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -43,11 +44,10 @@ func (v *View) Roster(project string, now time.Time) []model.Session {
 		}
 		byRef[session.Ref] = session
 	}
-	roster := make([]model.Session, 0, len(byRef))
-	for _, session := range byRef {
-		roster = append(roster, session)
-	}
-	slices.SortFunc(roster, func(a, b model.Session) int { return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.Ref, b.Ref)) })
+	roster := slices.AppendSeq(make([]model.Session, 0, len(byRef)), maps.Values(byRef))
+	slices.SortFunc(roster, func(a, b model.Session) int {
+		return cmp.Or(b.Updated.Compare(a.Updated), cmp.Compare(a.Ref, b.Ref))
+	})
 	return roster
 }
 

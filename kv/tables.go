@@ -82,11 +82,7 @@ func (t Table[T]) EachWhere(v *View, project string, test func(T) bool, visit fu
 
 // Values returns the values of All.
 func (t Table[T]) Values(v *View, project string) []T {
-	var values []T
-	for _, item := range t.All(v, project) {
-		values = append(values, item.Value)
-	}
-	return values
+	return model.Map(t.All(v, project), func(item Item[T]) T { return item.Value })
 }
 
 // Restate drafts this host's own records again, for a hub that has not had them.

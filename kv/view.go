@@ -2,6 +2,8 @@ package kv
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -54,11 +56,7 @@ func (v *View) Revision(projectID string, kinds ...model.Kind) (revision uint64)
 func (v *View) Projects() []string {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	var ids []string
-	for id := range v.projects {
-		ids = append(ids, id)
-	}
-	return ids
+	return slices.Collect(maps.Keys(v.projects))
 }
 
 // Apply folds facts in. It skips those of an unknown kind or a wrong shape.

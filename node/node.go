@@ -148,10 +148,7 @@ func (n *node) openBus(floor uint64) (err error) {
 	n.fold.Remember(n.bus.Memo().Get, func(name string, value any) { n.report(n.bus.Memo().Set(name, value)) })
 	run.Owners = team.Owners(run, n.bus.Keyring())
 	err = n.bus.Load(run.Ctx, func(facts []model.Fact) {
-		named := make([]model.Fact, len(facts))
-		for i, fact := range facts {
-			named[i] = run.Owners.Localise(fact)
-		}
+		named := model.Map(facts, run.Owners.Localise)
 		n.fold.Apply(named)
 	})
 	n.fold.Expire(time.Now())

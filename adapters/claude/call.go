@@ -2,7 +2,6 @@ package claude
 
 import (
 	"cmp"
-	"slices"
 
 	"agentsync/adapters/internal/recorded"
 	"agentsync/adapters/internal/storefile"
@@ -73,11 +72,7 @@ func commandLine(tool string, input storefile.Value) string {
 
 func (s step) finishCall(result storefile.Value) {
 	id := result.Get("tool_use_id").Str()
-	var c call
-	if i := slices.IndexFunc(s.Calls, func(c call) bool { return c.ID == id }); i >= 0 {
-		c = s.Calls[i]
-		s.Calls = slices.Delete(s.Calls, i, i+1)
-	}
+	c, _ := model.Extract(&s.Calls, func(c call) bool { return c.ID == id })
 	failed := result.Get("is_error").Bool()
 	switch {
 	case c.Command != nil:

@@ -29,10 +29,7 @@ func (s step) showBeside(text string) {
 }
 
 func (s step) showPaths(named []gjson.Result) {
-	var paths []string
-	for _, path := range named {
-		paths = append(paths, path.Str)
-	}
+	paths := recorded.Strings(named)
 	if paths != nil {
 		s.show(model.Shown{Paths: paths})
 	}

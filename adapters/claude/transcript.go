@@ -130,9 +130,7 @@ func (t *transcript) begin(s *state, r *record) step {
 		thread.Cwd = recorded.Path("", r.cwd)
 	}
 	thread.Branch = cmp.Or(r.branch, thread.Branch)
-	if r.time.After(thread.Updated) {
-		thread.Updated = r.time
-	}
+	thread.Updated = model.Later(thread.Updated, r.time)
 	st := step{state: s, record: r, sink: t.sink, thread: id}
 	s.Latest = checksum(r.id)
 	s.Queue.Unused = s.Queue.Unused || r.promptSource != ""

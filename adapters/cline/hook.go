@@ -10,6 +10,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
 	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
@@ -98,10 +99,7 @@ func describeTool(event *adapters.HookEvent, use gjson.Result, withEdits bool) {
 	c := call{tool: cmp.Or(use.Get("toolName").Str, use.Get("tool").Str), input: use.Get("parameters")}
 	event.CallID = text.Hash(c.tool, c.input.Get("@ugly").Raw) // the payload has no id
 	if commands := c.commands(); len(commands) > 0 {
-		lines := make([]string, len(commands))
-		for i, command := range commands {
-			lines[i] = command.Line
-		}
+		lines := model.Map(commands, func(command model.Command) string { return command.Line })
 		event.Command, event.CommandDir = strings.Join(lines, "\n"), commands[0].Cwd
 	}
 	if withEdits {

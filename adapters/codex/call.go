@@ -109,13 +109,7 @@ func (s step) replan(arguments gjson.Result) {
 
 // forgetCall stops waiting for a call's output, and returns the call.
 func (s step) forgetCall(id string) (call, bool) {
-	i := slices.IndexFunc(s.Calls, func(c call) bool { return c.ID == id })
-	if i < 0 {
-		return call{}, false
-	}
-	c := s.Calls[i]
-	s.Calls = slices.Delete(s.Calls, i, i+1)
-	return c, true
+	return model.Extract(&s.Calls, func(c call) bool { return c.ID == id })
 }
 
 func (s step) finishCall(c call, output gjson.Result) {
@@ -153,10 +147,7 @@ func (s step) abandonCalls() {
 // commandLine reads a command that is a string, or a list of arguments, which
 // mostly only hand a string to a shell.
 func commandLine(command gjson.Result) string {
-	var words []string
-	for _, word := range command.Array() {
-		words = append(words, word.Str)
-	}
+	words := recorded.Strings(command.Array())
 	if last := len(words) - 1; last >= 2 && isShell(words[0]) && slices.Contains([]string{"-c", "-lc", "-Command", "/c"}, words[last-1]) {
 		return words[last]
 	}

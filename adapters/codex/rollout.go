@@ -84,9 +84,7 @@ func (r rollout) take(st *state, line gjson.Result) error {
 	} else if s.isInherited() {
 		return nil
 	}
-	if s.time.After(s.Thread.Updated) {
-		s.Thread.Updated = s.time
-	}
+	s.Thread.Updated = model.Later(s.Thread.Updated, s.time)
 	switch s.kind {
 	case "session_meta":
 		s.Thread.Branch = cmp.Or(s.payload.Get("git.branch").Str, s.Thread.Branch)
@@ -152,9 +150,7 @@ func (s step) isInherited() bool {
 		s.CopiedAt = time.Time{}
 		return false
 	}
-	if s.time.After(s.CopiedAt) {
-		s.CopiedAt = s.time
-	}
+	s.CopiedAt = model.Later(s.CopiedAt, s.time)
 	return true
 }
 

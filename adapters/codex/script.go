@@ -124,12 +124,7 @@ func (s step) finishScript(sc *script, output gjson.Result) {
 
 // takeCell forgets the running script with a handle, and returns it or nil.
 func (s step) takeCell(cell string) *script {
-	i := slices.IndexFunc(s.Cells, func(sc *script) bool { return sc != nil && sc.Cell == cell })
-	if i < 0 {
-		return nil
-	}
-	sc := s.Cells[i]
-	s.Cells = slices.Delete(s.Cells, i, i+1)
+	sc, _ := model.Extract(&s.Cells, func(sc *script) bool { return sc != nil && sc.Cell == cell })
 	return sc
 }
 

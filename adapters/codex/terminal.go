@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/internal/model"
 	"agentsync/internal/proc"
 	"agentsync/internal/readonly"
 )
@@ -141,9 +142,7 @@ func (a adapter) openerOf(thread string, all map[string]opening, clients map[int
 			if all[thread].isInDoubt && slices.ContainsFunc(slices.Collect(maps.Values(all)), isEarlier) {
 				return 0
 			}
-			if !slices.Contains(candidates, pid) {
-				candidates = append(candidates, pid)
-			}
+			candidates = model.Union(candidates, pid)
 		}
 	}
 	if len(candidates) != 1 {

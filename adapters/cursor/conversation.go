@@ -73,9 +73,7 @@ func (c *conversation) messages(thread *model.Thread) storefile.Messages {
 		i := c.copied + own
 		fields, err := c.load(i)
 		b := recorded.Builder{Dir: thread.Cwd, Time: timeOf(fields)}
-		if b.Time.After(thread.Updated) {
-			thread.Updated = b.Time
-		}
+		thread.Updated = model.Later(thread.Updated, b.Time)
 		c.addBubble(&b, fields, thread.ID.Subagent == "")
 		if c.endsTurn(i) {
 			b.TurnEnd()

@@ -1,6 +1,7 @@
 package cursor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -65,9 +66,7 @@ func textCall(body string) call {
 	tool, rest, _ := strings.Cut(body, "\n")
 	args := map[string]string{}
 	for _, match := range simpleArgument.FindAllStringSubmatch(rest, -1) {
-		if args[match[1]] == "" {
-			args[match[1]] = match[2]
-		}
+		args[match[1]] = cmp.Or(args[match[1]], match[2])
 	}
 	encoded, _ := json.Marshal(args) // strings cannot fail
 	return call{tool: strings.TrimSpace(tool), args: gjson.ParseBytes(encoded)}

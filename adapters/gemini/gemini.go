@@ -16,6 +16,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )
 
@@ -48,11 +49,7 @@ func (adapter) Info() adapters.Info {
 }
 
 func (a adapter) Roots() []adapters.Root {
-	var roots []adapters.Root
-	for _, store := range a.stores {
-		roots = append(roots, adapters.Root{Path: store, Depth: 4})
-	}
-	return roots
+	return model.Map(a.stores, func(store string) adapters.Root { return adapters.Root{Path: store, Depth: 4} })
 }
 
 // place is what its path says of a chat: <project>/chats/[<parent>/]<file>.

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -92,9 +91,7 @@ func (o *openCalls) start(b *recorded.Builder, c call) {
 
 func (o *openCalls) finish(b *recorded.Builder, id string, succeeded bool, result gjson.Result) {
 	output, status := resultText(result)
-	if at := slices.IndexFunc(*o, func(c call) bool { return c.ID == id }); at >= 0 {
-		c := (*o)[at]
-		*o = slices.Delete(*o, at, at+1)
+	if c, known := model.Extract(o, func(c call) bool { return c.ID == id }); known {
 		if c.Command != nil {
 			c.Command.Failed, c.Command.Output = !succeeded, output
 			b.Command(recorded.Exited(*c.Command, status))

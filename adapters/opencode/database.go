@@ -166,9 +166,6 @@ func (d *database) message(thread *model.Thread, id string) ([]model.Entry, erro
 	if err != nil {
 		return nil, fmt.Errorf("message %s: %w", id, err)
 	}
-	parts := make([]string, len(rows))
-	for i, row := range rows {
-		parts[i] = row.Text(0)
-	}
+	parts := model.Map(rows, func(row readonly.Row) string { return row.Text(0) })
 	return parseMessage(thread, id, data, parts)
 }

@@ -68,11 +68,7 @@ func (s session) own(headers []header, authorOf func(created int64) string) (own
 }
 
 func stamps(headers []header) []string {
-	all := make([]string, len(headers))
-	for i, h := range headers {
-		all[i] = h.id + " " + h.stamp
-	}
-	return all
+	return model.Map(headers, func(h header) string { return h.id + " " + h.stamp })
 }
 
 func todo(content, status string) model.Todo {

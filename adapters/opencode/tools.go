@@ -48,10 +48,7 @@ func (c toolCall) add(b *recorded.Builder, byPerson bool) {
 		b.Search(c.input.Get("pattern").Str, c.input.Get("path").Str)
 	case c.tool == "question" && byPerson:
 		for i, question := range c.input.Get("questions").Array() {
-			var chosen []string
-			for _, answer := range c.metadata.Get("answers." + strconv.Itoa(i)).Array() {
-				chosen = append(chosen, answer.Str)
-			}
+			chosen := recorded.Strings(c.metadata.Get("answers." + strconv.Itoa(i)).Array())
 			b.Answer(question.Get("question").Str, strings.Join(chosen, "\n"))
 		}
 	default:

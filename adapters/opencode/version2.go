@@ -107,10 +107,7 @@ func addAssistantMessageV2(b *recorded.Builder, message gjson.Result, byPerson b
 
 func toolCallV2(part gjson.Result) toolCall {
 	state := part.Get("state")
-	var texts []string
-	for _, text := range state.Get("content.#.text").Array() {
-		texts = append(texts, text.Str)
-	}
+	texts := recorded.Strings(state.Get("content.#.text").Array())
 	return toolCall{
 		tool: part.Get("name").Str, id: part.Get("id").Str, status: state.Get("status").Str,
 		input: state.Get("input"), metadata: state.Get("metadata"),

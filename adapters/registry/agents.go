@@ -144,9 +144,7 @@ func ownAgent(env adapters.Env, own config.Agent) (adapter adapters.Adapter, key
 func Names(all []Agent) []string {
 	var names []string
 	for _, agent := range all {
-		if !slices.Contains(names, agent.Name) {
-			names = append(names, agent.Name)
-		}
+		names = model.Union(names, agent.Name)
 	}
 	return names
 }

@@ -2,6 +2,7 @@ package vscode
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"strings"
 
@@ -73,11 +74,8 @@ func (r *round) noteCalls(rounds gjson.Result, parts []gjson.Result) {
 			made[storefile.WorkspacePath(part.Get("uri"))]++
 		}
 	}
-	for file, edits := range r.asked {
-		if len(edits) != made[file] { // some call failed, and nothing says which
-			delete(r.asked, file)
-		}
-	}
+	// Where the counts differ some call failed, and nothing says which.
+	maps.DeleteFunc(r.asked, func(file string, edits []model.Edit) bool { return len(edits) != made[file] })
 }
 
 func (r *round) part(part gjson.Result) {

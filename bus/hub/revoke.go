@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentsync/bus/protocol"
+	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
@@ -61,10 +62,7 @@ func (h *Hub) named(name string) ([]protocol.Member, error) {
 }
 
 func (h *Hub) shutOut(hosts []protocol.Member, invites []string) error {
-	var origins []string
-	for _, host := range hosts {
-		origins = append(origins, host.Origin)
-	}
+	origins := model.Map(hosts, func(host protocol.Member) string { return host.Origin })
 	err := h.end(ending{hosts: origins, revoked: true, invites: invites})
 	for _, host := range hosts {
 		if h.members.Members[host.Origin].Revoked {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/self"
 )
 
@@ -135,10 +136,7 @@ func parent(command *cobra.Command, children ...*cobra.Command) *cobra.Command {
 	command.AddCommand(children...)
 	command.Args = cobra.NoArgs
 	command.RunE = func(cmd *cobra.Command, _ []string) error {
-		var names []string
-		for _, child := range children {
-			names = append(names, child.Name())
-		}
+		names := model.Map(children, func(child *cobra.Command) string { return child.Name() })
 		return api.Usagef("%s needs one of: %s", cmd.Name(), strings.Join(names, ", "))
 	}
 	return command

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -92,9 +93,7 @@ func (a *app) try(cmd *cobra.Command, refs []string, options trial.Options) erro
 	if !cmd.Flags().Changed("run") {
 		options = options.AsSaved(plan.Saved, os.Environ(), os.LookupEnv)
 		options.Check.Command = plan.Saved.Command
-		if options.Check.Timeout == 0 {
-			options.Check.Timeout = plan.Saved.Timeout
-		}
+		options.Check.Timeout = cmp.Or(options.Check.Timeout, plan.Saved.Timeout)
 	}
 	if options.Check.Command != "" && a.interactive() {
 		a.askToRun(cmd, plan.Work)

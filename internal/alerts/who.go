@@ -52,10 +52,7 @@ func (s *Service) Who(c *service.Call, args api.WhoArgs) (authors api.Authors, e
 
 // pastAuthors gives one entry for each round that edited the file.
 func (s *Service) pastAuthors(c *service.Call, path string, touches func([]string) bool) ([]api.Author, error) {
-	var places []string
-	for _, root := range c.Project.Dirs {
-		places = append(places, git.Place{Root: root}.Abs(path))
-	}
+	places := model.Map(c.Project.Dirs, func(root string) string { return git.Place{Root: root}.Abs(path) })
 	edits, err := s.deps.Stores.Index.EditsOf(c.Ctx, places)
 	past := []api.Author{}
 	for _, edit := range edits {
@@ -113,9 +110,7 @@ func presentAuthors(world conflicts.World, known api.Authors, touches func([]str
 				}
 				author := authorOf(checkout, part.By)
 				author.Symbols = model.Union(author.Symbols, part.Symbols...)
-				if part.Time.After(author.Time) {
-					author.Time = part.Time
-				}
+				author.Time = model.Later(author.Time, part.Time)
 			}
 		}
 	}

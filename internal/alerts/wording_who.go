@@ -40,10 +40,7 @@ func (r Reader) agents(side model.Side) string {
 	if !model.IsSession(side.Sessions[0]) {
 		return "checkout"
 	}
-	refs := make([]string, len(side.Sessions))
-	for i, ref := range side.Sessions {
-		refs[i] = r.shortRef(ref)
-	}
+	refs := model.Map(side.Sessions, r.shortRef)
 	return text.List(refs, min(r.size.names, 2))
 }
 
@@ -127,10 +124,7 @@ func (r Reader) others(conflicts []model.Conflict) string {
 }
 
 func (r Reader) paths(conflicts []model.Conflict) string {
-	var paths []string
-	for _, onFile := range model.ByFile(conflicts) {
-		paths = append(paths, onFile[0].Path)
-	}
+	paths := model.Map(model.ByFile(conflicts), func(onFile []model.Conflict) string { return onFile[0].Path })
 	return r.names(paths)
 }
 

@@ -217,10 +217,7 @@ func (t *Tracker) fill(report *Report) {
 // dropIgnored frees the places of untracked files that git has come to ignore.
 // Dirty is what git has just listed.
 func (t *Tracker) dropIgnored(ctx context.Context, dirty []string) error {
-	listed := make(map[string]bool, len(dirty))
-	for _, path := range dirty {
-		listed[path] = true
-	}
+	listed := model.Set(dirty)
 	maps.DeleteFunc(t.leftOut, func(path string, _ bool) bool { return !listed[path] && len(t.chains[path]) == 0 })
 	var unlisted []string
 	for path, f := range t.files {

@@ -3,6 +3,7 @@ package checkouts
 import (
 	"time"
 
+	"agentsync/internal/git"
 	"agentsync/internal/model"
 )
 
@@ -10,10 +11,7 @@ import (
 func (t *Tracker) announceCommits(report *Report) {
 	for _, commit := range t.newCommits {
 		event := model.CommitEvent{Branch: t.checkout.Branch, Commit: model.ShortCommit(commit), Files: len(t.commits[commit])}
-		var paths []string
-		for _, change := range t.commits[commit] {
-			paths = append(paths, change.Path)
-		}
+		paths := model.Map(t.commits[commit], func(change git.FileChange) string { return change.Path })
 		event.Session = t.lastAuthor(paths)
 		report.Events = append(report.Events, event)
 	}

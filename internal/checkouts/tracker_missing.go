@@ -31,10 +31,7 @@ func (t *Tracker) noteMissing(ours, theirs bool) {
 }
 
 func (t *Tracker) missingNotice() string {
-	var commands []string
-	for _, span := range t.Missing() {
-		commands = append(commands, span.DownloadCommand())
-	}
+	commands := model.Map(t.Missing(), func(span git.Span) string { return span.DownloadCommand() })
 	return fmt.Sprintf("conflicts of %s with %s may be missed: it is a partial clone, "+
 		"and has not downloaded the files to compare; run `%s` there, or set conflicts.fetch_every",
 		t.place.Root, t.divergence.target.Name, strings.Join(commands, "` and `"))

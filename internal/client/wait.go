@@ -36,10 +36,7 @@ func (c Client) Wait(ctx context.Context, args api.WaitArgs) (api.Waited, func(p
 func (c Client) AwaitAnswer(
 	ctx context.Context, sent api.MessageList, from string, limit time.Duration,
 ) (api.Waited, func(bool), error) {
-	var ids []string
-	for _, m := range sent.Messages {
-		ids = append(ids, m.ID)
-	}
+	ids := model.Map(sent.Messages, func(m api.Mail) string { return m.ID })
 	if len(ids) == 0 {
 		return api.Waited{Reason: "no recipient is known until the hub is back"}, func(bool) {}, nil
 	}

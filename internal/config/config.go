@@ -101,11 +101,8 @@ type Privacy struct {
 }
 
 // Patterns returns the user's own patterns of secrets.
-func (p Privacy) Patterns() (patterns []*regexp.Regexp) {
-	for _, pattern := range p.Redact {
-		patterns = append(patterns, pattern.Regexp)
-	}
-	return patterns
+func (p Privacy) Patterns() []*regexp.Regexp {
+	return model.Map(p.Redact, func(pattern Pattern) *regexp.Regexp { return pattern.Regexp })
 }
 
 // Team says whom this host trusts beyond what a hub vouches for.

@@ -20,10 +20,7 @@ type Earlier struct {
 // earlierEntries has one line for each task, with where its work is and what it changed.
 func (w Work) earlierEntries() (entries []entry) {
 	for _, task := range w.Before {
-		var paths []string
-		for _, file := range task.Files {
-			paths = append(paths, file.Path)
-		}
+		paths := model.Map(task.Files, func(file api.BriefFile) string { return file.Path })
 		entries = append(entries, func(l level) string {
 			line := "- " + text.Inline(task.Name, 60) + " is done."
 			if !task.Done {

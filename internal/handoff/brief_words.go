@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
@@ -91,9 +92,6 @@ func asCode(s string, limit int) string {
 func defused(s string) string { return strings.ReplaceAll(s, "</", `<\/`) }
 
 func names(all []string, limit int) string {
-	safe := make([]string, len(all))
-	for i, s := range all {
-		safe[i] = name(s)
-	}
+	safe := model.Map(all, name)
 	return text.List(safe, limit)
 }

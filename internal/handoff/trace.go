@@ -20,10 +20,7 @@ func (s *Service) noteBrief(c *service.Call, about subject, work Work, brief str
 
 // rootsBehind returns the checkouts that the words of some work could be about: its sessions', its goal and its notes.
 func (s *Service) rootsBehind(about subject, work Work) []string {
-	var sessions []model.Session
-	for _, part := range work.Parts {
-		sessions = append(sessions, part.Session)
-	}
+	sessions := model.Map(work.Parts, func(part Part) model.Session { return part.Session })
 	notes := slices.Clone(work.Notes)
 	for _, earlier := range work.Before {
 		notes = append(notes, earlier.Notes...)

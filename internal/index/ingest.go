@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"runtime"
 	"slices"
 	"sync"
@@ -164,10 +165,7 @@ func (r *Reader) Problems(ctx context.Context) ([]model.Problem, error) {
 	problems, err := r.options.Index.Problems(ctx)
 	r.storesMu.Lock()
 	defer r.storesMu.Unlock()
-	for _, problem := range r.unlisted {
-		problems = append(problems, problem)
-	}
-	return model.NonNil(problems), err
+	return model.NonNil(slices.AppendSeq(problems, maps.Values(r.unlisted))), err
 }
 
 // Write runs a write to the index, and passes its update on in order with all others.

@@ -84,9 +84,6 @@ func (x *Index) ForkSources(ctx context.Context, parents []string) ([]Source, er
 	pairs, err := collect(ctx, x.reads, scanPair, `SELECT DISTINCT sources.agent, path FROM sessions
 		JOIN threads USING (ref) JOIN sources ON sources.id = source
 		WHERE subagent = '' AND sessions.data ->> 'forked_from' IN (SELECT value FROM json_each(?))`, toJSON(parents))
-	sources := make([]Source, len(pairs))
-	for i, pair := range pairs {
-		sources[i] = Source{Agent: pair[0], Path: pair[1]}
-	}
+	sources := model.Map(pairs, func(pair [2]string) Source { return Source{Agent: pair[0], Path: pair[1]} })
 	return sources, err
 }

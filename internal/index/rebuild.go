@@ -31,9 +31,7 @@ func (w *writer) rebuild(ref string, update *Update) error {
 		if chosen[t.ID.Subagent] = t; t.ID.Subagent == "" {
 			overlay(&merged, t.Thread)
 		}
-		if t.Updated.After(merged.Updated) {
-			merged.Updated = t.Updated
-		}
+		merged.Updated = model.Later(merged.Updated, t.Updated)
 	}
 	main, hasMain := chosen[""]
 	if !hasMain || main.Entries == 0 && merged.ForkedFrom == "" {

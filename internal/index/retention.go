@@ -15,6 +15,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/registry"
 	"agentsync/internal/config"
+	"agentsync/internal/model"
 	"agentsync/internal/safewrite"
 )
 
@@ -51,9 +52,7 @@ func OpenRetention(path string, guard *safewrite.Guard, settings config.Index, e
 	if err := json.Unmarshal(content, &saved); err != nil {
 		return nil, fmt.Errorf("%s: %w; correct it, or delete it to read the forgotten sessions again", path, err)
 	}
-	for _, ref := range saved.Sessions {
-		p.forgotten[ref] = true
-	}
+	p.forgotten = model.Set(saved.Sessions)
 	return p, nil
 }
 

@@ -97,7 +97,5 @@ func widen(t *model.Thread, moment time.Time) {
 	if !moment.IsZero() && (t.Started.IsZero() || moment.Before(t.Started)) {
 		t.Started = moment
 	}
-	if moment.After(t.Updated) {
-		t.Updated = moment
-	}
+	t.Updated = model.Later(t.Updated, moment)
 }

@@ -10,6 +10,7 @@ import (
 
 	"agentsync/conflicts/names"
 	"agentsync/conflicts/symbols"
+	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
@@ -75,10 +76,7 @@ func (t *FileText) WithoutFields(names []string) []string {
 	if len(names) < 2 {
 		return names
 	}
-	named := make(map[string]bool, len(names))
-	for _, name := range names {
-		named[name] = true
-	}
+	named := model.Set(names)
 	return slices.DeleteFunc(names, func(name string) bool {
 		dot := strings.LastIndex(name, ".")
 		return dot > 0 && named[name[:dot]] && t.fields()[name]

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"agentsync/internal/model"
 )
 
 // Report says what an install or uninstall did, or on a dry run would do.
@@ -52,12 +54,8 @@ func newReport(options Options) Report {
 func describeFile(f *file) File {
 	result := File{Path: f.path}
 	for _, o := range f.settings {
-		if !slices.Contains(result.Agents, o.Agent) {
-			result.Agents = append(result.Agents, o.Agent)
-		}
-		if !slices.Contains(result.Purposes, string(o.Purpose)) {
-			result.Purposes = append(result.Purposes, string(o.Purpose))
-		}
+		result.Agents = model.Union(result.Agents, o.Agent)
+		result.Purposes = model.Union(result.Purposes, string(o.Purpose))
 	}
 	return result
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"agentsync/adapters"
+	"agentsync/internal/model"
 )
 
 // isVersionOf reports whether two values are equal, or run the same command of
@@ -24,11 +25,8 @@ func signature(value any) string {
 }
 
 // signatures lists the arguments of each command of ours within a value.
-func signatures(value any) (all []string) {
-	for _, hook := range hooksIn(value) {
-		all = append(all, hook.Arguments)
-	}
-	return all
+func signatures(value any) []string {
+	return model.Map(hooksIn(value), func(hook Hook) string { return hook.Arguments })
 }
 
 func hooksIn(value any) (all []Hook) {

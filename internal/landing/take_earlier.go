@@ -170,10 +170,7 @@ func (r Request) followUp(ctx context.Context, earlier Earlier, now string) (fil
 			names[file.From] = file.Path
 		}
 	}
-	var paths []string
-	for _, change := range changes {
-		paths = append(paths, names[change.Path])
-	}
+	paths := model.Map(changes, func(change snapshot.Change) string { return names[change.Path] })
 	ours, err := r.Store.Entries(ctx, now, paths)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"agentsync/internal/landing/snapshot"
+	"agentsync/internal/model"
 )
 
 // plan reads what the changes would replace into a backup, and refuses to replace
@@ -76,12 +77,7 @@ func (t workTree) folderModes(steps []step) map[string]fs.FileMode {
 }
 
 func (r Request) leftOutHere(path string) bool {
-	for _, left := range r.Ours.LeftOut {
-		if left.Path == path {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Ours.LeftOut, func(left model.LeftOut) bool { return left.Path == path })
 }
 
 // checkSeen makes sure that files whose bytes are not those of our snapshot differ only as git converts them.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"agentsync/internal/git"
@@ -117,12 +118,7 @@ func (t workTree) isRespelling(name string, othersByLowerCase map[string]string)
 // lists reports whether a folder has a file in just that spelling.
 func (t workTree) lists(name string) bool {
 	entries, _ := fs.ReadDir(t.FS(), path.Dir(name))
-	for _, entry := range entries {
-		if entry.Name() == path.Base(name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == path.Base(name) })
 }
 
 // removeEmptyFolder removes a folder that holds nothing but folders.

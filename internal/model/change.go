@@ -172,10 +172,7 @@ func DescribeLines(ranges []Range) string {
 	if len(ranges) == 1 && ranges[0].Count <= 1 {
 		return "line " + ranges[0].String()
 	}
-	var each []string
-	for _, r := range ranges {
-		each = append(each, r.String())
-	}
+	each := Map(ranges, func(r Range) string { return r.String() })
 	return "lines " + text.List(each, 4)
 }
 

@@ -22,10 +22,7 @@ func (k Kind) keyOf(value reflect.Value) string {
 	if len(spec.Key) == 0 && spec.Lane == LaneState {
 		return string(k)
 	}
-	parts := make([]string, len(spec.Key))
-	for i, name := range spec.Key {
-		parts[i] = value.FieldByName(name).String()
-	}
+	parts := Map(spec.Key, func(name string) string { return value.FieldByName(name).String() })
 	return strings.Join(parts, "/")
 }
 

@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Intersects reports whether two short lists have an item in common.
 func Intersects[T comparable](a, b []T) bool {
@@ -18,10 +21,7 @@ func Union[T comparable](list []T, items ...T) []T {
 		}
 		return list
 	}
-	has := make(map[T]bool, len(list)+len(items))
-	for _, item := range list {
-		has[item] = true
-	}
+	has := Set(list)
 	for _, item := range items {
 		if !has[item] {
 			list, has[item] = append(list, item), true
@@ -39,4 +39,48 @@ func Filter[T any](list []T, test func(T) bool) []T {
 		}
 	}
 	return passed
+}
+
+// Map returns what convert makes of each item. It returns nil for an empty list.
+func Map[T, U any](list []T, convert func(T) U) []U {
+	converted := slices.Grow([]U(nil), len(list))
+	for _, item := range list {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+// Find returns the first item that passes a test.
+func Find[T any](list []T, test func(T) bool) (item T, found bool) {
+	if i := slices.IndexFunc(list, test); i >= 0 {
+		return list[i], true
+	}
+	return item, false
+}
+
+// Extract is Find, and also removes the item from the list.
+func Extract[S ~[]T, T any](list *S, test func(T) bool) (item T, found bool) {
+	i := slices.IndexFunc(*list, test)
+	if i >= 0 {
+		item = (*list)[i]
+		*list = slices.Delete(*list, i, i+1)
+	}
+	return item, i >= 0
+}
+
+// Set returns the items as the keys of a map.
+func Set[T comparable](list []T) map[T]bool {
+	has := make(map[T]bool, len(list))
+	for _, item := range list {
+		has[item] = true
+	}
+	return has
+}
+
+// Later returns b if it is after a, and otherwise a.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

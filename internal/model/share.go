@@ -35,12 +35,7 @@ type Share struct {
 
 // ShareIn finds a project's share.
 func ShareIn(shares []Share, project string) (Share, bool) {
-	for _, share := range shares {
-		if share.Project == project {
-			return share, true
-		}
-	}
-	return Share{}, false
+	return Find(shares, func(share Share) bool { return share.Project == project })
 }
 
 // Widest is the share as the person's own hosts see it.
@@ -151,8 +146,5 @@ type Consent struct {
 
 // ConsentFor returns the first consent that covers a repository.
 func (s Share) ConsentFor(repository Repository) (Consent, bool) {
-	if i := slices.IndexFunc(s.Consents, func(c Consent) bool { return c.Covers(repository) }); i >= 0 {
-		return s.Consents[i], true
-	}
-	return Consent{}, false
+	return Find(s.Consents, func(c Consent) bool { return c.Covers(repository) })
 }

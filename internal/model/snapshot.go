@@ -24,10 +24,7 @@ func Missing(files []LeftOut) []LeftOut {
 
 // ListLeftOut words a list of files that were left out, on one line.
 func ListLeftOut(files []LeftOut) string {
-	var each []string
-	for _, file := range files {
-		each = append(each, text.Line(file.String(), 300))
-	}
+	each := Map(files, func(file LeftOut) string { return text.Line(file.String(), 300) })
 	return text.List(each, 10)
 }
 

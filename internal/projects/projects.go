@@ -79,7 +79,7 @@ func (r *Registry) All() []model.Project {
 func (r *Registry) ByID(id string) (model.Project, bool) {
 	r.savedMu.Lock()
 	defer r.savedMu.Unlock()
-	return r.find(func(p model.Project) bool { return p.ID == id })
+	return model.Find(r.saved.Projects, func(p model.Project) bool { return p.ID == id })
 }
 
 // Lookalikes returns the other projects that have a root commit in common with one, and a
@@ -100,14 +100,7 @@ func (r *Registry) Known(root string) (model.Project, bool) {
 }
 
 func (r *Registry) holding(root string) (model.Project, bool) {
-	return r.find(func(p model.Project) bool { return slices.Contains(p.Dirs, root) })
-}
-
-func (r *Registry) find(match func(model.Project) bool) (model.Project, bool) {
-	if i := slices.IndexFunc(r.saved.Projects, match); i >= 0 {
-		return r.saved.Projects[i], true
-	}
-	return model.Project{}, false
+	return model.Find(r.saved.Projects, func(p model.Project) bool { return slices.Contains(p.Dirs, root) })
 }
 
 // Of returns the project of a place, asking git only if the place has changed.
@@ -214,7 +207,7 @@ func (r *Registry) choose(place git.Place, siblings []string, keys model.Project
 	for _, test := range []func(model.Project) bool{
 		func(p model.Project) bool { return matches(p) && continues(p) }, matches, continues,
 	} {
-		if project, ok := r.find(test); ok {
+		if project, ok := model.Find(r.saved.Projects, test); ok {
 			return project
 		}
 	}
@@ -222,7 +215,7 @@ func (r *Registry) choose(place git.Place, siblings []string, keys model.Project
 	if id == "" {
 		id = text.Hash(cmp.Or(first(keys.Roots), place.Root))
 	}
-	if _, taken := r.find(func(p model.Project) bool { return p.ID == id }); taken {
+	if _, taken := model.Find(r.saved.Projects, func(p model.Project) bool { return p.ID == id }); taken {
 		id = text.NewID()
 	}
 	return model.Project{ID: id}

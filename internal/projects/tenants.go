@@ -100,7 +100,7 @@ func (r *Registry) tenant(source string) (model.Project, Tenant, bool) {
 	}
 	for _, former := range slices.Backward(r.saved.Former[root]) {
 		if former.ID() == pin {
-			project, _ = r.find(func(p model.Project) bool { return p.ID == former.Project })
+			project, _ = model.Find(r.saved.Projects, func(p model.Project) bool { return p.ID == former.Project })
 			return project, former, true
 		}
 	}
@@ -135,7 +135,7 @@ func (r *Registry) admit(place git.Place, repository model.Repository, project s
 			r.saved.Former[place.Root] = append(r.saved.Former[place.Root], tenant)
 		}
 		earliest, latest := place.Arrival()
-		tenant = Tenant{Earliest: later(earliest, tenant.Seen), Latest: later(latest, tenant.Seen)}
+		tenant = Tenant{Earliest: model.Later(earliest, tenant.Seen), Latest: model.Later(latest, tenant.Seen)}
 	} else if !place.InGit() { // it has gone, and stays what it was
 		return
 	}
@@ -143,8 +143,6 @@ func (r *Registry) admit(place git.Place, repository model.Repository, project s
 	tenant.HadRoster = git.Exists(place.Abs(seal.RosterFile))
 	r.saved.Repositories[place.Root] = tenant
 }
-
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
 // Roots returns a project's checkouts, and pinned, those whose folders have gone to another.
 func (r *Registry) Roots(project model.Project) []string {

@@ -20,10 +20,7 @@ func (p Page) Matches(matches api.Matches, everywhere bool) {
 		p.Printf("No matches in this project; --all searches every one.")
 		return
 	}
-	var refs []string
-	for _, hit := range matches.Hits {
-		refs = append(refs, hit.Ref)
-	}
+	refs := model.Map(matches.Hits, func(hit api.Hit) string { return hit.Ref })
 	projects := slices.ContainsFunc(matches.Hits, func(hit api.Hit) bool { return hit.Project != matches.Hits[0].Project })
 	var rows [][]Cell
 	for i, hit := range matches.Hits {

@@ -46,10 +46,7 @@ func (p Page) Listing(listing api.Listing, caller string) {
 
 // usageLimits says of each session that a limit holds up when it can go on, and how to go on now.
 func (p Page) usageLimits(sessions []model.Session) {
-	refs := make([]string, len(sessions))
-	for i, s := range sessions {
-		refs[i] = s.Ref
-	}
+	refs := model.Map(sessions, func(s model.Session) string { return s.Ref })
 	for _, s := range sessions {
 		if !s.Limited(time.Now()) {
 			continue

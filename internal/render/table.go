@@ -138,9 +138,6 @@ func Ago(t time.Time) string {
 }
 
 func shortRefs(refs []string) string {
-	short := make([]string, len(refs))
-	for i, ref := range refs {
-		short[i] = model.ShortRef(ref, refs...)
-	}
+	short := model.Map(refs, func(ref string) string { return model.ShortRef(ref, refs...) })
 	return strings.Join(short, ", ")
 }

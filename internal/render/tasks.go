@@ -91,10 +91,7 @@ func holderOf(task api.Task) string {
 }
 
 func taskNames(names []string) string {
-	var quoted []string
-	for _, name := range names {
-		quoted = append(quoted, text.Inline(name, 60))
-	}
+	quoted := model.Map(names, func(name string) string { return text.Inline(name, 60) })
 	return text.List(quoted, 5)
 }
 

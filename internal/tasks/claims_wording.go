@@ -10,10 +10,7 @@ import (
 
 // LostClaim words that a provisional claim did not hold.
 func LostClaim(patterns []string, holder, host string, left time.Duration) string {
-	names := make([]string, len(patterns))
-	for i, pattern := range patterns {
-		names[i] = text.Name(pattern, text.NameWidth)
-	}
+	names := model.Map(patterns, func(pattern string) string { return text.Name(pattern, text.NameWidth) })
 	return fmt.Sprintf("%s Your claim on %s is void: %s on %s claimed it first, and holds it for %s more. Tell the user.",
 		model.Marker, text.List(names, 4), holder, text.Name(host, text.NameWidth), text.Span(left))
 }

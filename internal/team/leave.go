@@ -10,6 +10,7 @@ import (
 
 	"agentsync/bus"
 	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/team/sharing"
 )
@@ -26,10 +27,7 @@ func (s *Service) Leave(c *service.Call, _ api.None) (api.Team, error) {
 		c.Notice("this host has joined no hub")
 		return s.describe(c), nil
 	}
-	var projects []string
-	for _, share := range settings.Shares {
-		projects = append(projects, share.Project)
-	}
+	projects := model.Map(settings.Shares, func(share model.Share) string { return share.Project })
 	if err := s.withdraw(c.Ctx, projects...); err != nil {
 		return api.Team{}, err
 	}

@@ -99,11 +99,8 @@ func (s *Service) fingerprint(access *seal.Access) string {
 	return seal.Fingerprint(access.Roster.ID(), s.keyring().Identity().Member())
 }
 
-func namesOf(hosts []seal.Member) (names []string) {
-	for _, host := range hosts {
-		names = append(names, host.Name())
-	}
-	return names
+func namesOf(hosts []seal.Member) []string {
+	return model.Map(hosts, func(host seal.Member) string { return host.Name() })
 }
 
 // rosterOf returns the roster of the caller's project, if this host may change it.
@@ -133,10 +130,7 @@ func pick(hosts []seal.Member, name string) (host seal.Member, found bool, err e
 	case 1:
 		return named[0], true, nil
 	}
-	var candidates []string
-	for _, m := range named {
-		candidates = append(candidates, m.ID()+" for "+m.Name())
-	}
+	candidates := model.Map(named, func(m seal.Member) string { return m.ID() + " for " + m.Name() })
 	return host, false, fmt.Errorf("several hosts go by %q; give an id: %s", name, text.List(candidates, 20))
 }
 
@@ -150,10 +144,7 @@ func (s *Service) Admit(c *service.Call, args api.RosterArgs) (api.RosterChange,
 	if err != nil {
 		return api.RosterChange{}, err
 	}
-	var hosts []seal.Member
-	for _, card := range cards {
-		hosts = append(hosts, card.Member)
-	}
+	hosts := model.Map(cards, func(card seal.Card) seal.Member { return card.Member })
 	host, found, err := pick(hosts, args.Host)
 	if err != nil {
 		return api.RosterChange{}, err

@@ -95,10 +95,7 @@ func (s *server) timeline(ctx context.Context, c client.Client, args timelineArg
 func withoutForgotten(ctx context.Context, c client.Client, all []*client.Event, since time.Time) ([]*client.Event, error) {
 	var events []*client.Event
 	refs, err := client.Call(ctx, c, api.Roster, api.None{})
-	known := map[string]bool{}
-	for _, ref := range refs {
-		known[ref] = true
-	}
+	known := model.Set(refs)
 	isGone := func(ref string) bool { return !known[ref] && model.IsSession(ref) }
 	for _, event := range all {
 		if !event.Time.Before(since) && !isGone(event.Session) && !isGone(event.To) && !slices.ContainsFunc(event.Sessions, isGone) {

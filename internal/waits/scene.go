@@ -191,9 +191,7 @@ func (sc *scene) free(wait model.Wait) (result outcome) {
 	for _, lease := range sc.leases() {
 		if lease.Holder != wait.Session && conflicts.Clash(lease.Patterns, []string{wait.Name}) {
 			result.needs = append(result.needs, lease.Holder)
-			if lease.Expires.After(result.due) {
-				result.due = lease.Expires
-			}
+			result.due = model.Later(result.due, lease.Expires)
 		}
 	}
 	if len(result.needs) == 0 {

@@ -104,10 +104,7 @@ func Input(arguments gjson.Result) string {
 
 // Questions returns the text of a list of questions, as most agents' tools for asking take it.
 func Questions(list gjson.Result) string {
-	var texts []string
-	for _, question := range list.Get("#.question").Array() {
-		texts = append(texts, question.Str)
-	}
+	texts := recorded.Strings(list.Get("#.question").Array())
 	return strings.Join(texts, "\n")
 }
 

@@ -1,10 +1,6 @@
 package recorded
 
-import (
-	"slices"
-
-	"agentsync/internal/model"
-)
+import "agentsync/internal/model"
 
 // Jobs are the commands that went on running when their call returned. An agent names
 // each by a handle, and tells its result through a later call or notice. They live in a cursor.
@@ -30,11 +26,6 @@ func (j *Jobs) Start(handle string, command model.Command) model.Command {
 
 // Take forgets the command with a handle, and returns it.
 func (j *Jobs) Take(handle string) (model.Command, bool) {
-	i := slices.IndexFunc(*j, func(job Job) bool { return job.Handle == handle })
-	if i < 0 {
-		return model.Command{}, false
-	}
-	command := (*j)[i].Command
-	*j = slices.Delete(*j, i, i+1)
-	return command, true
+	job, known := model.Extract(j, func(job Job) bool { return job.Handle == handle })
+	return job.Command, known
 }

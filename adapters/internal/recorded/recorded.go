@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"agentsync/internal/model"
 )
 
@@ -134,4 +136,9 @@ func Element(text, tag string) (string, bool) {
 	_, rest, opened := strings.Cut(text, "<"+tag+">")
 	content, _, closed := strings.Cut(rest, "</"+tag+">")
 	return content, opened && closed
+}
+
+// Strings returns the text of each value, and "" for one that is no string.
+func Strings(values []gjson.Result) []string {
+	return model.Map(values, func(value gjson.Result) string { return value.Str })
 }

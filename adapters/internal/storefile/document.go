@@ -43,9 +43,7 @@ func (c Conversation) Send(cursor []byte, sink adapters.Sink) (adapters.Progress
 			if c.Thread.Started.IsZero() {
 				c.Thread.Started = entry.Time
 			}
-			if entry.Time.After(c.Thread.Updated) {
-				c.Thread.Updated = entry.Time
-			}
+			c.Thread.Updated = model.Later(c.Thread.Updated, entry.Time)
 		}
 	}
 	rows := OpenRows(cursor)

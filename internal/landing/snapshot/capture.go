@@ -182,11 +182,8 @@ func isFiltered(attributes map[string]string) bool {
 	return false
 }
 
-func pathsOf(files []dirtyFile) (paths []string) {
-	for _, file := range files {
-		paths = append(paths, file.path)
-	}
-	return paths
+func pathsOf(files []dirtyFile) []string {
+	return model.Map(files, func(file dirtyFile) string { return file.path })
 }
 
 func (c *capture) leave(path, reason string) {

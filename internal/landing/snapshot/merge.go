@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"agentsync/internal/git"
+	"agentsync/internal/model"
 )
 
 // Merger merges commits as `git merge` would in one checkout, and remembers the results. It is for one goroutine.
@@ -157,10 +158,7 @@ func (m *Merger) MergeAll(ctx context.Context, pairs [][2]string) ([]Merged, err
 		}
 	}
 	for _, indexes := range unknown {
-		var batch [][2]string
-		for _, i := range indexes {
-			batch = append(batch, pairs[i])
-		}
+		batch := model.Map(indexes, func(i int) [2]string { return pairs[i] })
 		merged, err := m.run(ctx, m.views[batch[0][0]], batch)
 		if err != nil {
 			return nil, err

@@ -58,10 +58,7 @@ func (s *Store) renamedTo(
 
 // withhold returns a snapshot in which some files are as its Head has them.
 func (s *Store) withhold(ctx context.Context, made Snapshot, files []model.LeftOut) (Snapshot, error) {
-	var paths []string
-	for _, file := range files {
-		paths = append(paths, file.Path)
-	}
+	paths := model.Map(files, func(file model.LeftOut) string { return file.Path })
 	committed, err := s.Entries(ctx, made.Head, paths)
 	if err != nil {
 		return Snapshot{}, err

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"agentsync/internal/git"
+	"agentsync/internal/model"
 )
 
 // Git's modes.
@@ -181,11 +182,8 @@ func (s *Store) Files(ctx context.Context, commit string) (files []Change, _ err
 }
 
 // PathsOf lists the paths of some changes.
-func PathsOf(changes []Change) (paths []string) {
-	for _, change := range changes {
-		paths = append(paths, change.Path)
-	}
-	return paths
+func PathsOf(changes []Change) []string {
+	return model.Map(changes, func(change Change) string { return change.Path })
 }
 
 // Changes lists the files that differ between two commits, without looking for renames.

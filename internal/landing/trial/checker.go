@@ -126,11 +126,8 @@ func (c *checker) announce(order []*work, again bool) {
 	c.options.Progress(fmt.Sprintf("run %d: %s", c.result.Runs, what))
 }
 
-func namesIn(order []*work) (names []string) {
-	for _, w := range order {
-		names = append(names, w.Name())
-	}
-	return names
+func namesIn(order []*work) []string {
+	return model.Map(order, func(w *work) string { return w.Name() })
 }
 
 // note puts what the check said of the order into the result.

@@ -85,10 +85,7 @@ func fill(text string, values map[string]string) string {
 // staysBehind says which command would still work in a real checkout, or is "".
 func (s *scratch) staysBehind() string {
 	const inOnePiece = "; write that path in one piece, or from the checkout's root"
-	var scripts []string
-	for _, script := range s.setup.scripts.shell {
-		scripts = append(scripts, s.moveCommands(script))
-	}
+	scripts := model.Map(s.setup.scripts.shell, s.moveCommands)
 	for _, tasks := range s.setup.scripts.tasks {
 		for line := range strings.Lines(strings.ReplaceAll(s.spelledOut(tasks), "\\\n", " ")) {
 			line = taskPrefix.ReplaceAllString(line, "")

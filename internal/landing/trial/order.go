@@ -28,10 +28,7 @@ func (t *trial) chooseOrder(ctx context.Context) error {
 	for {
 		var sets [][]int
 		for _, c := range t.clashes {
-			var set []int
-			for _, w := range c.members {
-				set = append(set, w.index)
-			}
+			set := model.Map(c.members, func(w *work) int { return w.index })
 			sets = append(sets, set)
 		}
 		dropped := fewestToDrop(sets)

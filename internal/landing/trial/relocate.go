@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentsync/internal/model"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/text"
 )
@@ -213,9 +214,7 @@ func (r relocation) searchPath(list, shims string) (string, error) {
 				if err := cmp.Or(os.MkdirAll(shim, 0o700), os.Symlink(target, filepath.Join(shim, entry.Name()))); err != nil {
 					return "", err
 				}
-				if !slices.Contains(dirs, shim) {
-					dirs = append(dirs, shim)
-				}
+				dirs = model.Union(dirs, shim)
 			}
 		}
 		dirs = append(dirs, dir)
