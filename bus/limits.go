@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/bus/protocol"
+	"agentsync/internal/jobs"
 	"agentsync/internal/model"
 )
 
@@ -194,10 +195,8 @@ func (e *exchange) retrying(name string, write func() error) error {
 			return err
 		}
 		e.update(func() { e.stalled[name] = e.hub.explainLimit(err).Error() })
-		select {
-		case <-time.After(pause):
-		case <-e.ctx.Done():
-			return e.ctx.Err()
+		if err := jobs.Sleep(e.ctx, pause); err != nil {
+			return err
 		}
 	}
 }

@@ -193,10 +193,8 @@ func (r *Relay) run(ctx context.Context) {
 		if time.Since(began) > 5*longestPause {
 			pause = firstPause
 		}
-		select {
-		case <-ctx.Done():
+		if jobs.Sleep(ctx, pause) != nil {
 			return
-		case <-time.After(pause):
 		}
 	}
 }

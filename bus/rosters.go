@@ -10,6 +10,7 @@ import (
 
 	"agentsync/bus/protocol"
 	"agentsync/bus/seal"
+	"agentsync/internal/jobs"
 	"agentsync/internal/model"
 	"agentsync/internal/self"
 	"agentsync/internal/text"
@@ -237,9 +238,7 @@ func (e *exchange) keepCard() error {
 				return err
 			}
 			e.update(func() { delete(e.sent, name) })
-			select {
-			case <-time.After(24 * time.Hour):
-			case <-e.ctx.Done():
+			if jobs.Sleep(e.ctx, 24*time.Hour) != nil {
 				return nil
 			}
 		}

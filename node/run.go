@@ -18,6 +18,7 @@ import (
 
 	"agentsync/adapters/registry"
 	"agentsync/internal/index"
+	"agentsync/internal/jobs"
 	"agentsync/internal/rpc"
 	"agentsync/internal/self"
 	"agentsync/internal/service"
@@ -108,10 +109,8 @@ func acquire(ctx context.Context, home self.Home) (*flock.Flock, error) {
 				home.Lock(),
 			)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(10 * time.Millisecond):
+		if err := jobs.Sleep(ctx, 10*time.Millisecond); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"agentsync/bus/natsserver"
 	"agentsync/bus/protocol"
+	"agentsync/internal/jobs"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
@@ -26,10 +27,8 @@ func (h *Hub) follow(lane model.Lane) {
 			reading.From = message.Position + 1
 			return errors.Join(h.keepRosterEntry(message), h.voids.learn(lane, message))
 		}))
-		select {
-		case <-h.ctx.Done():
+		if jobs.Sleep(h.ctx, time.Second) != nil {
 			return
-		case <-time.After(time.Second):
 		}
 	}
 }

@@ -34,7 +34,7 @@ line, tmux or a shell prompt. With nothing to say, or on trouble, it prints noth
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
 			defer cancel()
-			input := a.readStatusInput()
+			input := a.readStatusInput(ctx)
 			a.client.Cwd, a.client.Notice, a.client.Progress = cmp.Or(input.Cwd, a.client.Cwd), nil, nil
 			counts, err := client.Call(ctx, a.client, api.Glance, api.RefArgs{Ref: input.Session})
 			if err != nil && a.json {
@@ -46,22 +46,17 @@ line, tmux or a shell prompt. With nothing to say, or on trouble, it prints noth
 }
 
 // readStatusInput does not wait for an input that nobody writes to.
-func (a *app) readStatusInput() statusInput {
+func (a *app) readStatusInput(ctx context.Context) statusInput {
 	if isTerminal(a.stdin) {
 		return statusInput{}
 	}
-	read := make(chan statusInput, 1)
-	go func() {
-		var input statusInput
-		_ = json.NewDecoder(a.stdin).Decode(&input)
-		read <- input
-	}()
-	select {
-	case input := <-read:
-		return input
-	case <-time.After(100 * time.Millisecond):
-		return statusInput{}
-	}
+	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+	defer cancel()
+	input, _ := untilInterrupted(ctx, func() (input statusInput, err error) {
+		err = json.NewDecoder(a.stdin).Decode(&input)
+		return input, err
+	})
+	return input
 }
 
 func (a *app) printCounts(counts api.Counts) {

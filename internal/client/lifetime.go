@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"agentsync/internal/api"
+	"agentsync/internal/jobs"
 	"agentsync/internal/rpc"
 )
 
@@ -51,11 +52,8 @@ func (c Client) Hold(ctx context.Context) {
 	for pause := time.Second; ; {
 		again, err := Call(ctx, c, api.Hold, api.None{}) // a tool's call reports what is wrong
 		if _, died := errors.AsType[lostNode](err); died {
-			select {
-			case <-ctx.Done():
-			case <-time.After(pause):
-			}
-			pause, again = min(2*pause, time.Minute), ctx.Err() == nil
+			again = jobs.Sleep(ctx, pause) == nil
+			pause = min(2*pause, time.Minute)
 		}
 		if !again {
 			return

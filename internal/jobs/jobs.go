@@ -91,16 +91,6 @@ func (j *Job) Request() *Run {
 	return run
 }
 
-// Done reports whether the run is over.
-func (r *Run) Done() bool {
-	select {
-	case <-r.done:
-		return true
-	default:
-		return false
-	}
-}
-
 // Await returns when the runs are over, or with the context's error.
 func (p *Pool) Await(ctx context.Context, runs ...*Run) error {
 	wanted := awaited

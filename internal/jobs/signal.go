@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // Signal is ready to use as its zero value.
@@ -45,5 +46,15 @@ func (s *Signal) Raise() {
 	if s.next != nil {
 		close(s.next)
 		s.next = nil
+	}
+}
+
+// Sleep waits for a while. If the context ends first, it returns the context's error.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
 	}
 }

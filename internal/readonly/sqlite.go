@@ -9,6 +9,8 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 	"modernc.org/sqlite/vfs"
+
+	"agentsync/internal/jobs"
 )
 
 // Errors that Read wraps.
@@ -40,10 +42,8 @@ func ReadDB[T any](ctx context.Context, path string, query func(*DB) (T, error))
 		if transient := errors.Is(err, ErrBusy) || errors.Is(err, ErrUnfinished); !transient || attempt == maxAttempts {
 			return zero, fmt.Errorf("read %s: %w", path, err)
 		}
-		select {
-		case <-ctx.Done():
-			return zero, ctx.Err()
-		case <-time.After(time.Duration(attempt-1) * backoffStep):
+		if err := jobs.Sleep(ctx, time.Duration(attempt-1)*backoffStep); err != nil {
+			return zero, err
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"agentsync/internal/jobs"
 	"agentsync/kv"
 )
 
@@ -58,7 +59,7 @@ func (w *Workers) OnChange(view *kv.View, lag time.Duration, work func()) {
 		first := true
 		_ = view.Wait(w.Ctx, func() bool { // only the context ends it
 			if !first {
-				w.sleep(lag)
+				_ = jobs.Sleep(w.Ctx, lag)
 			}
 			first = false
 			if w.Ctx.Err() == nil {
@@ -70,13 +71,8 @@ func (w *Workers) OnChange(view *kv.View, lag time.Duration, work func()) {
 }
 
 // Rest keeps repeated work to a small share of a core, by sleeping many times as long as its last run took.
-func (w *Workers) Rest(began time.Time) { w.sleep(min(20*time.Since(began), 5*time.Second)) }
-
-func (w *Workers) sleep(d time.Duration) {
-	select {
-	case <-w.Ctx.Done():
-	case <-time.After(d):
-	}
+func (w *Workers) Rest(began time.Time) {
+	_ = jobs.Sleep(w.Ctx, min(20*time.Since(began), 5*time.Second))
 }
 
 // Within runs work in the background, and waits for it only until the context ends.

@@ -6,6 +6,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/index"
+	"agentsync/internal/jobs"
 	"agentsync/internal/service"
 )
 
@@ -23,10 +24,8 @@ func (s *Service) ReadUpToCall(c *service.Call) error {
 	}
 	_, id, _ := strings.Cut(c.Caller, ":")
 	for began := time.Now(); !agent.ShowsOpenCall(id) && time.Since(began) < longestBuffered; {
-		select {
-		case <-time.After(10 * time.Millisecond):
-		case <-c.Ctx.Done():
-			return c.Ctx.Err()
+		if err := jobs.Sleep(c.Ctx, 10*time.Millisecond); err != nil {
+			return err
 		}
 	}
 	return s.deps.Stores.Reader.Settle(s.env.Ctx, index.DepthRecent)

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"agentsync/internal/api"
+	"agentsync/internal/jobs"
 	"agentsync/internal/text"
 )
 
@@ -126,10 +127,7 @@ func StartLink(ctx context.Context, target api.LinkTarget, dial func() (net.Conn
 				pause = firstPause
 			}
 			l.set(false, err)
-			select {
-			case <-ctx.Done():
-			case <-time.After(pause):
-			}
+			_ = jobs.Sleep(ctx, pause)
 		}
 	}()
 	return l

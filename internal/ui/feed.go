@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -56,10 +57,7 @@ func (f *feeds) keepDoing(follow func(context.Context)) {
 	f.workers.Go(func() {
 		for f.ctx.Err() == nil {
 			follow(f.ctx)
-			select {
-			case <-f.ctx.Done():
-			case <-time.After(retryPause):
-			}
+			_ = jobs.Sleep(f.ctx, retryPause)
 		}
 	})
 }
@@ -112,19 +110,12 @@ func (f *feed) followEvents(ctx context.Context) {
 }
 
 // history waits until the past has been read, and returns the events so far.
-func (f *feed) history(ctx context.Context) ([]*client.Event, error) {
-	for {
-		changed := f.changed.Next()
+func (f *feed) history(ctx context.Context) (events []*client.Event, failure error) {
+	err := f.changed.Wait(ctx, func() bool {
 		f.mu.Lock()
-		events, caughtUp, failure := f.events, f.caughtUp, f.failure
-		f.mu.Unlock()
-		if caughtUp || failure != nil {
-			return events, failure
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
+		defer f.mu.Unlock()
+		events, failure = f.events, f.failure
+		return f.caughtUp || failure != nil
+	})
+	return events, cmp.Or(err, failure)
 }
