@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"agentsync/bus/natsserver"
 	"agentsync/bus/protocol"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // This file takes void facts off the node's disk. Records and notes are overwritten one by one, so their
@@ -30,7 +30,7 @@ func (l *Local) dueFile() string { return filepath.Join(l.options.Dir, "erase.du
 func (l *Local) expiredFile() string { return filepath.Join(l.options.Dir, "erase-expired.due") }
 
 func (l *Local) eraseExpired(ctx context.Context) error {
-	if _, err := os.Stat(l.expiredFile()); err != nil {
+	if !readonly.Exists(l.expiredFile()) {
 		return nil
 	}
 	if err := l.rewrite(ctx, model.LaneRecords); err != nil {
@@ -72,7 +72,7 @@ func (l *Local) scheduleFor(facts []model.Fact) error {
 // startErasing resumes what the last run left, and erases what becomes due until stopErasing is called.
 // The caller holds writeMu.
 func (l *Local) startErasing() {
-	if _, err := os.Stat(l.dueFile()); err == nil {
+	if readonly.Exists(l.dueFile()) {
 		l.dueOnDisk, l.due[model.LaneState], l.due[model.LaneEvents] = true, true, true
 	}
 	const retryAfter, atClose = time.Minute, 5 * time.Second

@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
@@ -13,6 +12,7 @@ import (
 	"agentsync/internal/api"
 	"agentsync/internal/config"
 	"agentsync/internal/index"
+	"agentsync/internal/readonly"
 	"agentsync/internal/self"
 	"agentsync/internal/service"
 )
@@ -54,24 +54,16 @@ type stamps struct{ program, programPath, config string }
 
 func takeStamps(home self.Home) stamps {
 	program, _ := os.Executable()
-	return stamps{programPath: program, program: stampOf(program), config: stampOf(home.Config)}
-}
-
-func stampOf(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	return stamps{programPath: program, program: readonly.Stamp(program), config: readonly.Stamp(home.Config)}
 }
 
 // checkStamps ends the run if the program was replaced or the settings have
 // changed. Settings that do not load are an error, and the old ones stay.
 func (n *node) checkStamps() error {
-	if now := stampOf(n.stamps.programPath); now != n.stamps.program && now != "" && n.OnDemand {
+	if now := readonly.Stamp(n.stamps.programPath); now != n.stamps.program && now != "" && n.OnDemand {
 		n.stop(errReplaced)
 	}
-	if stampOf(n.Home.Config) == n.stamps.config {
+	if readonly.Stamp(n.Home.Config) == n.stamps.config {
 		return nil
 	}
 	settings, err := config.Load(n.Home.Config)

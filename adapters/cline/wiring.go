@@ -12,13 +12,8 @@ import (
 // toolTimeoutSeconds is the most that Roo Code accepts. Without it, a call ends after a minute.
 const toolTimeoutSeconds = 3600
 
-func exists(path string) bool {
-	_, err := readonly.Stat(path)
-	return err == nil
-}
-
 func (a adapter) isCommandLineSession(session string) bool {
-	return filepath.IsLocal(session) && exists(filepath.Join(a.sessions, session))
+	return filepath.IsLocal(session) && readonly.Exists(filepath.Join(a.sessions, session))
 }
 
 func (adapter) Launch(prompt string) []string { return []string{name, "--", prompt} }
@@ -82,7 +77,7 @@ func (a adapter) servers(target adapters.Target) []adapters.Setting {
 		if filepath.Base(storage) == forkID {
 			file = "mcp_settings.json"
 		}
-		if storage == a.data || exists(storage) {
+		if storage == a.data || readonly.Exists(storage) {
 			server := adapters.MCPSetting(filepath.Join(storage, "settings", file), target, nil)
 			settings = append(settings, adapters.MCPSettingWithTimeout(server, toolTimeoutSeconds))
 		}

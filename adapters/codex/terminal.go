@@ -106,8 +106,7 @@ func (a adapter) isConversation(thread string, opened time.Time) (is, isKnown bo
 
 // isFromTerminal looks for the mark that the terminal interface leaves on each thread that it makes.
 func (a adapter) isFromTerminal(thread string) bool {
-	_, err := readonly.Stat(filepath.Join(a.dir, "tui-thread-reference-capabilities", thread))
-	return err == nil
+	return readonly.Exists(filepath.Join(a.dir, "tui-thread-reference-capabilities", thread))
 }
 
 // clients returns when each process began that may be a terminal of the daemon. Every run of Codex locks a folder of its own.

@@ -41,8 +41,7 @@ func (a adapter) OwnsHook(call adapters.HookCall) bool {
 	// The variable alone would also claim an agent started from Copilot's shell.
 	payload := gjson.ParseBytes(call.Payload)
 	session := cmp.Or(payload.Get("parent_agent_id").Str, payload.Get("session_id").Str)
-	_, err := readonly.Stat(filepath.Join(a.sessions(), session))
-	return filepath.IsLocal(session) && err == nil
+	return filepath.IsLocal(session) && readonly.Exists(filepath.Join(a.sessions(), session))
 }
 
 func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {

@@ -78,7 +78,7 @@ func describeTool(event *adapters.HookEvent, payload gjson.Result, failed bool) 
 	// Hooks call every change of a file Write. Once it is done, a new file
 	// cannot be told from an old one.
 	for i, edit := range event.Edits {
-		if _, err := readonly.Stat(edit.Path); err == nil && c.tool == "Write" {
+		if readonly.Exists(edit.Path) && c.tool == "Write" {
 			event.Edits[i].Op = model.OpModify
 		}
 	}

@@ -26,7 +26,7 @@ func (a *adapter) Resume(session string) []string {
 	chats := filepath.Join(a.dot, "chats")
 	folders, _ := readonly.ReadDir(chats)
 	for _, folder := range folders {
-		if _, err := readonly.Stat(filepath.Join(chats, folder.Name(), session, cliFile)); err == nil {
+		if readonly.Exists(filepath.Join(chats, folder.Name(), session, cliFile)) {
 			return []string{program, "--resume", session}
 		}
 	}

@@ -3,7 +3,6 @@ package cursor
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -38,7 +37,7 @@ func (c *windowCache) byComposer(ctx context.Context, storage string) map[string
 	for _, dir := range dirs {
 		path := filepath.Join(storage, dir.Name(), stateFile)
 		w := c.known[dir.Name()]
-		if stamp := fileStamp(path) + fileStamp(path+"-wal"); stamp != w.stamp {
+		if stamp := readonly.Stamp(path) + ";" + readonly.Stamp(path+"-wal"); stamp != w.stamp {
 			// A failure is reported where the file is read as a source.
 			if composers, err := readonly.ReadDB(ctx, path, listComposers); err == nil {
 				w = window{stamp, composers}
@@ -51,14 +50,6 @@ func (c *windowCache) byComposer(ctx context.Context, storage string) map[string
 	}
 	c.known = current
 	return windowOf
-}
-
-func fileStamp(path string) string {
-	info, err := readonly.Stat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
 }
 
 func listComposers(db *readonly.DB) (ids []string, err error) {

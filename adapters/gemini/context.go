@@ -73,8 +73,7 @@ func (silent) Reset()         {}
 
 // isReadableLog goes by the folder, since the log may begin only with the first prompt.
 func isReadableLog(transcript string) bool {
-	_, err := readonly.Stat(filepath.Dir(transcript))
-	return err == nil && filepath.Ext(transcript) == ".jsonl"
+	return readonly.Exists(filepath.Dir(transcript)) && filepath.Ext(transcript) == ".jsonl"
 }
 
 // truncated returns the two ends that the model gets of a long result, by Gemini CLI's default

@@ -37,7 +37,7 @@ func parentOf(path string, about gjson.Result) string {
 	if parent == "" || about.Get("session_created_reason").Str == "subagent" {
 		return ""
 	}
-	if _, err := readonly.Stat(filepath.Join(filepath.Dir(path), parent+".jsonl")); err != nil {
+	if !readonly.Exists(filepath.Join(filepath.Dir(path), parent+".jsonl")) {
 		return ""
 	}
 	return parent

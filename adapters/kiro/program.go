@@ -15,7 +15,7 @@ func (*adapter) Launch(prompt string) []string { return []string{program, "chat"
 
 // Resume returns nil for a session that is not among the CLI's files.
 func (a *adapter) Resume(session string) []string {
-	if _, err := readonly.Stat(filepath.Join(a.cliSessions(), session+".jsonl")); err != nil {
+	if !readonly.Exists(filepath.Join(a.cliSessions(), session+".jsonl")) {
 		return nil
 	}
 	return []string{program, "chat", "--resume-id", session}

@@ -47,8 +47,7 @@ func (a *adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) 
 	}
 	existed := payload.Get("existed").Bool()
 	if event.Phase == adapters.PhaseBeforeTool && tool == "write" {
-		_, err := readonly.Stat(recorded.Path(event.Cwd, args.Get("filePath").Str))
-		existed = err == nil
+		existed = readonly.Exists(recorded.Path(event.Cwd, args.Get("filePath").Str))
 	}
 	// OpenCode runs no hook after a tool that failed.
 	event.Edits = recorded.ResolveEdits(event.Cwd, event.CallID, toolEdits(event.Cwd, tool, args, existed)...)

@@ -101,7 +101,7 @@ func lastRule(config, tool string) (pattern, action string) {
 // configFile prefers the file with comments, whose lists replace the other's.
 func configFile(dir string) string {
 	commented := filepath.Join(dir, "opencode.jsonc")
-	if _, err := readonly.Stat(commented); err == nil {
+	if readonly.Exists(commented) {
 		return commented
 	}
 	return filepath.Join(dir, "opencode.json")

@@ -30,7 +30,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 	event.Edits = recorded.ResolveEdits(event.Cwd, event.CallID, toolEdits(tool, input)...)
 	for i, edit := range event.Edits {
 		// Once the tool has run, a new file cannot be told from an old one.
-		if _, err := readonly.Stat(edit.Path); err == nil && edit.Op == model.OpCreate {
+		if readonly.Exists(edit.Path) && edit.Op == model.OpCreate {
 			event.Edits[i].Op = model.OpModify
 		}
 	}

@@ -39,7 +39,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 // installed returns the editions that have run here, or else the first.
 func (a adapter) installed() (found []edition) {
 	for _, e := range a.editions {
-		if _, err := readonly.Stat(e.data); err == nil {
+		if readonly.Exists(e.data) {
 			found = append(found, e)
 		}
 	}

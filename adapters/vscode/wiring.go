@@ -60,7 +60,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 func (a adapter) installed() []string {
 	var found []string
 	for _, user := range a.users {
-		if _, err := readonly.Stat(user); err == nil {
+		if readonly.Exists(user) {
 			found = append(found, user)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"agentsync/bus/protocol"
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 )
 
@@ -20,8 +21,7 @@ const Folder = "hub"
 
 // IsHome reports whether a hub has been started in a folder.
 func IsHome(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, lockFile))
-	return err == nil
+	return readonly.Exists(filepath.Join(dir, lockFile))
 }
 
 // IsRunning reports whether a hub holds a folder now.
@@ -45,8 +45,7 @@ func HasPin(dir string, pin []byte) bool {
 }
 
 func hasRun(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, addressFile))
-	return err == nil
+	return readonly.Exists(filepath.Join(dir, addressFile))
 }
 
 // Operate makes a request of the hub that runs in a folder, with the rights of

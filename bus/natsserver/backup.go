@@ -88,8 +88,3 @@ func syncFolder(dir string) {
 		_ = folder.Close()
 	}
 }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}

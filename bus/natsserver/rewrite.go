@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"agentsync/bus/protocol"
+	"agentsync/internal/readonly"
 )
 
 // Streams opens and rewrites the streams of one account of an embedded server.
@@ -43,7 +44,7 @@ var ErrInterrupted = errors.New("a stream could not be restored")
 func (s Streams) Open(ctx context.Context, config jetstream.StreamConfig, upgrade Edit) (jetstream.Stream, error) {
 	stream, err := s.JS.Stream(ctx, config.Name)
 	switch {
-	case exists(backupFile(s.Store, config.Name)):
+	case readonly.Exists(backupFile(s.Store, config.Name)):
 		err = s.restore(ctx, config)
 	case errors.Is(err, jetstream.ErrStreamNotFound):
 		err = nil

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"agentsync/bus/protocol"
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 )
 
@@ -78,7 +79,7 @@ func (s Salvage) checkBackups() (failures error) {
 	return failures
 }
 
-func (s Salvage) hasBackup(stream string) bool { return exists(backupFile(s.Store, stream)) }
+func (s Salvage) hasBackup(stream string) bool { return readonly.Exists(backupFile(s.Store, stream)) }
 
 // reportMissing lists the files that are lost, and returns the streams that they belonged to.
 func (s Salvage) reportMissing() (holed map[string]bool, err error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // Branch returns the current branch, or "" if HEAD is detached.
@@ -57,7 +58,7 @@ func (p Place) Operation(ctx context.Context) (string, error) {
 	for _, sign := range [][2]string{
 		{"rebase-merge", "rebase"}, {"rebase-apply/applying", "am"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
 	} {
-		if exists(filepath.Join(p.GitDir, sign[0])) {
+		if readonly.Exists(filepath.Join(p.GitDir, sign[0])) {
 			return sign[1], nil
 		}
 	}
@@ -69,7 +70,7 @@ func (p Place) Operation(ctx context.Context) (string, error) {
 		}
 	}
 	// People often go back to their branch without `git bisect reset`, which leaves the log.
-	if exists(filepath.Join(p.GitDir, "BISECT_LOG")) {
+	if readonly.Exists(filepath.Join(p.GitDir, "BISECT_LOG")) {
 		if branch, err := p.Branch(ctx); err != nil || branch != "" {
 			return "", err
 		}
@@ -83,7 +84,7 @@ func (p Place) Operation(ctx context.Context) (string, error) {
 func (p Place) hasPickRef(ctx context.Context, name string) (bool, error) {
 	tables := refTables(p.GitDir)
 	if tables == "" {
-		return exists(filepath.Join(p.GitDir, name)), nil
+		return readonly.Exists(filepath.Join(p.GitDir, name)), nil
 	}
 	commit, err := p.remembered(name, tables, func() (string, error) { return p.Resolve(ctx, name) })
 	return commit != "", err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/text"
 )
@@ -46,7 +47,7 @@ func (p Place) Arrival() (earliest, latest time.Time) {
 // LastChangeAround is when a folder, or else the nearest above it that exists, last gained or lost a name.
 // What has gone from there went no later.
 func LastChangeAround(dir string) time.Time {
-	for !exists(dir) && dir != filepath.Dir(dir) {
+	for !readonly.Exists(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	return modified(dir)
@@ -154,7 +155,7 @@ func (p Place) expandedRemotes(ctx context.Context) (keys, origins []string, _ e
 func sshHostName(ctx context.Context, alias string) string {
 	home, _ := os.UserHomeDir()
 	config := filepath.Join(home, ".ssh", "config")
-	if !exists(config) {
+	if !readonly.Exists(config) {
 		return ""
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)

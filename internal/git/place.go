@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 )
 
@@ -43,7 +44,7 @@ func workTreeAt(root string) (Place, bool) {
 	if !info.IsDir() {
 		gitDir = pointer(gitDir, "gitdir:")
 	}
-	if !exists(filepath.Join(gitDir, "HEAD")) {
+	if !readonly.Exists(filepath.Join(gitDir, "HEAD")) {
 		return Place{Root: root, Unreachable: gitDir}, !info.IsDir() && gitDir != ""
 	}
 	place := Place{Root: root, GitDir: gitDir, CommonDir: gitDir}
@@ -64,11 +65,6 @@ func pointer(file, prefix string) string {
 		target = filepath.Join(filepath.Dir(file), target)
 	}
 	return safewrite.Resolve(target)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // InGit reports whether git can be asked about the place.

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 )
 
@@ -80,7 +81,7 @@ func (p Place) Ignored(ctx context.Context, paths ...string) ([]string, error) {
 
 // LeftOutBySparseness reports whether a tracked file is absent because it lies outside a sparse checkout.
 func (p Place) LeftOutBySparseness(ctx context.Context, path string) (bool, error) {
-	if !exists(filepath.Join(p.GitDir, "info", "sparse-checkout")) {
+	if !readonly.Exists(filepath.Join(p.GitDir, "info", "sparse-checkout")) {
 		return false, nil
 	}
 	output, err := p.Git(ctx, "ls-files", "-t", "--", ":(literal)"+path)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+
+	"agentsync/internal/readonly"
 )
 
 // Submodules returns the roots of the submodules that are checked out, at any depth.
 func (p Place) Submodules(ctx context.Context) (roots []string, _ error) {
 	file := p.Abs(".gitmodules")
-	if !p.InGit() || !exists(file) {
+	if !p.InGit() || !readonly.Exists(file) {
 		return nil, nil
 	}
 	paths, err := p.remembered("submodules", stamp(file), func() (paths string, _ error) {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+
+	"agentsync/internal/readonly"
 )
 
 // TargetCache remembers a work tree's target. The zero value is ready, and is not safe for concurrent use.
@@ -79,7 +81,7 @@ func (p Place) choiceStamp() string {
 	all := p.HeadStamp() + p.looseRefs(originRefs+"HEAD") + p.storeStamp()
 	all += stamp(filepath.Join(p.GitDir, "config.worktree"))
 	for _, ref := range []string{originRefs + "main", originRefs + "master", localRefs + "main", localRefs + "master"} {
-		all += strconv.FormatBool(exists(filepath.Join(p.CommonDir, ref)))
+		all += strconv.FormatBool(readonly.Exists(filepath.Join(p.CommonDir, ref)))
 	}
 	return all
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 )
 
@@ -31,7 +32,7 @@ func (p Place) LinkedWorkTrees() (roots []string) {
 	linked, _ := os.ReadDir(filepath.Join(p.CommonDir, "worktrees"))
 	for _, entry := range linked {
 		link := pointer(filepath.Join(p.CommonDir, "worktrees", entry.Name(), "gitdir"), "")
-		if link != "" && exists(link) {
+		if link != "" && readonly.Exists(link) {
 			roots = append(roots, filepath.Dir(link))
 		}
 	}

@@ -2,13 +2,13 @@ package index
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"agentsync/internal/git"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // remotePrefix starts the key under which a session whose folder is gone waits for a clone of its remote.
@@ -32,7 +32,7 @@ func (w *writer) place(session *Session, remote string, edited []string) error {
 	}
 	here := git.Locate(session.Cwd)
 	session.Roots = model.Union([]string{here.Root}, edited...)
-	if _, err := os.Stat(session.Cwd); err == nil {
+	if readonly.Exists(session.Cwd) {
 		session.FolderSeen = true
 		return nil
 	}

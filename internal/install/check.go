@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"agentsync/adapters"
+	"agentsync/internal/readonly"
 )
 
 // Status is how one agent is wired at user level.
@@ -48,7 +49,7 @@ func (in Installer) Check() ([]Status, error) {
 			switch {
 			case err != nil:
 				problem.Reason, problem.Remedy = err.Error(), "correct the file, then "+remedy
-			case outdated != "" && !exists(installedFrom):
+			case outdated != "" && !readonly.Exists(installedFrom):
 				problem.Reason = fmt.Sprintf("%s: installed for %s, which is no longer there", outdated, installedFrom)
 			case outdated != "" && installedFrom != in.Binary:
 				problem.Reason = fmt.Sprintf("%s: installed for %s, not for this binary", outdated, installedFrom)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -14,6 +13,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 )
 
@@ -164,7 +164,7 @@ func (in Installer) describe(adapter adapters.Adapter, options Options, j *journ
 		a.plugin = pluggable.Plugin()
 	}
 	_, missing := exec.LookPath(a.Program)
-	a.found = missing == nil || slices.ContainsFunc(a.Traces, exists)
+	a.found = missing == nil || slices.ContainsFunc(a.Traces, readonly.Exists)
 	return a, true
 }
 
@@ -192,9 +192,4 @@ func (o Options) pick(all []adapters.Setting) []adapters.Setting {
 		}
 		return o.ServerOnly && s.Purpose != adapters.PurposeServer || !o.StatusLine && s.Purpose == adapters.PurposeStatusLine
 	})
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

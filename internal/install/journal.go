@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/self"
 )
@@ -104,7 +105,7 @@ func (j *journal) foldersFor(path string) []string {
 		}
 	}
 	var folders []string
-	for dir := filepath.Dir(path); dir != path && (made[dir] || !exists(dir)); path, dir = dir, filepath.Dir(dir) {
+	for dir := filepath.Dir(path); dir != path && (made[dir] || !readonly.Exists(dir)); path, dir = dir, filepath.Dir(dir) {
 		folders = append(folders, dir)
 	}
 	return folders

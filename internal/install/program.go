@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/self"
 )
@@ -96,14 +97,6 @@ func (p Program) origin() (recorded origin, known bool) {
 	return recorded, known
 }
 
-func stampOf(path string) string {
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
-}
-
 // Keep makes the copy, if the program needs one and it is not current.
 func (p Program) Keep(guard *safewrite.Guard) error {
 	if TenureOf(p.Path) == Lasting || p.isCopy() {
@@ -117,8 +110,8 @@ func (p Program) Keep(guard *safewrite.Guard) error {
 		return err
 	}
 	defer lock.Close()
-	now := origin{p.Path, p.Version, stampOf(p.Path)}
-	if recorded, _ := p.origin(); recorded == now && stampOf(p.copyPath()) != "" {
+	now := origin{p.Path, p.Version, readonly.Stamp(p.Path)}
+	if recorded, _ := p.origin(); recorded == now && readonly.Stamp(p.copyPath()) != "" {
 		return nil
 	}
 	content, err := os.ReadFile(p.Path)
@@ -164,7 +157,7 @@ func (p Program) Refresh(guard *safewrite.Guard) error {
 // has changed or gone, it runs what is installed now, and that calls Refresh.
 func (p Program) FollowUpgrade(ctx context.Context) {
 	recorded, known := p.origin()
-	stamp := stampOf(recorded.Path)
+	stamp := readonly.Stamp(recorded.Path)
 	if !known || !p.isCopy() || stamp == recorded.Stamp {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"agentsync/internal/git"
+	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 )
 
@@ -33,8 +34,7 @@ func (j Journal) unfinished() string { return string(j) + ".unfinished" }
 
 // IsUnfinished reports whether a take or an undo is under way or was cut short. Anyone may ask at any time.
 func (j Journal) IsUnfinished() bool {
-	_, err := os.Stat(j.unfinished())
-	return err == nil
+	return readonly.Exists(j.unfinished())
 }
 
 // backup is the file that holds all that a take has replaced.

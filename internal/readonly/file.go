@@ -62,6 +62,21 @@ func ReadFile(path string) ([]byte, error) {
 // Stat describes a file, following symbolic links.
 func Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
 
+// Exists reports whether a path leads to a file or a folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Stamp returns a text that changes when a file is written, or "" if the file is not there.
+func Stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
 // ReadDir lists a folder, sorted by name.
 func ReadDir(path string) ([]fs.DirEntry, error) { return os.ReadDir(path) }
 

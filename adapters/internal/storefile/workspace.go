@@ -55,7 +55,7 @@ func WorkspacePath(location gjson.Result) string {
 func EnclosingWorkspace(file string) string {
 	own := recorded.Path(file, "..")
 	for dir, below := own, ""; dir != below; dir, below = recorded.Path(dir, ".."), dir {
-		if _, err := readonly.Stat(filepath.Join(dir, ".git")); err == nil {
+		if readonly.Exists(filepath.Join(dir, ".git")) {
 			return dir
 		}
 	}

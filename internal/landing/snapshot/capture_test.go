@@ -14,6 +14,7 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 	"agentsync/internal/testkit/gittest"
 )
 
@@ -184,7 +185,7 @@ func TestSelectKeepsChosenFilesAndHunks(t *testing.T) {
 func TestAStoreIsBoundedInAgeAndSize(t *testing.T) {
 	t.Parallel()
 	r, dir := gittest.New(t, "a", "1\n"), filepath.Join(t.TempDir(), "store")
-	survives := func(now time.Time) bool { return Trim(t.Context(), dir, now) == nil && exists(dir) }
+	survives := func(now time.Time) bool { return Trim(t.Context(), dir, now) == nil && readonly.Exists(dir) }
 	later := time.Now().Add(MaxStoreAge + time.Hour)
 	store := gittest.Must(Open(t.Context(), dir, r.Place()))
 	if !survives(later) {

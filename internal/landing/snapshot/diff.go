@@ -10,6 +10,7 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // ErrUnrelated means that two commits have no history in common.
@@ -26,7 +27,7 @@ func (s *Store) Bases(ctx context.Context, head string, others ...string) (bases
 		return []string{head}, nil
 	}
 	args := append([]string{"merge-base", "--all", head}, others...)
-	shallow := exists(s.path("shallow"))
+	shallow := readonly.Exists(s.path("shallow"))
 	if !shallow && s.Recall(strings.Join(args, " "), &bases) {
 		return bases, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"agentsync/internal/git"
+	"agentsync/internal/readonly"
 )
 
 // lfsSettings have git write files in Git LFS from what the checkout's repository holds.
@@ -22,7 +23,7 @@ func lfsSettings(dir string) []git.Setting {
 
 // usesLFS reports whether the checkout's repository has files of Git LFS, and the program is here to write them.
 func (s Settings) usesLFS() bool {
-	if !exists(filepath.Join(s.place.CommonDir, "lfs", "objects")) {
+	if !readonly.Exists(filepath.Join(s.place.CommonDir, "lfs", "objects")) {
 		return false
 	}
 	_, err := exec.LookPath("git-lfs")

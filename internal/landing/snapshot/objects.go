@@ -17,6 +17,7 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 	"agentsync/internal/text"
 )
 
@@ -68,7 +69,7 @@ func (s *Store) writeFrom(kind string, content io.ReaderAt, size int64) (string,
 	})
 }
 
-func (s *Store) hasLoose(id string) bool { return exists(s.path("objects", id[:2], id[2:])) }
+func (s *Store) hasLoose(id string) bool { return readonly.Exists(s.path("objects", id[:2], id[2:])) }
 
 // WriteBlob stores a file's content, and returns its id.
 func (s *Store) WriteBlob(content []byte) (string, error) { return s.write("blob", content) }

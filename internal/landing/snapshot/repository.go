@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"agentsync/internal/git"
+	"agentsync/internal/readonly"
 )
 
 // gitTimeout leaves time to pack or check out a large tree.
@@ -86,7 +87,7 @@ func (f fileSet) writeTo(dir string) error {
 
 // create makes dir with these files, unless it exists. Nobody sees half of it.
 func (f fileSet) create(dir string) error {
-	if exists(dir) {
+	if readonly.Exists(dir) {
 		return nil
 	}
 	fresh, err := os.MkdirTemp(filepath.Dir(dir), filepath.Base(dir)+transient)
@@ -97,7 +98,7 @@ func (f fileSet) create(dir string) error {
 	if err := f.writeTo(fresh); err != nil {
 		return err
 	}
-	if err := os.Rename(fresh, dir); !exists(dir) { // it also fails if another process was first
+	if err := os.Rename(fresh, dir); !readonly.Exists(dir) { // it also fails if another process was first
 		return err
 	}
 	return nil
@@ -137,9 +138,4 @@ func readOptional(path string) ([]byte, error) {
 		return nil, nil
 	}
 	return content, err
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -20,6 +20,7 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 	"agentsync/internal/text"
 )
 
@@ -61,7 +62,7 @@ func (s *Store) path(names ...string) string {
 }
 
 func (s *Store) prepare(ctx context.Context, places []git.Place) error {
-	if !exists(s.dir) && len(places) > 0 {
+	if !readonly.Exists(s.dir) && len(places) > 0 {
 		format, err := places[0].Git(ctx, "rev-parse", "--show-object-format")
 		if err != nil {
 			return err
@@ -98,7 +99,7 @@ func (s *Store) borrowFrom(ctx context.Context, places []git.Place) error {
 	for _, place := range places {
 		folders = model.Union(folders, filepath.Join(place.CommonDir, "objects"))
 	}
-	folders = slices.DeleteFunc(folders, func(folder string) bool { return !exists(folder) })
+	folders = slices.DeleteFunc(folders, func(folder string) bool { return !readonly.Exists(folder) })
 	if err := replaceFile(file, []byte(strings.Join(folders, "\n")+"\n")); err != nil {
 		return err
 	}

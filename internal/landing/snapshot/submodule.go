@@ -7,6 +7,7 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 // submoduleObjects lists the folders in which a repository's work trees keep a submodule's objects. Each has its own.
@@ -20,12 +21,12 @@ func submoduleObjects(ctx context.Context, place git.Place, path string) (dirs [
 		// This one also outlasts `git submodule deinit`, and a branch that lacks the submodule.
 		dirs = model.Union(dirs, filepath.Join(tree.GitDir, "modules", path, "objects"))
 	}
-	return slices.DeleteFunc(dirs, func(dir string) bool { return !exists(dir) }), err
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !readonly.Exists(dir) }), err
 }
 
 // hasCommits reports whether dir holds one of our repositories, which can read some commits.
 func hasCommits(ctx context.Context, dir string, ids ...string) (bool, error) {
-	if !exists(filepath.Join(dir, ".git")) {
+	if !readonly.Exists(filepath.Join(dir, ".git")) {
 		return false, nil
 	}
 	for _, id := range ids {

@@ -2,12 +2,12 @@ package trial
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 	"agentsync/internal/team/privacy"
 )
 
@@ -29,17 +29,12 @@ func findSecrets(options Options, included map[string]string) []string {
 	secrets := slices.Clone(options.Secrets)
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		if len(value) >= shortest && (secretName.MatchString(name) && !isPath(value) || privacy.Redact(pair, nil) != pair) {
+		if len(value) >= shortest && (secretName.MatchString(name) && !readonly.Exists(value) || privacy.Redact(pair, nil) != pair) {
 			secrets = append(secrets, value)
 		}
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return secrets
-}
-
-func isPath(value string) bool {
-	_, err := os.Stat(value)
-	return err == nil
 }
 
 // mask hides secrets in a check's output, which is stored and shown to agents and to other hosts.
