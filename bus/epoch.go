@@ -48,8 +48,7 @@ func (i storeInfo) nextEpoch() storeInfo {
 func (l *Local) infoFile() string { return filepath.Join(l.options.Dir, "store.json") }
 
 func (l *Local) saveInfo(info storeInfo) error {
-	content, _ := json.Marshal(info)
-	return l.options.Guard.WriteFile(l.infoFile(), content, 0o600)
+	return l.options.Guard.WriteJSON(l.infoFile(), info)
 }
 
 // beginRun counts this run in the store's file, which it makes if need be.

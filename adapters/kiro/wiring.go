@@ -1,13 +1,12 @@
 package kiro
 
 import (
-	"encoding/json"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"agentsync/adapters"
+	"agentsync/internal/text"
 )
 
 func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
@@ -39,10 +38,6 @@ func hooksFile(target adapters.Target) string {
 			"action": map[string]any{"type": "command", "command": target.HookCommand(adapters.ShellCmd, name, trigger)},
 		})
 	}
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(map[string]any{"version": "v1", "hooks": hooks}) // cannot fail for these types
-	return text.String()
+	content, _ := text.JSON(map[string]any{"version": "v1", "hooks": hooks}, "  ") // cannot fail for these types
+	return content
 }

@@ -3,15 +3,13 @@ package hub
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"time"
 
 	"agentsync/bus/protocol"
+	"agentsync/internal/safewrite"
 )
 
 // Why a host is refused.
@@ -59,11 +57,7 @@ func (i invite) refusal(now time.Time) error {
 
 func openRegister(path string) (*register, error) {
 	r := &register{path: path, Members: map[string]member{}, Invites: map[string]invite{}}
-	content, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(content, r)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := safewrite.ReadJSON(path, r); err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	return r, nil
@@ -73,10 +67,7 @@ func openRegister(path string) (*register, error) {
 func (r *register) change(edit func()) error {
 	members, invites := maps.Clone(r.Members), maps.Clone(r.Invites)
 	edit()
-	content, err := json.MarshalIndent(r, "", "  ")
-	if err == nil {
-		err = writePrivate(r.path, content)
-	}
+	err := new(safewrite.Guard).WriteIndented(r.path, r)
 	if err != nil {
 		r.Members, r.Invites = members, invites
 	}

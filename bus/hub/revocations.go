@@ -1,16 +1,13 @@
 package hub
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
 	"agentsync/bus/protocol"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/text"
 )
 
@@ -27,11 +24,7 @@ type revocations struct {
 
 func openRevocations(path string) (*revocations, error) {
 	r := &revocations{path: path}
-	content, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(content, r)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := safewrite.ReadJSON(path, r); err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
 	if r.Hosts == nil || r.Invites == nil {
@@ -85,10 +78,7 @@ func (r *revocations) record(departures []protocol.Departure) error {
 	if len(next.Hosts)+len(next.Invites)+len(next.Departures) == 0 {
 		return nil
 	}
-	content, err := json.MarshalIndent(next, "", "  ")
-	if err == nil {
-		err = writePrivate(r.path, content)
-	}
+	err := new(safewrite.Guard).WriteIndented(r.path, next)
 	if err == nil {
 		*r = next
 	}

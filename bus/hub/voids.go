@@ -79,8 +79,7 @@ func (v *voids) schedule(more work) error {
 func (v *voids) save() error {
 	saved := v.saved
 	saved.Due = saved.Due.with(v.taken)
-	content, _ := json.Marshal(saved)
-	return writePrivate(v.path, content)
+	return new(safewrite.Guard).WriteJSON(v.path, saved)
 }
 
 // add makes some messages void, by nameOf, and schedules work.

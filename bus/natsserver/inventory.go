@@ -1,7 +1,6 @@
 package natsserver
 
 import (
-	"encoding/json"
 	"io/fs"
 	"os"
 	"path"
@@ -39,15 +38,13 @@ func TakeInventory(store string, stopped bool, guard *safewrite.Guard) error {
 			}
 		}
 	}
-	content, _ := json.Marshal(files)
-	return guard.WriteFile(inventoryFile(store), content, 0o600)
+	return guard.WriteJSON(inventoryFile(store), files)
 }
 
 // missingFiles lists what the last inventory has, and is now gone or cut short.
 func missingFiles(store string) (missing []string) {
 	var files inventory
-	content, _ := os.ReadFile(inventoryFile(store))
-	_ = json.Unmarshal(content, &files) // without an inventory nothing is known to be missing
+	_ = safewrite.ReadJSON(inventoryFile(store), &files) // without an inventory nothing is known to be missing
 	parent := os.DirFS(filepath.Dir(store))
 	for pattern, size := range files {
 		if names, _ := fs.Glob(parent, pattern); len(names) == 0 || sizeOf(parent, names[0]) < size {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -28,14 +27,10 @@ func (o *output) Write(data []byte) (int, error) {
 }
 
 func (a *app) printJSON(value any, indent string) error {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	if err := encoder.Encode(model.WithLists(value)); err != nil {
-		return err
+	encoded, err := text.JSON(model.WithLists(value), indent)
+	if err == nil {
+		_, err = io.WriteString(a.stdout, escapeControls(encoded))
 	}
-	_, err := io.WriteString(a.stdout, escapeControls(encoded.String()))
 	return err
 }
 

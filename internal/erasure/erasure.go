@@ -3,10 +3,8 @@
 package erasure
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,6 +16,7 @@ import (
 	"agentsync/internal/index"
 	"agentsync/internal/landing"
 	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
 	"agentsync/internal/tasks"
@@ -74,11 +73,9 @@ const pendingFile = "erasing.json"
 
 // begin adds sessions to those that are being erased, and returns all of those.
 func (s *Service) begin(refs []string) (pending []string, err error) {
-	content, _ := os.ReadFile(s.env.Home.File(pendingFile)) // mostly there is none
-	_ = json.Unmarshal(content, &pending)
+	_ = safewrite.ReadJSON(s.env.Home.File(pendingFile), &pending) // mostly there is none
 	if pending = slices.Concat(pending, refs); len(refs) > 0 {
-		content, _ = json.Marshal(pending)
-		err = s.env.Guard.WriteFile(s.env.Home.File(pendingFile), content, 0o600)
+		err = s.env.Guard.WriteJSON(s.env.Home.File(pendingFile), pending)
 	}
 	return pending, err
 }

@@ -3,12 +3,9 @@ package install
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,14 +49,7 @@ type repair struct {
 
 func loadJournal(stateDir string) (*journal, error) {
 	j := &journal{path: self.HomeAt(stateDir).File("install.json"), Files: map[string]entry{}}
-	data, err := os.ReadFile(j.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return j, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, j)
-	}
-	if err != nil || j.Files == nil {
+	if err := safewrite.ReadJSON(j.path, j); err != nil || j.Files == nil {
 		return nil, fmt.Errorf("read the record of earlier installs, %s, which can be deleted: %w", j.path, cmp.Or(err, fs.ErrInvalid))
 	}
 	return j, nil
@@ -74,11 +64,7 @@ func (j *journal) put(guard *safewrite.Guard, path string, e entry) error {
 	if len(j.Files) == 0 {
 		return guard.Remove(j.path)
 	}
-	data, err := json.Marshal(j)
-	if err != nil {
-		return err
-	}
-	return guard.WriteFile(j.path, data, 0o600)
+	return guard.WriteJSON(j.path, j)
 }
 
 // settingsOf lists what was installed for an agent, which may be more than it
@@ -105,7 +91,8 @@ func (j *journal) foldersFor(path string) []string {
 		}
 	}
 	var folders []string
-	for dir := filepath.Dir(path); dir != path && (made[dir] || !readonly.Exists(dir)); path, dir = dir, filepath.Dir(dir) {
+	isOurs := func(dir string) bool { return made[dir] || !readonly.Exists(dir) }
+	for dir := filepath.Dir(path); dir != path && isOurs(dir); path, dir = dir, filepath.Dir(dir) {
 		folders = append(folders, dir)
 	}
 	return folders

@@ -1,13 +1,12 @@
 package install
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"path"
 
 	"agentsync/adapters"
 	"agentsync/internal/self"
+	"agentsync/internal/text"
 )
 
 const (
@@ -72,10 +71,6 @@ func pluginWiring(adapter adapters.Adapter, plugin adapters.Plugin) (hooks map[s
 }
 
 func indented(value any) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(value) // cannot fail for these types
-	return text.String()
+	content, _ := text.JSON(value, "  ") // cannot fail for these types
+	return content
 }

@@ -121,8 +121,7 @@ func (p Program) Keep(guard *safewrite.Guard) error {
 	if err != nil {
 		return fmt.Errorf("copy agentsync to %s: %w", p.Dir, err)
 	}
-	record, _ := json.Marshal(now) // strings cannot fail
-	return guard.WriteFile(p.originFile(), record, 0o600)
+	return guard.WriteJSON(p.originFile(), now)
 }
 
 // replace moves the old file aside if it must: Windows lets a running program be renamed, but not replaced.

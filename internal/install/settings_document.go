@@ -1,7 +1,6 @@
 package install
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"agentsync/internal/text"
 )
 
 // document is a JSON text, perhaps with comments, and where its values are.
@@ -102,14 +103,12 @@ func decode(value *hujson.Value) any {
 
 // render writes a value in the document's style, for a line with the indent.
 func (d document) render(value any, indent string, spread bool) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
+	step := ""
 	if spread {
-		encoder.SetIndent(indent, d.indentStep())
+		step = d.indentStep()
 	}
-	_ = encoder.Encode(value) // settings hold only plain values
-	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\n", newlineOf(d.text))
+	encoded, _ := text.JSON(value, step) // settings hold only plain values
+	return strings.ReplaceAll(strings.TrimSpace(encoded), "\n", newlineOf(d.text)+indent)
 }
 
 func (d document) indentStep() string {

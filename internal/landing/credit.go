@@ -1,7 +1,6 @@
 package landing
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"agentsync/internal/index"
 	"agentsync/internal/landing/snapshot"
 	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/service"
 	"agentsync/internal/text"
 )
@@ -55,8 +55,7 @@ func (s *Service) readTakes(project string, place git.Place) takes {
 }
 
 func readTakes(file string) (history takes) {
-	content, _ := os.ReadFile(file)
-	_ = json.Unmarshal(content, &history) // without it, taken lines count as the taker's
+	_ = safewrite.ReadJSON(file, &history) // without it, taken lines count as the taker's
 	return history
 }
 
@@ -99,8 +98,7 @@ func (s *Service) writeTakes(c *service.Call, history takes) error {
 		checkout.SetTaken(history.credits())
 		s.deps.Checkouts.CatchUp(c.Ctx, []*checkouts.Checkout{checkout}, false)
 	}
-	content, _ := json.Marshal(history)
-	return s.env.Guard.WriteFile(s.takesFile(c.Project.ID, c.Place), content, 0o600)
+	return s.env.Guard.WriteJSON(s.takesFile(c.Project.ID, c.Place), history)
 }
 
 func creditsFor(store *snapshot.Store, src Source, changes []snapshot.Change) (credits []checkouts.Taken) {

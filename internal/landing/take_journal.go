@@ -75,8 +75,7 @@ func (j Journal) readUnfinished() (*record, error) {
 }
 
 func (j Journal) begin(r record) error {
-	encoded, _ := json.Marshal(r) // strings and numbers alone
-	return new(safewrite.Guard).WriteFile(j.unfinished(), encoded, 0o600)
+	return new(safewrite.Guard).WriteJSON(j.unfinished(), r)
 }
 
 // finish makes the take that is under way the last one.

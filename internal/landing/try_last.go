@@ -25,11 +25,8 @@ func (s *Trials) lastFile(project string) string {
 
 func (s *Trials) keep(plan model.TrialPlan, result model.Trial) error {
 	defer s.noteChange(plan.Project, 0)
-	content, err := json.Marshal(lastTrial{newVerdict(plan, result), result, time.Now().UTC()})
-	if err != nil {
-		return err
-	}
-	return s.env.Guard.WriteFile(s.lastFile(plan.Project), content, 0o600)
+	last := lastTrial{newVerdict(plan, result), result, time.Now().UTC()}
+	return s.env.Guard.WriteJSON(s.lastFile(plan.Project), last)
 }
 
 // Last returns the project's last trial, if one is kept, and its saved check.

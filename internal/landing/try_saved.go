@@ -1,15 +1,13 @@
 package landing
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"sync"
 
 	"agentsync/internal/api"
 	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/service"
 	"agentsync/internal/text"
 )
@@ -27,14 +25,11 @@ type savedChecks struct {
 
 func (s *savedChecks) all() (map[string]model.CheckSettings, error) {
 	checks := map[string]model.CheckSettings{}
-	content, err := os.ReadFile(s.env.Home.File(checksFile))
-	if err == nil {
-		err = json.Unmarshal(content, &checks)
-	}
+	err := safewrite.ReadJSON(s.env.Home.File(checksFile), &checks)
 	if err == nil && checks == nil {
 		err = errors.New("it holds no object")
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read; mend or remove it: %w", s.env.Home.File(checksFile), err)
 	}
 	return checks, nil
@@ -67,8 +62,7 @@ func (s *savedChecks) change(project string, args api.CheckArgs) (model.CheckSet
 		}
 		delete(checks, project)
 	}
-	content, _ := json.MarshalIndent(checks, "", "  ")
-	return checks[project], s.env.Guard.WriteFile(s.env.Home.File(checksFile), content, 0o600)
+	return checks[project], s.env.Guard.WriteIndented(s.env.Home.File(checksFile), checks)
 }
 
 // SaveCheck changes the project's saved check. Only a person may.

@@ -258,9 +258,5 @@ func (r *Registry) Close() error {
 }
 
 func (r *Registry) save() error {
-	content, err := json.Marshal(r.saved)
-	if err != nil {
-		return err
-	}
-	return r.guard.WriteFile(r.path, content, 0o600)
+	return r.guard.WriteJSON(r.path, r.saved)
 }

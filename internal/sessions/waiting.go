@@ -52,6 +52,5 @@ func (s *Service) saveWaiting(ref string, calls []toolCall) {
 	}
 	s.waiting[ref] = slices.Clone(calls)
 	maps.DeleteFunc(s.waiting, func(_ string, calls []toolCall) bool { return len(calls) == 0 })
-	content, _ := json.Marshal(s.waiting) // strings and times
-	s.env.Report(s.env.Guard.WriteFile(s.env.Home.File(waitingFile), content, 0o600))
+	s.env.Report(s.env.Guard.WriteJSON(s.env.Home.File(waitingFile), s.waiting))
 }

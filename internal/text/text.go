@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -144,4 +145,14 @@ func Words(lines ...string) map[string]bool {
 		}
 	}
 	return found
+}
+
+// JSON encodes a value with <, > and & as they are, and ends it with a newline. With no indent it takes one line.
+func JSON(value any, indent string) (string, error) {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
+	return encoded.String(), err
 }

@@ -13,6 +13,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 // The events that the dialect's agents have in common.
@@ -95,11 +96,8 @@ func Input(arguments gjson.Result) string {
 	if !arguments.Exists() {
 		return ""
 	}
-	var written strings.Builder
-	encoder := json.NewEncoder(&written)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(arguments.Value()) // a number that is out of range leaves it empty
-	return strings.TrimSpace(written.String())
+	written, _ := text.JSON(arguments.Value(), "") // a number that is out of range leaves it empty
+	return strings.TrimSpace(written)
 }
 
 // Questions returns the text of a list of questions, as most agents' tools for asking take it.

@@ -29,7 +29,8 @@ func findSecrets(options Options, included map[string]string) []string {
 	secrets := slices.Clone(options.Secrets)
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
-		if len(value) >= shortest && (secretName.MatchString(name) && !readonly.Exists(value) || privacy.Redact(pair, nil) != pair) {
+		namedSecret := secretName.MatchString(name) && !readonly.Exists(value)
+		if len(value) >= shortest && (namedSecret || privacy.Redact(pair, nil) != pair) {
 			secrets = append(secrets, value)
 		}
 	}

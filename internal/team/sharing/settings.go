@@ -69,11 +69,7 @@ func Load(home self.Home) (Settings, error) {
 
 // Save writes the settings to the state folder.
 func (t Settings) Save(run *service.Run) error {
-	content, err := json.MarshalIndent(t, "", "  ")
-	if err != nil {
-		return err
-	}
-	return run.Guard.WriteFile(run.Home.File(File), content, 0o600)
+	return run.Guard.WriteIndented(run.Home.File(File), t)
 }
 
 // Owner is the name that the hub gave this host's owner, or "".
