@@ -93,16 +93,8 @@ func (a adapter) rollout(ctx context.Context, path string, sink adapters.Sink) r
 	}}
 }
 
-func (r rollout) readInto(ctx context.Context, s *state) (err error) {
-	parser := storefile.LineParser[struct{}]{Skip: isBulk, Record: func(_ *struct{}, line gjson.Result) error { return r.take(s, line) }}
-	for progress := (adapters.Progress{More: true}); progress.More && err == nil; {
-		progress, err = parser.Read(ctx, r.path, progress.Cursor, silent{r.sink})
-	}
+func (r rollout) readInto(ctx context.Context, s *state) error {
+	take := func(_ *struct{}, line gjson.Result) error { return r.take(s, line) }
+	_, err := storefile.ScanDocument(ctx, r.path, storefile.LineParser[struct{}]{Skip: isBulk, Record: take})
 	return err
 }
-
-// silent leaves the problems of an earlier file to that file's own reading.
-type silent struct{ adapters.Sink }
-
-func (silent) Problem(string) {}
-func (silent) Reset()         {}

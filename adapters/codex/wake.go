@@ -8,7 +8,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters"
 	"agentsync/adapters/internal/storefile"
 )
 
@@ -60,9 +59,6 @@ func (a adapter) IsOneShot(ctx context.Context, session string) (oneShot bool) {
 			return nil
 		},
 	}
-	var err error
-	for progress := (adapters.Progress{More: true}); progress.More && err == nil; {
-		progress, err = parser.Read(ctx, slices.Max(rollouts), progress.Cursor, silent{})
-	}
+	_, _ = storefile.ScanDocument(ctx, slices.Max(rollouts), parser) // the index reports what cannot be read
 	return oneShot
 }

@@ -41,18 +41,15 @@ func (a *adapter) readCLI(ctx context.Context, path string, cursor []byte, sink 
 			thread.Updated = info.ModTime().UTC()
 		}
 	}
-	book, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*storefile.Rows, error) {
-		c, book := chat{DB: db, thread: thread}, storefile.OpenRows(cursor)
+	return storefile.ReadRows(ctx, path, cursor, sink, func(db *readonly.DB, book *storefile.Rows) error {
+		c := chat{DB: db, thread: thread}
 		if err := c.open(); err != nil {
-			return nil, err
+			return err
 		}
-		book.Update(thread.ID.Session, strings.Join(c.ids, ""), &c.thread, storefile.Messages{Stamps: c.ids, Load: c.load})
-		return book, nil
+		messages := storefile.Messages{Stamps: c.ids, Load: c.load}
+		book.Update(thread.ID.Session, strings.Join(c.ids, ""), &c.thread, messages)
+		return nil
 	})
-	if err != nil {
-		return adapters.Progress{}, err
-	}
-	return book.Flush(sink)
 }
 
 var workspacePath = regexp.MustCompile(`(?m)^Workspace Path: (.+?)\r?$`)

@@ -25,14 +25,10 @@ type editor struct {
 }
 
 func (a *adapter) readEditor(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	book, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*storefile.Rows, error) {
-		e := editor{DB: db, book: storefile.OpenRows(cursor), folders: a.newFolderFinder(ctx, db), composers: map[string]bool{}}
-		return e.book, e.read()
+	return storefile.ReadRows(ctx, path, cursor, sink, func(db *readonly.DB, book *storefile.Rows) error {
+		e := editor{DB: db, book: book, folders: a.newFolderFinder(ctx, db), composers: map[string]bool{}}
+		return e.read()
 	})
-	if err != nil {
-		return adapters.Progress{}, err
-	}
-	return book.Flush(sink)
 }
 
 func (e *editor) read() error {

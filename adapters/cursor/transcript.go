@@ -77,12 +77,7 @@ func (a *adapter) readTranscript(ctx context.Context, path string, cursor []byte
 				sink.Thread(thread)
 			}
 		},
-		Barren: func(state *transcriptState) string {
-			if state.Understood || len(state.Unknown) == 0 {
-				return ""
-			}
-			return state.Unknown.Reason()
-		},
+		Barren: func(state *transcriptState) string { return state.Unknown.Unless(state.Understood) },
 	}.Read(ctx, path, cursor, sink)
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"agentsync/adapters"
 	"agentsync/adapters/internal/recorded"
 	"agentsync/adapters/internal/storefile"
 	"agentsync/internal/model"
@@ -39,10 +38,7 @@ func (adapter) Context(ctx context.Context, transcript string, since time.Time) 
 		}
 		return nil
 	}}
-	var err error
-	for progress := (adapters.Progress{More: true}); progress.More && err == nil; {
-		progress, err = parser.Read(ctx, transcript, progress.Cursor, silent{})
-	}
+	_, err := storefile.ScanDocument(ctx, transcript, parser)
 	var held strings.Builder
 	for _, id := range ids {
 		held.WriteString(texts[id])
@@ -64,12 +60,6 @@ func (a adapter) TranscriptOf(session string) string {
 	}
 	return ""
 }
-
-// silent leaves a log's problems to its reading for the index.
-type silent struct{ adapters.Sink }
-
-func (silent) Problem(string) {}
-func (silent) Reset()         {}
 
 // isReadableLog goes by the folder, since the log may begin only with the first prompt.
 func isReadableLog(transcript string) bool {

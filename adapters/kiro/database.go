@@ -30,14 +30,7 @@ var listings = []struct{ table, query string }{
 }
 
 func readDatabase(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	book, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*storefile.Rows, error) {
-		book := storefile.OpenRows(cursor)
-		return book, readConversations(db, book)
-	})
-	if err != nil {
-		return adapters.Progress{}, err
-	}
-	return book.Flush(sink)
+	return storefile.ReadRows(ctx, path, cursor, sink, readConversations)
 }
 
 func readConversations(db *readonly.DB, book *storefile.Rows) error {

@@ -60,12 +60,7 @@ func readLog(
 			b.Send(sink, thread.ID)
 			return nil
 		},
-		Barren: func(state *logState) string {
-			if state.Count > 0 || len(state.Unknown) == 0 {
-				return ""
-			}
-			return state.Unknown.Reason()
-		},
+		Barren: func(state *logState) string { return state.Unknown.Unless(state.Count > 0) },
 	}.Read(ctx, path, cursor, sink)
 	sink.Thread(thread)
 	return progress, err

@@ -26,14 +26,10 @@ type database struct {
 }
 
 func readDatabase(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
-	book, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*storefile.Rows, error) {
-		d := database{DB: db, book: storefile.OpenRows(cursor), parents: map[string]string{}}
-		return d.book, d.read()
+	return storefile.ReadRows(ctx, path, cursor, sink, func(db *readonly.DB, book *storefile.Rows) error {
+		d := database{DB: db, book: book, parents: map[string]string{}}
+		return d.read()
 	})
-	if err != nil {
-		return adapters.Progress{}, err
-	}
-	return book.Flush(sink)
 }
 
 func (d *database) read() (err error) {
@@ -104,7 +100,6 @@ func (d *database) sessionRows() ([]readonly.Row, error) {
 }
 
 func (d *database) readSession(s session, stamp string) error {
-	thread := s.thread(rankDatabase, func(id string) string { return d.parents[id] })
 	rows, err := d.Rows(`SELECT id, time_created, time_updated, octet_length(data),
 		(SELECT count(*) || ' ' || total(time_updated % 1000000007) FROM part WHERE message_id = m.id)
 		FROM message m WHERE session_id = ? ORDER BY time_created, id`, s.id)
@@ -114,12 +109,7 @@ func (d *database) readSession(s session, stamp string) error {
 	if len(rows) == 0 && d.hasOnlyUnknownMessages(s.id) {
 		return errors.New("its messages are in the table session_message, whose format is not known")
 	}
-	headers := make([]header, len(rows))
-	for i, row := range rows {
-		headers[i] = header{id: row.Text(0), created: row.Int(1), stamp: fmt.Sprint(row[2:])}
-		thread.Updated = recorded.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
-	}
-	headers, thread.ForkedFrom = s.own(headers, d.authorOf)
+	thread, headers := d.describe(s, rows, "session", "message")
 	if thread.Todos, err = d.todos(s.id); err != nil {
 		d.book.Problem("session %s: to-dos: %v", s.id, err)
 	}
@@ -137,12 +127,22 @@ func (d *database) hasOnlyUnknownMessages(id string) bool {
 	return found != ""
 }
 
-func (d *database) authorOf(created int64) string {
-	// Without an answer, the fork is read as a session of its own.
-	id, _ := d.Text(`SELECT id FROM session s WHERE time_created <= ?1 AND parent_id IS NULL
-		AND EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created = ?1)
-		ORDER BY time_created DESC LIMIT 1`, created)
-	return id
+// describe returns a session's thread and its own messages. Each row starts with a message's id and its two times.
+// The tables of sessions and of messages are searched for the author of what a fork has copied.
+func (d *database) describe(s session, rows []readonly.Row, sessions, messages string) (model.Thread, []header) {
+	thread := s.thread(rankDatabase, func(id string) string { return d.parents[id] })
+	headers := make([]header, len(rows))
+	for i, row := range rows {
+		headers[i] = header{id: row.Text(0), created: row.Int(1), stamp: fmt.Sprint(row[2:])}
+		thread.Updated = recorded.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
+	}
+	headers, thread.ForkedFrom = s.own(headers, func(created int64) string {
+		id, _ := d.Text(`SELECT id FROM `+sessions+` s WHERE time_created <= ?1 AND parent_id IS NULL
+			AND EXISTS (SELECT 1 FROM `+messages+` WHERE session_id = s.id AND time_created = ?1)
+			ORDER BY time_created DESC LIMIT 1`, created)
+		return id
+	})
+	return thread, headers
 }
 
 func (d *database) todos(id string) ([]model.Todo, error) {

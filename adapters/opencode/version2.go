@@ -23,19 +23,16 @@ func (d *database) sessionRowsV2() ([]readonly.Row, error) {
 }
 
 func (d *database) readSessionV2(s session, stamp string) error {
-	thread := s.thread(rankDatabase, func(id string) string { return d.parents[id] })
 	rows, err := d.Rows(`SELECT id, time_created, time_updated, octet_length(data), type
 		FROM session_message WHERE session_id = ? ORDER BY seq`, s.id)
 	if err != nil {
 		return err
 	}
-	headers, kinds := make([]header, len(rows)), map[string]string{}
-	for i, row := range rows {
-		headers[i] = header{id: row.Text(0), created: row.Int(1), stamp: fmt.Sprint(row[2:])}
+	kinds := map[string]string{}
+	for _, row := range rows {
 		kinds[row.Text(0)] = row.Text(4)
-		thread.Updated = recorded.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
 	}
-	headers, thread.ForkedFrom = s.own(headers, d.authorOfV2)
+	thread, headers := d.describe(s, rows, "session_v2", "session_message")
 	d.book.Update(s.id, stamp, &thread, storefile.Messages{Stamps: stamps(headers), Load: func(i int) ([]model.Entry, error) {
 		id := headers[i].id
 		data, err := d.Text(`SELECT data FROM session_message WHERE id = ?`, id)
@@ -48,14 +45,6 @@ func (d *database) readSessionV2(s session, stamp string) error {
 		return parseMessageV2(&thread, kinds[id], gjson.Parse(data)), nil
 	}})
 	return nil
-}
-
-func (d *database) authorOfV2(created int64) string {
-	// Without an answer, the fork is read as a session of its own.
-	id, _ := d.Text(`SELECT id FROM session_v2 s WHERE time_created <= ?1 AND parent_id IS NULL
-		AND EXISTS (SELECT 1 FROM session_message WHERE session_id = s.id AND time_created = ?1)
-		ORDER BY time_created DESC LIMIT 1`, created)
-	return id
 }
 
 func parseMessageV2(thread *model.Thread, kind string, message gjson.Result) []model.Entry {

@@ -39,13 +39,8 @@ func readTranscript(ctx context.Context, path string, cursor []byte, sink adapte
 			b.Send(sink, id)
 			return nil
 		},
-		Flush: declare,
-		Barren: func(t *transcript) string {
-			if t.Prompted || len(t.Unknown) == 0 {
-				return ""
-			}
-			return t.Unknown.Reason()
-		},
+		Flush:  declare,
+		Barren: func(t *transcript) string { return t.Unknown.Unless(t.Prompted) },
 	}.Read(ctx, path, cursor, sink)
 }
 

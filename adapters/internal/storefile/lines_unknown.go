@@ -26,3 +26,11 @@ func (u UnknownLine) Reason() string {
 	}
 	return fmt.Sprintf("%s (unknown record types: %q)", reason, []string(u))
 }
+
+// Unless is Reason, for a file that has unknown records and was not understood. For any other it is "".
+func (u UnknownLine) Unless(understood bool) string {
+	if understood || len(u) == 0 {
+		return ""
+	}
+	return u.Reason()
+}

@@ -2,6 +2,7 @@ package storefile
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/model"
+	"agentsync/internal/readonly"
 )
 
 const (
@@ -201,4 +203,19 @@ func LoadedMessages(messages [][]model.Entry) Messages {
 		stamps[i] = fmt.Sprint(sum)
 	}
 	return Messages{Stamps: stamps, Load: func(i int) ([]model.Entry, error) { return messages[i], nil }}
+}
+
+// ReadRows lets read bring the accounts in cursor up to date with a database, and sends what has changed.
+// If the database changes meanwhile, read runs again from the same accounts.
+func ReadRows(
+	ctx context.Context, path string, cursor []byte, sink adapters.Sink, read func(*readonly.DB, *Rows) error,
+) (adapters.Progress, error) {
+	rows, err := readonly.ReadDB(ctx, path, func(db *readonly.DB) (*Rows, error) {
+		rows := OpenRows(cursor)
+		return rows, read(db, rows)
+	})
+	if err != nil {
+		return adapters.Progress{}, err
+	}
+	return rows.Flush(sink)
 }
