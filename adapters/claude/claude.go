@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/adapters/internal/storefile"
 	"agentsync/internal/readonly"
 )
@@ -45,11 +46,10 @@ func (a adapter) Roots() []adapters.Root {
 }
 
 func (a adapter) Claim(path string) (string, bool) {
-	below, inside := strings.CutPrefix(path, a.projects()+string(filepath.Separator))
-	if !inside || filepath.Ext(path) != ".jsonl" {
+	parts := recorded.Below(a.projects(), path)
+	if filepath.Ext(path) != ".jsonl" {
 		return "", false
 	}
-	parts := strings.Split(below, string(filepath.Separator))
 	isSubagent := len(parts) > 3 && parts[2] == "subagents" && strings.HasPrefix(filepath.Base(path), subagentPrefix)
 	return path, len(parts) == 2 || isSubagent
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/proc"
 	"agentsync/internal/readonly"
 )
@@ -30,7 +31,7 @@ func (a adapter) describeStart(event *adapters.HookEvent, cleared bool) {
 	open := slices.Collect(maps.Keys(holders))
 	if _, isSeen := holders[thread]; !isSeen {
 		for _, lock := range a.locks() {
-			open = append(open, threadOf(lock))
+			open = append(open, recorded.Stem(lock))
 		}
 	}
 	// An older conversation that has had no prompt is unknown to the node, and may be the one that was cleared.

@@ -2,10 +2,10 @@ package codex
 
 import (
 	"cmp"
-	"path/filepath"
 	"strings"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/proc"
 	"agentsync/internal/readonly"
 )
@@ -27,24 +27,13 @@ func (a adapter) Probe() map[string]adapters.Liveness {
 }
 
 // locks lists the files of the writers' locks, held or not.
-func (a adapter) locks() (locks []string) {
-	dir := filepath.Join(a.dir, lockFolder)
-	files, _ := readonly.ReadDir(dir)
-	for _, file := range files {
-		if filepath.Ext(file.Name()) == ".lock" && !strings.HasPrefix(file.Name(), ".") {
-			locks = append(locks, filepath.Join(dir, file.Name()))
-		}
-	}
-	return locks
-}
-
-func threadOf(lock string) string { return strings.TrimSuffix(filepath.Base(lock), ".lock") }
+func (a adapter) locks() []string { return readonly.Glob(a.dir, lockFolder+"/[^.]*.lock") }
 
 // holders returns, by thread, the process that is seen to hold its lock.
 func (a adapter) holders() map[string]int {
 	holders := map[string]int{}
 	for lock, pid := range proc.Locked(a.locks()) {
-		holders[threadOf(lock)] = pid
+		holders[recorded.Stem(lock)] = pid
 	}
 	return holders
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/readonly"
 )
 
@@ -100,11 +101,7 @@ func (a *adapter) readerOf(source string) reader {
 
 // below splits what follows a folder of ~/.cursor in path; nil if it is elsewhere.
 func (a *adapter) below(folder, path string) []string {
-	const separator = string(filepath.Separator)
-	if rest, ok := strings.CutPrefix(path, filepath.Join(a.dot, folder)+separator); ok {
-		return strings.Split(rest, separator)
-	}
-	return nil
+	return recorded.Below(filepath.Join(a.dot, folder), path)
 }
 
 // Keys gives the name of a folder among the transcripts and among the CLI's chats.

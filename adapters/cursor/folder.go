@@ -160,10 +160,8 @@ func (a *adapter) transcriptSlugs() map[string]string {
 	for _, project := range projects {
 		transcripts, _ := readonly.ReadDir(filepath.Join(a.dot, "projects", project.Name(), transcriptsDir))
 		for _, transcript := range transcripts {
-			slugs[stem(transcript.Name())] = slugKey(project.Name())
+			slugs[recorded.Stem(transcript.Name())] = slugKey(project.Name())
 		}
 	}
 	return slugs
 }
-
-func stem(file string) string { return strings.TrimSuffix(file, filepath.Ext(file)) }

@@ -23,12 +23,12 @@ func (a *adapter) transcriptAt(path string) (model.Thread, bool) {
 	if len(parts) < 3 || parts[1] != transcriptsDir {
 		return model.Thread{}, false
 	}
-	thread := model.Thread{ID: model.ThreadID{Session: stem(parts[2])}, Rank: rankTranscript, CwdKey: slugKey(parts[0])}
+	thread := model.Thread{ID: model.ThreadID{Session: recorded.Stem(parts[2])}, Rank: rankTranscript, CwdKey: slugKey(parts[0])}
 	if len(parts) == 5 && parts[3] == "subagents" {
-		thread.ID.Subagent = stem(parts[4])
+		thread.ID.Subagent = recorded.Stem(parts[4])
 		return thread, true
 	}
-	return thread, len(parts) == 3 || len(parts) == 4 && stem(parts[3]) == parts[2]
+	return thread, len(parts) == 3 || len(parts) == 4 && recorded.Stem(parts[3]) == parts[2]
 }
 
 // openTranscript dates the thread by its file, which has no times but its prompts'.

@@ -52,8 +52,7 @@ func (a adapter) TranscriptOf(session string) string {
 	const named = 8
 	for _, store := range a.stores {
 		for _, log := range readonly.Glob(store, "*/chats/session-*-"+session[:min(len(session), named)]+".jsonl") {
-			head, _ := ends(log)
-			if header, _, _ := strings.Cut(head, "\n"); gjson.Get(header, "sessionId").Str == session {
+			if headerOf(log).Get("sessionId").Str == session {
 				return log
 			}
 		}

@@ -60,9 +60,8 @@ type place struct {
 
 func (a adapter) placeOf(path string) (place, bool) {
 	for _, store := range a.stores {
-		below, inside := strings.CutPrefix(path, store+string(filepath.Separator))
-		parts := strings.Split(below, string(filepath.Separator))
-		if !inside || len(parts) < 3 || len(parts) > 4 || parts[1] != "chats" {
+		parts := recorded.Below(store, path)
+		if len(parts) < 3 || len(parts) > 4 || parts[1] != "chats" {
 			continue
 		}
 		p := place{project: filepath.Join(store, parts[0])}

@@ -120,8 +120,7 @@ func describeConfirmation(event *adapters.HookEvent, details gjson.Result) {
 // isFromSubagent is needed because a subagent's hooks pass for its parent's. The parent's chat tells
 // them apart: it logs its own calls before it runs them, and then ends in one that runs a subagent.
 func isFromSubagent(chat string, call Call) bool {
-	_, tail := ends(chat)
-	open := openCalls(tail)
+	open := openCalls(chat)
 	isOwn := func(own Call) bool {
 		return own.Name == call.Name && claudehook.Input(own.Args) == claudehook.Input(call.Args)
 	}

@@ -2,7 +2,6 @@ package gemini
 
 import (
 	"cmp"
-	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -19,7 +18,7 @@ type chat struct {
 
 // newChat falls back on the file's name for the id, in case the header is lost.
 func newChat(source string, at place, header gjson.Result, rank int) chat {
-	id := cmp.Or(header.Get("sessionId").Str, strings.TrimSuffix(filepath.Base(source), filepath.Ext(source)))
+	id := cmp.Or(header.Get("sessionId").Str, recorded.Stem(source))
 	thread := model.Thread{
 		ID: model.ThreadID{Session: id}, Rank: rank, Cwd: at.directory(),
 		Title: header.Get("summary").Str, Started: recorded.Time(header.Get("startTime").Str),

@@ -10,6 +10,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/recorded"
+	"agentsync/adapters/internal/storefile"
 	"agentsync/internal/readonly"
 )
 
@@ -34,7 +35,7 @@ func (a adapter) Identify(caller adapters.Caller) (string, bool) {
 	}
 	var calling []string
 	for _, store := range a.stores {
-		for _, project := range children(store) {
+		for _, project := range readonly.Glob(store, "*") {
 			for _, source := range recentLogs(filepath.Join(project, "chats"), 2) {
 				if session, ok := a.callingSession(source, caller.MCP); ok && !slices.Contains(calling, session) {
 					calling = append(calling, session)
@@ -48,18 +49,9 @@ func (a adapter) Identify(caller adapters.Caller) (string, bool) {
 	return calling[0], true
 }
 
-func children(dir string) []string {
-	found, _ := readonly.ReadDir(dir)
-	paths := make([]string, len(found))
-	for i, entry := range found {
-		paths[i] = filepath.Join(dir, entry.Name())
-	}
-	return paths
-}
-
 func recentLogs(dir string, depth int) []string {
 	var logs []string
-	for _, path := range children(dir) {
+	for _, path := range readonly.Glob(dir, "*") {
 		switch info, err := readonly.Stat(path); {
 		case err != nil:
 		case info.IsDir() && depth > 1:
@@ -72,20 +64,19 @@ func recentLogs(dir string, depth int) []string {
 }
 
 func (a adapter) callingSession(source string, overMCP bool) (string, bool) {
-	head, tail := ends(source)
-	calling := slices.ContainsFunc(openCalls(tail), func(call Call) bool {
+	calling := slices.ContainsFunc(openCalls(source), func(call Call) bool {
 		if overMCP {
 			return strings.HasPrefix(call.Name, "mcp_"+adapters.ServerName+"_")
 		}
 		return strings.Contains(call.Command(), adapters.ServerName)
 	})
 	at, _ := a.placeOf(source)
-	header, _, _ := strings.Cut(head, "\n")
-	return newChat(source, at, gjson.Parse(header), rankLog).Thread.ID.Session, calling
+	return newChat(source, at, headerOf(source), rankLog).Thread.ID.Session, calling
 }
 
 // openCalls returns the unfinished calls of the last message in the end of a chat.
-func openCalls(tail string) (open []Call) {
+func openCalls(log string) (open []Call) {
+	tail := storefile.Excerpt(log, -1<<20)
 	for _, line := range slices.Backward(strings.Split(tail, "\n")) {
 		message := gjson.Parse(line)
 		if !recorded.Valid(line) || !message.Get("id").Exists() || isNotice(message) {
@@ -101,22 +92,8 @@ func openCalls(tail string) (open []Call) {
 	return open
 }
 
-// ends reads the start and the end of a file; both are empty if it is unreadable.
-func ends(path string) (head, tail string) {
-	const headSize, tailSize = 4 << 10, 1 << 20
-	file, err := readonly.Open(path)
-	if err != nil {
-		return "", ""
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", ""
-	}
-	read := func(offset, size int64) string {
-		data := make([]byte, min(size, info.Size()))
-		n, _ := file.ReadAt(data, offset) // a short read only yields less
-		return string(data[:n])
-	}
-	return read(0, headSize), read(max(0, info.Size()-tailSize), tailSize)
+// headerOf returns the first record of a log.
+func headerOf(log string) gjson.Result {
+	header, _, _ := strings.Cut(storefile.Excerpt(log, 4<<10), "\n")
+	return gjson.Parse(header)
 }

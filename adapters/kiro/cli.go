@@ -19,7 +19,7 @@ func readCLILog(ctx context.Context, path string, cursor []byte, sink adapters.S
 	usage := about.Get("session_state.rts_model_state")
 	window := usage.Get("model_info.context_window_tokens").Float()
 	thread := model.Thread{
-		ID: model.ThreadID{Session: stem(path)}, Rank: rankCurrent,
+		ID: model.ThreadID{Session: recorded.Stem(path)}, Rank: rankCurrent,
 		Cwd: recorded.Path("", about.Get("cwd").Str), Title: about.Get("title").Str,
 		Started: recorded.Time(about.Get("created_at").Str), Updated: recorded.Time(about.Get("updated_at").Str),
 		ContextWindow: int(window), ContextUsed: int(window * usage.Get("context_usage_percentage").Float() / 100),

@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"agentsync/adapters"
 	"agentsync/internal/readonly"
@@ -126,5 +125,3 @@ func above(path string, levels int) string {
 	}
 	return path
 }
-
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

@@ -53,7 +53,7 @@ func readOldSession(_ context.Context, path string, cursor []byte, sink adapters
 	if err != nil {
 		return adapters.Progress{}, err
 	}
-	thread, dir := openThread(path, stem(path)), session.Get("workspaceDirectory").Str
+	thread, dir := openThread(path, recorded.Stem(path)), session.Get("workspaceDirectory").Str
 	thread.Cwd, thread.Title = recorded.Path("", dir), session.Get("title").Str
 	executions := indexExecutions(filepath.Join(above(path, 3), folderHash(dir), executionsDir))
 
@@ -86,9 +86,7 @@ func readOldSession(_ context.Context, path string, cursor []byte, sink adapters
 // indexExecutions maps ids to files, whose names are hashes of something else.
 func indexExecutions(dir string) map[string]string {
 	paths := map[string]string{}
-	files, _ := readonly.ReadDir(dir) // Kiro prunes them
-	for _, file := range files {
-		path := filepath.Join(dir, file.Name())
+	for _, path := range readonly.Glob(dir, "*") { // Kiro prunes them
 		if id := executionID(path); id != "" {
 			paths[id] = path
 		}
@@ -159,7 +157,7 @@ func readChatFile(_ context.Context, path string, cursor []byte, sink adapters.S
 	if err != nil {
 		return adapters.Progress{}, err
 	}
-	thread := openThread(path, cmp.Or(field(chat, "metadata.workflowId", "executionId").Str, stem(path)))
+	thread := openThread(path, cmp.Or(field(chat, "metadata.workflowId", "executionId").Str, recorded.Stem(path)))
 	thread.CwdKey = filepath.Base(filepath.Dir(path))
 	var messages [][]model.Entry
 	var prompted bool // replies to the instructions are not shown either
@@ -181,6 +179,6 @@ func readChatFile(_ context.Context, path string, cursor []byte, sink adapters.S
 		messages = append(messages, b.List)
 	}
 	book := storefile.OpenRows(cursor)
-	book.Update(stem(path), "", &thread, storefile.LoadedMessages(messages))
+	book.Update(recorded.Stem(path), "", &thread, storefile.LoadedMessages(messages))
 	return book.Flush(sink)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/proc"
 	"agentsync/internal/readonly"
 )
@@ -25,13 +26,9 @@ func (a *adapter) Resume(session string) []string {
 // lock that names none is no evidence, as it may have outlived a crash.
 func (a *adapter) lockHolders() map[string]int {
 	holders := map[string]int{}
-	files, _ := readonly.ReadDir(a.cliSessions())
-	for _, file := range files {
-		if filepath.Ext(file.Name()) != ".lock" {
-			continue
-		}
-		if pid := description(filepath.Join(a.cliSessions(), file.Name())).Get("pid").Int(); pid > 0 {
-			holders[stem(file.Name())] = int(pid)
+	for _, lock := range readonly.Glob(a.cliSessions(), "*.lock") {
+		if pid := description(lock).Get("pid").Int(); pid > 0 {
+			holders[recorded.Stem(lock)] = int(pid)
 		}
 	}
 	return holders

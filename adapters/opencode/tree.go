@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -59,7 +58,7 @@ func readSessionFile(path string) (session, error) {
 		return session{}, errors.New("not a session in JSON")
 	}
 	return session{
-		id: stem(path), parent: data.Get("parentID").Str,
+		id: recorded.Stem(path), parent: data.Get("parentID").Str,
 		directory: data.Get("directory").Str, title: data.Get("title").Str,
 		created: data.Get("time.created").Int(), updated: data.Get("time.updated").Int(),
 		undoneFrom: data.Get("revert.messageID").Str,
@@ -71,17 +70,17 @@ func readSessionFile(path string) (session, error) {
 func (t tree) headers(id string) []header {
 	var headers []header
 	var created int64
-	for _, path := range jsonFiles(filepath.Join(string(t), "message", id)) {
+	for _, path := range readonly.Glob(filepath.Join(string(t), "message", id), "*.json") {
 		content, _ := readonly.ReadFile(path) // reported when it is parsed
 		created = cmp.Or(gjson.GetBytes(content, "time.created").Int(), created)
-		headers = append(headers, header{id: stem(path), created: created, stamp: string(content)})
+		headers = append(headers, header{id: recorded.Stem(path), created: created, stamp: string(content)})
 	}
 	slices.SortStableFunc(headers, func(a, b header) int { return cmp.Compare(a.created, b.created) })
 	return headers
 }
 
 func (t tree) authorOf(project string, created int64) string {
-	for _, path := range jsonFiles(project) {
+	for _, path := range readonly.Glob(project, "*.json") {
 		s, err := readSessionFile(path)
 		if err == nil && s.parent == "" && s.created <= created &&
 			slices.ContainsFunc(t.headers(s.id), func(h header) bool { return h.created == created }) {
@@ -93,23 +92,9 @@ func (t tree) authorOf(project string, created int64) string {
 
 func (t tree) message(thread *model.Thread, h header) ([]model.Entry, error) {
 	var parts []string
-	for _, path := range jsonFiles(filepath.Join(string(t), "part", h.id)) {
+	for _, path := range readonly.Glob(filepath.Join(string(t), "part", h.id), "*.json") {
 		content, _ := readonly.ReadFile(path) // reported when it is parsed
 		parts = append(parts, string(content))
 	}
 	return parseMessage(thread, h.id, h.stamp, parts)
 }
-
-// jsonFiles lists a folder that need not exist yet.
-func jsonFiles(dir string) []string {
-	files, _ := readonly.ReadDir(dir)
-	var paths []string
-	for _, file := range files {
-		if filepath.Ext(file.Name()) == ".json" {
-			paths = append(paths, filepath.Join(dir, file.Name()))
-		}
-	}
-	return paths
-}
-
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), ".json") }

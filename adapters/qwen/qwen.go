@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
+	"agentsync/adapters/internal/recorded"
 	"agentsync/adapters/internal/storefile"
 )
 
@@ -35,10 +36,8 @@ func (a adapter) Roots() []adapters.Root { return []adapters.Root{{Path: a.proje
 
 // Claim takes <project>/chats/[archive/]<id>.jsonl and <project>/subagents/<id>/<agent>.jsonl.
 func (a adapter) Claim(path string) (string, bool) {
-	below, inside := strings.CutPrefix(path, a.projects+string(filepath.Separator))
-	parts := strings.Split(below, string(filepath.Separator))
-	// A chat's side files, such as <id>.ledger.jsonl, have a second dot.
-	if !inside || len(parts) < 3 || filepath.Ext(path) != ".jsonl" {
+	parts := recorded.Below(a.projects, path)
+	if len(parts) < 3 || filepath.Ext(path) != ".jsonl" {
 		return "", false
 	}
 	isChat := parts[1] == "chats" && strings.Count(filepath.Base(path), ".") == 1 && (len(parts) == 3 || parts[2] == "archive")

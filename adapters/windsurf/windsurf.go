@@ -6,9 +6,11 @@ package windsurf
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 
 	"agentsync/adapters"
+	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 	"agentsync/internal/text"
 )
@@ -59,12 +61,7 @@ func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink ad
 
 func reportEncrypted(dir string, sink adapters.Sink) error {
 	files, err := readonly.ReadDir(dir)
-	count := 0
-	for _, file := range files {
-		if filepath.Ext(file.Name()) == ".pb" {
-			count++
-		}
-	}
+	count := len(model.Filter(files, func(file fs.DirEntry) bool { return filepath.Ext(file.Name()) == ".pb" }))
 	if sink.Reset(); count > 0 {
 		sink.Problem(
 			fmt.Sprintf("found %s, encrypted; only what happens after `agentsync install` can be seen", text.Count(count, "conversation")),

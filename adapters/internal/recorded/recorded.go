@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"net/url"
 	"path"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -141,4 +142,16 @@ func Element(text, tag string) (string, bool) {
 // Strings returns the text of each value, and "" for one that is no string.
 func Strings(values []gjson.Result) []string {
 	return model.Map(values, func(value gjson.Result) string { return value.Str })
+}
+
+// Stem returns the name of a file on this machine, without its folder and its extension.
+func Stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
+
+// Below returns the names on the way from a folder on this machine to a file, or nil if the file is not inside.
+func Below(dir, file string) []string {
+	const separator = string(filepath.Separator)
+	if rest, inside := strings.CutPrefix(file, dir+separator); inside {
+		return strings.Split(rest, separator)
+	}
+	return nil
 }

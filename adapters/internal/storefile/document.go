@@ -53,3 +53,24 @@ func (c Conversation) Send(cursor []byte, sink adapters.Sink) (adapters.Progress
 	}
 	return rows.Flush(sink)
 }
+
+// Excerpt returns size bytes from the start of a file, or with a negative size from its end.
+// It returns less of a file that is shorter or cannot be read.
+func Excerpt(path string, size int64) string {
+	file, err := readonly.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return ""
+	}
+	var offset int64
+	if size < 0 {
+		offset, size = max(info.Size()+size, 0), -size
+	}
+	data := make([]byte, min(size, info.Size()))
+	n, _ := file.ReadAt(data, offset)
+	return string(data[:n])
+}
