@@ -10,18 +10,14 @@ import (
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	servers, settings, rules := a.settingsFiles(target.Project)
+	server := adapters.MCPSetting(servers, target, map[string]any{"type": "stdio", "env": target.Vars})
 	wiring := adapters.Wiring{
-		Traces:   []string{a.dir},
-		Program:  name,
-		Alerts:   "after each tool call, at a prompt and as a turn ends",
-		Wakes:    true,
-		HooksOff: storefile.Setting(a.userSettings(), "disableAllHooks", true),
-		Settings: append([]adapters.Setting{{
-			Purpose: adapters.PurposeServer, File: servers, Form: adapters.FormMember, Key: []string{"mcpServers", adapters.ServerName},
-			Value: map[string]any{"type": "stdio", "command": target.Binary, "args": []string{"mcp"}, "env": target.Vars},
-		}, {
-			Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules,
-		}}, hookSettings(settings, target)...),
+		Traces:    []string{a.dir},
+		Program:   name,
+		Alerts:    "after each tool call, at a prompt and as a turn ends",
+		Wakes:     true,
+		HooksOff:  storefile.Setting(a.userSettings(), "disableAllHooks", true),
+		Settings:  append([]adapters.Setting{server, target.RulesBlock(rules)}, hookSettings(settings, target)...),
 		Remaining: []string{"Restart any Claude Code that is running."},
 	}
 	wiring.Unapproved = adapters.AllTools

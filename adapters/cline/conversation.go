@@ -138,8 +138,7 @@ func (c *conversation) assistant(b *recorded.Builder, content gjson.Result) {
 	finished := c.plainPrompts && c.open == nil && text != "" // the extensions end a turn with a tool
 	for _, call := range c.open {
 		for _, command := range call.commands() {
-			command.Running = true
-			b.Command(command)
+			b.Running(command)
 		}
 		if todos := call.todos(); todos != nil {
 			c.Thread.Todos = todos

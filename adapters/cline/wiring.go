@@ -44,9 +44,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	} else {
 		wiring.Settings = a.servers(target)
 	}
-	wiring.Settings = append(wiring.Settings, adapters.Setting{
-		Purpose: adapters.PurposeRules, File: filepath.Join(rules, "agentsync.md"), Form: adapters.FormFile, Value: target.Rules,
-	})
+	wiring.Settings = append(wiring.Settings, target.RulesFile(filepath.Join(rules, "agentsync.md"), ""))
 	if target.Project != "" || target.GOOS != "windows" {
 		wiring.Settings = append(wiring.Settings, scripts(target, hooks, "", "#!/bin/sh\n")...)
 	}

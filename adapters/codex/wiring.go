@@ -32,9 +32,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	wiring.Settings = append(hookSettings(filepath.Join(dir, "hooks.json"), target), adapters.Setting{
 		Purpose: adapters.PurposeServer, File: filepath.Join(dir, "config.toml"), Form: adapters.FormTable,
 		Key: []string{"mcp_servers", adapters.ServerName}, Value: a.server(target), Defaults: serverDefaults(readConfig(dir)),
-	}, adapters.Setting{
-		Purpose: adapters.PurposeRules, File: rulesFile(rulesDir, target), Form: adapters.FormBlock, Value: target.Rules,
-	})
+	}, target.RulesBlock(rulesFile(rulesDir, target)))
 	return wiring
 }
 

@@ -21,15 +21,8 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Alerts:  "after each tool call, at a prompt and as a turn ends",
 		Settings: []adapters.Setting{
 			adapters.MCPSetting(servers, target, map[string]any{"type": "local", "tools": []string{"*"}}),
-			{
-				Purpose: adapters.PurposeRules,
-				File:    filepath.Join(dir, "copilot-instructions.md"),
-				Form:    adapters.FormBlock,
-				Value:   target.Rules,
-			},
-			{
-				Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormDefault, Key: []string{"version"}, Value: 1,
-			},
+			target.RulesBlock(filepath.Join(dir, "copilot-instructions.md")),
+			adapters.HooksVersion(hooks),
 		},
 		Remaining: []string{"Restart any Copilot CLI that is running."},
 	}
@@ -49,9 +42,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		for _, shell := range shells(target) {
 			hook[shell] = target.HookCommand(adapters.ShellPowerShell, name, event)
 		}
-		wiring.Settings = append(wiring.Settings, adapters.Setting{
-			Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormElement, Key: []string{"hooks", event}, Value: hook,
-		})
+		wiring.Settings = append(wiring.Settings, adapters.HookSetting(hooks, event, hook))
 	}
 	return wiring
 }

@@ -115,9 +115,7 @@ func (c *chat) load(i int) ([]model.Entry, error) {
 		addReply(&b, said)
 		for _, call := range said.calls {
 			if call.isShell() {
-				running := call.command()
-				running.Running = true
-				b.Command(running)
+				b.Running(call.command())
 			}
 		}
 		if len(said.calls) == 0 {

@@ -114,10 +114,8 @@ func addEditorCall(b *recorded.Builder, data map[string]gjson.Result, file func(
 		}
 		b.Command(command)
 	case status != "completed" || result.Get("applyFailed").Bool():
-	case c.isRead():
-		b.Read(c.path())
-	case c.isSearch():
-		b.Search(c.text("pattern", "query"), c.text("path"))
+	case c.isRead() || c.isSearch():
+		c.addDone(b)
 	default:
 		edits := c.edits(b.Dir)
 		if len(edits) == 1 && edits[0].Op != model.OpDelete {

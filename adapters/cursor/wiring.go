@@ -20,7 +20,7 @@ func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Alerts: "as a turn ends and at the next prompt",
 		Settings: []adapters.Setting{
 			adapters.MCPSetting(filepath.Join(dir, "mcp.json"), target, nil),
-			{Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormDefault, Key: []string{"version"}, Value: 1},
+			adapters.HooksVersion(hooks),
 		},
 	}
 	for _, hook := range []struct{ event, matcher string }{
@@ -32,15 +32,12 @@ func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
 		if hook.matcher != "" {
 			entry["matcher"] = hook.matcher
 		}
-		wiring.Settings = append(wiring.Settings, adapters.Setting{
-			Purpose: adapters.PurposeHooks, File: hooks, Form: adapters.FormElement, Key: []string{"hooks", hook.event}, Value: entry,
-		})
+		wiring.Settings = append(wiring.Settings, adapters.HookSetting(hooks, hook.event, entry))
 	}
 	if target.Project != "" {
-		wiring.Settings = append(wiring.Settings, adapters.Setting{
-			Purpose: adapters.PurposeRules, File: filepath.Join(dir, "rules", "agentsync.mdc"), Form: adapters.FormFile,
-			Value: "---\ndescription: Working beside other agents with agentsync\nalwaysApply: true\n---\n" + target.Rules,
-		})
+		const frontMatter = "---\ndescription: Working beside other agents with agentsync\nalwaysApply: true\n---\n"
+		rules := filepath.Join(dir, "rules", "agentsync.mdc")
+		wiring.Settings = append(wiring.Settings, target.RulesFile(rules, frontMatter))
 	} else {
 		wiring.Remaining = append(
 			wiring.Remaining,

@@ -84,11 +84,7 @@ func (c Call) shell() model.Command {
 }
 
 // Start adds what is known of a call that has not finished.
-func (c Call) Start(b *recorded.Builder) {
-	command := c.shell()
-	command.Running = true
-	b.Command(command)
-}
+func (c Call) Start(b *recorded.Builder) { b.Running(c.shell()) }
 
 // Finish adds what a call did, and keeps the jobs up to date.
 func (c Call) Finish(b *recorded.Builder, jobs *recorded.Jobs) {
@@ -196,4 +192,12 @@ func HookedCall(id string, payload gjson.Result) Call {
 // ResponseText is the text of a function response.
 func ResponseText(response gjson.Result) string {
 	return cmp.Or(response.Get("response.output").Str, response.Get("response.error").Str)
+}
+
+// CommandDir is the folder that a shell call names, which may be relative.
+func (c Call) CommandDir() string {
+	if c.Name != ShellTool {
+		return ""
+	}
+	return c.shell().Cwd
 }

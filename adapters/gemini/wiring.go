@@ -25,7 +25,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Alerts:  "after each tool call, at a prompt and as a turn ends",
 		Settings: []adapters.Setting{
 			adapters.MCPSettingWithTimeout(adapters.MCPSetting(settings, target, server), adapters.ToolTimeout.Milliseconds()),
-			{Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules},
+			target.RulesBlock(rules),
 		},
 		Remaining:  []string{"Restart any Gemini CLI that is running. It starts hooks and servers only in folders that you have trusted."},
 		Unapproved: adapters.AllTools,

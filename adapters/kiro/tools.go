@@ -83,9 +83,7 @@ type openCalls []call
 func (o *openCalls) start(b *recorded.Builder, c call) {
 	*o = append(*o, c)
 	if c.Command != nil {
-		running := *c.Command
-		running.Running = true
-		b.Command(running)
+		b.Running(*c.Command)
 	}
 }
 

@@ -25,7 +25,7 @@ func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Settings: []adapters.Setting{
 			adapters.MCPSetting(filepath.Join(dir, "settings", "mcp.json"), target, approval),
 			{Purpose: adapters.PurposeHooks, File: filepath.Join(dir, "hooks", "agentsync.json"), Form: adapters.FormFile, Value: hooksFile(target)},
-			{Purpose: adapters.PurposeRules, File: filepath.Join(dir, "steering", "agentsync.md"), Form: adapters.FormFile, Value: target.Rules},
+			target.RulesFile(filepath.Join(dir, "steering", "agentsync.md"), ""),
 		},
 	}
 }

@@ -3,10 +3,8 @@ package opencode
 import (
 	"cmp"
 	_ "embed"
-	"encoding/json"
 	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
@@ -18,9 +16,6 @@ import (
 
 //go:embed plugin.js
 var plugin string
-
-// defaultSettings is the text in plugin.js that install replaces.
-const defaultSettings = `{ binary: "agentsync", vars: {} }`
 
 // Wiring gives the rules a file of their own. A block in AGENTS.md would stop
 // OpenCode from falling back on the user's CLAUDE.md.
@@ -37,7 +32,6 @@ func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
 	if len(target.Vars) > 0 {
 		server["environment"] = target.Vars
 	}
-	settings, _ := json.Marshal(map[string]any{"binary": target.Binary, "vars": target.Vars}) // strings cannot fail
 	unapproved := adapters.CheckingTool
 	if pattern, action := lastRule(config, adapters.CheckingTool); action == "allow" && pattern == toolName(adapters.CheckingTool) {
 		unapproved = "" // the person has allowed it by hand
@@ -49,11 +43,8 @@ func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Unapproved: unapproved,
 		Settings: append([]adapters.Setting{
 			{Purpose: adapters.PurposeServer, File: config, Form: adapters.FormMember, Key: []string{"mcp", adapters.ServerName}, Value: server},
-			{
-				Purpose: adapters.PurposePlugin, File: filepath.Join(dir, "plugins", "agentsync.js"), Form: adapters.FormFile,
-				Value: strings.Replace(plugin, defaultSettings, string(settings), 1),
-			},
-			{Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormFile, Value: target.Rules},
+			target.ScriptFile(filepath.Join(dir, "plugins", "agentsync.js"), plugin),
+			target.RulesFile(rules, ""),
 			{Purpose: adapters.PurposeRules, File: config, Form: adapters.FormElement, Key: []string{"instructions"}, Value: rulesReference},
 		}, permissions(config, target)...),
 	}

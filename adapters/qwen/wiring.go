@@ -27,7 +27,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		Alerts:  "after each tool call, at a prompt and as a turn ends",
 		Settings: []adapters.Setting{
 			adapters.MCPSettingWithTimeout(adapters.MCPSetting(settings, target, server), adapters.ToolTimeout.Milliseconds()),
-			{Purpose: adapters.PurposeRules, File: rules, Form: adapters.FormBlock, Value: target.Rules},
+			target.RulesBlock(rules),
 		},
 		Remaining:  []string{"Restart any Qwen Code that is running."},
 		Unapproved: adapters.AllTools,
@@ -50,21 +50,12 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		{claudehook.SessionEnd, ""},
 	} {
 		// The default shell on Windows depends on the terminal, so one is named.
-		command := map[string]any{
-			"type":    "command",
-			"command": target.HookCommand(adapters.ShellPowerShell, name, hook.event),
-			"timeout": hookTimeoutMillis,
-		}
+		line := target.HookCommand(adapters.ShellPowerShell, name, hook.event)
+		command := claudehook.Hook{Command: line, Timeout: hookTimeoutMillis}
 		if target.GOOS == "windows" && target.Project == "" {
-			command["shell"] = "powershell"
+			command.Shell = "powershell"
 		}
-		group := map[string]any{"hooks": []any{command}}
-		if hook.matcher != "" {
-			group["matcher"] = hook.matcher
-		}
-		wiring.Settings = append(wiring.Settings, adapters.Setting{
-			Purpose: adapters.PurposeHooks, File: settings, Form: adapters.FormElement, Key: []string{"hooks", hook.event}, Value: group,
-		})
+		wiring.Settings = append(wiring.Settings, claudehook.Setting(settings, hook.event, hook.matcher, command))
 	}
 	return wiring
 }

@@ -5,6 +5,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
+	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )
 
@@ -17,12 +18,7 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	}
 	if target.Project != "" {
 		dir := filepath.Join(target.Project, ".trae")
-		wiring.Settings = append(hookSettings(dir, target), adapters.MCPSetting(filepath.Join(dir, "mcp.json"), target, nil), adapters.Setting{
-			Purpose: adapters.PurposeRules,
-			File:    filepath.Join(dir, "rules", "project_rules.md"),
-			Form:    adapters.FormBlock,
-			Value:   target.Rules,
-		})
+		wiring.Settings = append(hookSettings(dir, target), adapters.MCPSetting(filepath.Join(dir, "mcp.json"), target, nil), target.RulesBlock(filepath.Join(dir, "rules", "project_rules.md")))
 		wiring.Remaining = []string{"Switch on project MCP servers in Trae's settings."}
 		return wiring
 	}
@@ -37,12 +33,8 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 }
 
 // installed returns the editions that have run here, or else the first.
-func (a adapter) installed() (found []edition) {
-	for _, e := range a.editions {
-		if readonly.Exists(e.data) {
-			found = append(found, e)
-		}
-	}
+func (a adapter) installed() []edition {
+	found := model.Filter(a.editions, func(e edition) bool { return readonly.Exists(e.data) })
 	if len(found) == 0 {
 		return a.editions[:1]
 	}
@@ -52,7 +44,7 @@ func (a adapter) installed() (found []edition) {
 func hookSettings(dir string, target adapters.Target) []adapters.Setting {
 	file := filepath.Join(dir, "hooks.json")
 	settings := []adapters.Setting{
-		{Purpose: adapters.PurposeHooks, File: file, Form: adapters.FormDefault, Key: []string{"version"}, Value: 1},
+		adapters.HooksVersion(file),
 	}
 	for _, hook := range []struct{ event, matcher string }{
 		{claudehook.SessionStart, ""}, {claudehook.UserPromptSubmit, ""},

@@ -5,6 +5,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/claudehook"
+	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )
 
@@ -30,52 +31,32 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	hooks := filepath.Join(a.home, ".copilot", "hooks", hooksFile)
 	if target.Project != "" {
 		hooks = filepath.Join(target.Project, ".github", "hooks", hooksFile)
-		wiring.Settings = serverAndRules(
-			target,
-			filepath.Join(target.Project, ".vscode"),
-			filepath.Join(target.Project, ".github", "instructions"),
-		)
+		rules := filepath.Join(target.Project, ".github", "instructions")
+		wiring.Settings = serverAndRules(target, filepath.Join(target.Project, ".vscode"), rules)
 	} else {
 		for _, user := range a.installed() {
 			wiring.Settings = append(wiring.Settings, serverAndRules(target, user, filepath.Join(user, "prompts"))...)
 		}
 	}
 	for _, event := range []string{claudehook.SessionStart, claudehook.UserPromptSubmit, claudehook.PreToolUse, claudehook.PostToolUse, claudehook.Stop} {
-		wiring.Settings = append(wiring.Settings, adapters.Setting{
-			Purpose: adapters.PurposeHooks,
-			File:    hooks,
-			Form:    adapters.FormElement,
-			Key:     []string{"hooks", event},
-			Value: claudehook.Hook{
-				Type:    "command",
-				Command: target.HookCommand(adapters.ShellPowerShell, name, event),
-				Timeout: hookTimeoutSeconds,
-			},
-		})
+		command := target.HookCommand(adapters.ShellPowerShell, name, event)
+		hook := claudehook.Hook{Type: "command", Command: command, Timeout: hookTimeoutSeconds}
+		wiring.Settings = append(wiring.Settings, adapters.HookSetting(hooks, event, hook))
 	}
 	return wiring
 }
 
 // installed lists the editions that are present, or else the usual one.
 func (a adapter) installed() []string {
-	var found []string
-	for _, user := range a.users {
-		if readonly.Exists(user) {
-			found = append(found, user)
-		}
+	if found := model.Filter(a.users, readonly.Exists); len(found) > 0 {
+		return found
 	}
-	if found == nil {
-		return a.users[:1]
-	}
-	return found
+	return a.users[:1]
 }
 
 func serverAndRules(target adapters.Target, serverDir, rulesDir string) []adapters.Setting {
 	server := adapters.MCPSetting(filepath.Join(serverDir, "mcp.json"), target, map[string]any{"type": "stdio"})
 	server.Key = []string{"servers", adapters.ServerName}
-	rules := "---\ndescription: How to use agentsync\napplyTo: \"**\"\n---\n" + target.Rules
-	return []adapters.Setting{
-		server,
-		{Purpose: adapters.PurposeRules, File: filepath.Join(rulesDir, rulesFile), Form: adapters.FormFile, Value: rules},
-	}
+	const frontMatter = "---\ndescription: How to use agentsync\napplyTo: \"**\"\n---\n"
+	return []adapters.Setting{server, target.RulesFile(filepath.Join(rulesDir, rulesFile), frontMatter)}
 }

@@ -18,21 +18,18 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 		wiring.Remaining = []string{"take_changes and try_merge start switched off, since Cascade may not ask first. Its MCP settings switch them on."}
 		wiring.Settings = []adapters.Setting{
 			server,
-			{Purpose: adapters.PurposeRules, File: filepath.Join(dir, "memories", "global_rules.md"), Form: adapters.FormBlock, Value: target.Rules},
+			target.RulesBlock(filepath.Join(dir, "memories", "global_rules.md")),
 		}
 	} else {
 		dir = filepath.Join(target.Project, ".windsurf")
-		wiring.Settings = []adapters.Setting{{
-			Purpose: adapters.PurposeRules, File: filepath.Join(dir, "rules", "agentsync.md"), Form: adapters.FormFile,
-			Value: "---\ntrigger: always_on\n---\n" + target.Rules,
-		}}
+		rules := filepath.Join(dir, "rules", "agentsync.md")
+		wiring.Settings = []adapters.Setting{target.RulesFile(rules, "---\ntrigger: always_on\n---\n")}
 		wiring.Remaining = []string{"Cascade takes MCP servers only from the user's own settings: run `agentsync install` too."}
 	}
 	for _, event := range slices.Sorted(maps.Keys(phases)) {
-		wiring.Settings = append(wiring.Settings, adapters.Setting{
-			Purpose: adapters.PurposeHooks, File: filepath.Join(dir, "hooks.json"), Form: adapters.FormElement, Key: []string{"hooks", event},
-			Value: map[string]any{"command": target.HookCommand(adapters.ShellPowerShell, name, event), "show_output": false},
-		})
+		command := target.HookCommand(adapters.ShellPowerShell, name, event)
+		hook := map[string]any{"command": command, "show_output": false}
+		wiring.Settings = append(wiring.Settings, adapters.HookSetting(filepath.Join(dir, "hooks.json"), event, hook))
 	}
 	return wiring
 }

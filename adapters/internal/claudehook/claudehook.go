@@ -184,10 +184,7 @@ type Hook struct {
 // Setting registers a command for an event, under "hooks" in a JSON file.
 func Setting(file, event, matcher string, hook Hook) adapters.Setting {
 	hook.Type = "command"
-	return adapters.Setting{
-		Purpose: adapters.PurposeHooks, File: file, Form: adapters.FormElement,
-		Key: []string{"hooks", event}, Value: Group{Matcher: matcher, Hooks: []Hook{hook}},
-	}
+	return adapters.HookSetting(file, event, Group{Matcher: matcher, Hooks: []Hook{hook}})
 }
 
 // AskBeforeWriting is the rule that keeps the question for the one tool that writes, whatever else allows it.

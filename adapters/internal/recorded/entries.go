@@ -151,3 +151,9 @@ func Millis(ms int64) time.Time {
 	}
 	return time.UnixMilli(ms).UTC()
 }
+
+// Running adds a command that has started, and has no result yet.
+func (b *Builder) Running(command model.Command) {
+	command.Running = true
+	b.Command(command)
+}
