@@ -4,7 +4,6 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"agentsync/internal/api"
-	"agentsync/internal/client"
 	"agentsync/internal/render"
 )
 
@@ -22,8 +21,7 @@ type resolveArgs struct {
 }
 
 func resolveConflicts(c *toolCall, args resolveArgs) (*mcp.CallToolResult, error) {
-	result, err := client.Call(c.ctx, c.client, api.Resolve, api.ResolveArgs(args))
-	return textResult(func(page render.Page) { page.Resolved(result) }), err
+	return report(c, api.Resolve, api.ResolveArgs(args), render.Page.Resolved)
 }
 
 type claimArgs struct {
@@ -38,11 +36,6 @@ func claimPaths(c *toolCall, args claimArgs) (*mcp.CallToolResult, error) {
 	if args.Release {
 		op, write = api.Release, render.Page.Released
 	}
-	list, err := client.Call(
-		c.ctx,
-		c.client,
-		op,
-		api.ClaimArgs{Patterns: args.Paths, Seconds: 60 * min(args.Minutes, 1<<20), Session: args.Session},
-	)
-	return textResult(func(page render.Page) { write(page, list) }), err
+	claim := api.ClaimArgs{Patterns: args.Paths, Seconds: 60 * min(args.Minutes, 1<<20), Session: args.Session}
+	return report(c, op, claim, write)
 }

@@ -114,7 +114,7 @@ func latestThatFit(rounds []model.Round) (kept []model.Round, cut bool) {
 // imagesOf attaches the latest images, in order. The text has the paths of all.
 func imagesOf(rounds []model.Round) (content []mcp.Content) {
 	const maxImages = 6
-	paths, unattached := []string{}, 0
+	var paths []string
 	for _, round := range rounds {
 		for _, image := range round.Images {
 			if image.Path != "" {
@@ -122,16 +122,12 @@ func imagesOf(rounds []model.Round) (content []mcp.Content) {
 			}
 		}
 	}
-	for i, path := range paths {
-		if i < len(paths)-maxImages {
-			unattached++
-		} else if image, ok := attach(path); ok {
+	for _, path := range paths[max(len(paths)-maxImages, 0):] {
+		if image, ok := attach(path); ok {
 			content = append(content, image)
-		} else {
-			unattached++
 		}
 	}
-	if unattached > 0 {
+	if unattached := len(paths) - len(content); unattached > 0 {
 		content = append(content, mcp.NewTextContent("Not attached: "+text.Count(unattached, "image")+"; open them at the paths above."))
 	}
 	return content

@@ -22,8 +22,7 @@ type workArgs struct {
 }
 
 func getDiff(c *toolCall, args workArgs) (*mcp.CallToolResult, error) {
-	diff, err := client.Call(c.ctx, c.client, api.Diff, api.WorkArgs{Ref: args.Ref, Paths: args.Paths})
-	return textResult(func(page render.Page) { page.Diff(diff) }), err
+	return report(c, api.Diff, api.WorkArgs{Ref: args.Ref, Paths: args.Paths}, render.Page.Diff)
 }
 
 func takeChanges(c *toolCall, args workArgs) (*mcp.CallToolResult, error) {

@@ -110,8 +110,7 @@ func getAllChanges(c *toolCall, args projectArgs) (*mcp.CallToolResult, error) {
 }
 
 func sessionStatus(c *toolCall, _ struct{}) (*mcp.CallToolResult, error) {
-	screen, err := client.Call(c.ctx, c.client, api.Overview, api.ListArgs{})
-	return textResult(func(page render.Page) { page.FirstScreen(screen) }), err
+	return report(c, api.Overview, api.ListArgs{}, render.Page.FirstScreen)
 }
 
 type listArgs struct {
@@ -121,18 +120,15 @@ type listArgs struct {
 }
 
 func sessionList(c *toolCall, args listArgs) (*mcp.CallToolResult, error) {
-	if strings.TrimSpace(args.Query) != "" {
-		listing, err := client.Call(
-			c.ctx,
-			c.client,
-			api.SearchSessions,
-			api.SearchArgs{Text: args.Query, Agent: args.Agent, Limit: args.Limit},
-		)
-		if err == nil && listing.Total == 0 {
-			return mcp.NewToolResultText("No session of this project has those words."), nil
-		}
-		return textResult(func(page render.Page) { page.Listing(listing, "") }), err
+	if strings.TrimSpace(args.Query) == "" {
+		return report(c, api.List, api.ListArgs{Agent: args.Agent, Limit: args.Limit}, render.Page.Listing)
 	}
-	listing, err := client.Call(c.ctx, c.client, api.List, api.ListArgs{Agent: args.Agent, Limit: args.Limit})
-	return textResult(func(page render.Page) { page.Listing(listing, "") }), err
+	search := api.SearchArgs{Text: args.Query, Agent: args.Agent, Limit: args.Limit}
+	return report(c, api.SearchSessions, search, func(page render.Page, listing api.Listing) {
+		if listing.Total == 0 {
+			page.Printf("No session of this project has those words.")
+		} else {
+			page.Listing(listing)
+		}
+	})
 }

@@ -59,8 +59,7 @@ func sessionTask(c *toolCall, args taskArgs) (*mcp.CallToolResult, error) {
 		}
 		op = api.FinishTask
 	}
-	task, err := client.Call(c.ctx, c.client, op, change)
-	return textResult(func(page render.Page) { page.TaskChanged(task) }), err
+	return report(c, op, change, render.Page.TaskChanged)
 }
 
 type nextArgs struct {
@@ -78,11 +77,7 @@ type resumeArgs struct {
 }
 
 func sessionTaskResume(c *toolCall, args resumeArgs) (*mcp.CallToolResult, error) {
-	resumed, err := client.Call(
-		c.ctx,
-		c.client,
-		api.Resume,
-		api.ResumeArgs{BriefArgs: api.BriefArgs{Ref: args.Name, Budget: bounded(args.Budget)}},
-	)
+	brief := api.BriefArgs{Ref: args.Name, Budget: bounded(args.Budget)}
+	resumed, err := client.Call(c.ctx, c.client, api.Resume, api.ResumeArgs{BriefArgs: brief})
 	return mcp.NewToolResultText(resumed.Text), err
 }

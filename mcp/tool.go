@@ -13,6 +13,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"agentsync/adapters"
+	"agentsync/internal/api"
+	"agentsync/internal/client"
 	"agentsync/internal/model"
 	"agentsync/internal/render"
 )
@@ -128,4 +130,10 @@ func head[T any](items []T, room int) (kept []T, leftOut int) {
 		}
 	}
 	return items, 0
+}
+
+// report calls the node, and words its answer as the command line does.
+func report[A, R any](c *toolCall, op api.Op[A, R], args A, write func(render.Page, R)) (*mcp.CallToolResult, error) {
+	result, err := client.Call(c.ctx, c.client, op, args)
+	return textResult(func(page render.Page) { write(page, result) }), err
 }

@@ -20,13 +20,12 @@ func newConflicts(a *app) *cobra.Command {
 		Example: "  agentsync conflicts\n  agentsync conflicts cart.go\n  agentsync conflicts --check && git push",
 		RunE: func(cmd *cobra.Command, files []string) error {
 			list, err := client.Call(cmd.Context(), a.client, api.Conflicts, api.ConflictArgs{Files: files})
-			if err == nil {
-				err = show(a, list, func(list api.ConflictList) { a.page.Conflicts(list.Conflicts) })
+			if err != nil {
+				return err
 			}
-			if err == nil && check && slices.ContainsFunc(list.Conflicts, func(c model.Conflict) bool { return c.Kind != model.ConflictFile }) {
-				return errReported
-			}
-			return err
+			isGrave := func(c model.Conflict) bool { return c.Kind != model.ConflictFile }
+			asText := func(list api.ConflictList) { a.page.Conflicts(list.Conflicts) }
+			return showAndFail(a, list, asText, check && slices.ContainsFunc(list.Conflicts, isGrave))
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "exit with 1 on any kind above file")

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"agentsync/internal/api"
-	"agentsync/internal/client"
 	"agentsync/internal/render"
 )
 
@@ -23,11 +22,7 @@ gives its own part, and the branch gives all.`,
 		ValidArgsFunction: a.completeRefThenFiles,
 		RunE: func(cmd *cobra.Command, words []string) error {
 			args.Ref, args.Paths = words[0], words[1:]
-			diff, err := client.Call(cmd.Context(), a.client, api.Diff, args)
-			if err != nil {
-				return err
-			}
-			return show(a, diff, func(diff api.WorkDiff) { a.printDiff(diff, args.Stat) })
+			return report(a, cmd, api.Diff, args, func(diff api.WorkDiff) { a.printDiff(diff, args.Stat) })
 		},
 	}
 	cmd.Flags().BoolVar(&args.Stat, "stat", false, "list the files, without the patch")

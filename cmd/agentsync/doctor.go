@@ -13,15 +13,10 @@ import (
 func init() { register(groupSetup, newAgents, newDoctor) }
 
 func newAgents(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:     "agents",
-		Short:   "Show which agents were found, and how far each is supported",
-		Example: "  agentsync agents",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return report(a, cmd, api.Agents, api.None{}, func(list api.AgentList) { a.page.Agents(list, registry.EnvOf(a.client.Vars).Home) })
-		},
-	}
+	const short = "Show which agents were found, and how far each is supported"
+	return plainCommand(a, "agents", short, api.Agents, func(list api.AgentList) {
+		a.page.Agents(list, registry.EnvOf(a.client.Vars).Home)
+	})
 }
 
 func newDoctor(a *app) *cobra.Command {
@@ -42,10 +37,7 @@ that reading changes nothing. Exits 1 if there is a problem.`,
 			if shareable {
 				result = result.Shareable()
 			}
-			if err := show(a, result, a.printChecks); err != nil || result.Problems() == 0 {
-				return err
-			}
-			return errReported
+			return showAndFail(a, result, a.printChecks, result.Problems() > 0)
 		},
 	}
 	cmd.Flags().BoolVar(&shareable, "report", false, "leave out paths and names, for a bug report")

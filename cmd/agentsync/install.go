@@ -99,15 +99,8 @@ func (a *app) wire(options install.Options, undo bool) error {
 	} else if err != nil {
 		return err
 	}
-	if err := show(
-		a,
-		result,
-		func(result install.Report) { a.page.Printf("%s", strings.TrimRight(result.String(), "\n")) },
-	); err != nil ||
-		!result.Failed() {
-		return err
-	}
-	return errReported
+	asText := func(result install.Report) { a.page.Printf("%s", strings.TrimRight(result.String(), "\n")) }
+	return showAndFail(a, result, asText, result.Failed())
 }
 
 func wiringFlags(cmd *cobra.Command, options *install.Options) {

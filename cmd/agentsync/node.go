@@ -49,13 +49,7 @@ func newNode(a *app) *cobra.Command {
 		Use:     "node",
 		Short:   "Control the background process, which otherwise manages itself",
 		Example: "  agentsync node status",
-	}, run, &cobra.Command{
-		Use:     "start",
-		Short:   "Start the node in the background",
-		Example: "  agentsync node start",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return report(a, cmd, api.Status, api.None{}, a.printNode) },
-	}, &cobra.Command{
+	}, run, plainCommand(a, "node start", "Start the node in the background", api.Status, a.printNode), &cobra.Command{
 		Use:     "stop",
 		Short:   "Stop the node; the next command or hook starts another",
 		Example: "  agentsync node stop",

@@ -69,3 +69,23 @@ func report[A, R any](a *app, cmd *cobra.Command, op api.Op[A, R], args A, asTex
 	settle(err == nil)
 	return err
 }
+
+// plainCommand is a command with no arguments or flags, which prints the node's answer.
+// Its words are those that follow "agentsync".
+func plainCommand[R any](a *app, words, short string, op api.Op[api.None, R], asText func(R)) *cobra.Command {
+	return &cobra.Command{
+		Use:     words[strings.LastIndex(words, " ")+1:],
+		Short:   short,
+		Example: "  agentsync " + words,
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return report(a, cmd, op, api.None{}, asText) },
+	}
+}
+
+// showAndFail is show for a result that may mean failure. Then the command exits with 1, and says no more.
+func showAndFail[R any](a *app, result R, asText func(R), failed bool) error {
+	if err := show(a, result, asText); err != nil || !failed {
+		return err
+	}
+	return errReported
+}

@@ -39,13 +39,10 @@ HEAD and the index stay. On a conflict it shows both sides, and exits with 1.`,
 				call = client.Call
 			}
 			taken, err := call(cmd.Context(), a.client, api.Take, args)
-			if err == nil {
-				err = show(a, taken, a.page.Taken)
+			if err != nil {
+				return err
 			}
-			if err == nil && len(taken.Conflicts) > 0 {
-				return errReported
-			}
-			return err
+			return showAndFail(a, taken, a.page.Taken, len(taken.Conflicts) > 0)
 		},
 	}
 	cmd.Flags().BoolVar(&args.DryRun, "dry-run", false, "list what would change, and change nothing")

@@ -10,22 +10,13 @@ import (
 
 func init() { register(groupTeams, newLeave, newUnshare, newHosts) }
 
-func teamCommand(a *app, op api.Op[api.None, api.Team], short string, asText func(api.Team)) *cobra.Command {
-	return &cobra.Command{
-		Use:     op.Name,
-		Short:   short,
-		Example: "  agentsync " + op.Name,
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return report(a, cmd, op, api.None{}, asText) },
-	}
-}
-
 func newLeave(a *app) *cobra.Command {
-	return teamCommand(a, api.Leave, "Withdraw every project, and leave the hub", a.page.Membership)
+	return plainCommand(a, "leave", "Withdraw every project, and leave the hub", api.Leave, a.page.Membership)
 }
 
 func newUnshare(a *app) *cobra.Command {
-	return teamCommand(a, api.Unshare, "Stop sharing this project, and withdraw what was shared", a.page.Membership)
+	const short = "Stop sharing this project, and withdraw what was shared"
+	return plainCommand(a, "unshare", short, api.Unshare, a.page.Membership)
 }
 
 func newHosts(a *app) *cobra.Command {

@@ -120,10 +120,7 @@ func (a *app) try(cmd *cobra.Command, refs []string, options trial.Options) erro
 	if _, err := client.Call(ctx, a.client, api.RecordTrial, record); err != nil {
 		a.notice("the result was not recorded: " + err.Error())
 	}
-	if err := show(a, result, a.page.Trial); err != nil || result.Clean() {
-		return err
-	}
-	return errReported
+	return showAndFail(a, result, a.page.Trial, !result.Clean())
 }
 
 // askToRun asks once about each other person whose code the check would run.
