@@ -95,6 +95,7 @@ func (a adapter) rollout(ctx context.Context, path string, sink adapters.Sink) r
 
 func (r rollout) readInto(ctx context.Context, s *state) error {
 	take := func(_ *struct{}, line gjson.Result) error { return r.take(s, line) }
+	// The problems of an earlier file are left to that file's own reading.
 	_, err := storefile.ScanDocument(ctx, r.path, storefile.LineParser[struct{}]{Skip: isBulk, Record: take})
 	return err
 }

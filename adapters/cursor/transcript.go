@@ -23,7 +23,8 @@ func (a *adapter) transcriptAt(path string) (model.Thread, bool) {
 	if len(parts) < 3 || parts[1] != transcriptsDir {
 		return model.Thread{}, false
 	}
-	thread := model.Thread{ID: model.ThreadID{Session: recorded.Stem(parts[2])}, Rank: rankTranscript, CwdKey: slugKey(parts[0])}
+	id := model.ThreadID{Session: recorded.Stem(parts[2])}
+	thread := model.Thread{ID: id, Rank: rankTranscript, CwdKey: slugKey(parts[0])}
 	if len(parts) == 5 && parts[3] == "subagents" {
 		thread.ID.Subagent = recorded.Stem(parts[4])
 		return thread, true

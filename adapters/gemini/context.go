@@ -38,7 +38,7 @@ func (adapter) Context(ctx context.Context, transcript string, since time.Time) 
 		}
 		return nil
 	}}
-	_, err := storefile.ScanDocument(ctx, transcript, parser)
+	_, err := storefile.ScanDocument(ctx, transcript, parser) // the index reports the log's problems
 	var held strings.Builder
 	for _, id := range ids {
 		held.WriteString(texts[id])

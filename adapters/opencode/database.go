@@ -137,6 +137,7 @@ func (d *database) describe(s session, rows []readonly.Row, sessions, messages s
 		thread.Updated = recorded.Millis(max(thread.Updated.UnixMilli(), row.Int(2)))
 	}
 	headers, thread.ForkedFrom = s.own(headers, func(created int64) string {
+		// Without an answer, the fork is read as a session of its own.
 		id, _ := d.Text(`SELECT id FROM `+sessions+` s WHERE time_created <= ?1 AND parent_id IS NULL
 			AND EXISTS (SELECT 1 FROM `+messages+` WHERE session_id = s.id AND time_created = ?1)
 			ORDER BY time_created DESC LIMIT 1`, created)

@@ -40,6 +40,7 @@ func (a adapter) Claim(path string) (string, bool) {
 	if len(parts) < 3 || filepath.Ext(path) != ".jsonl" {
 		return "", false
 	}
+	// A chat's side files, such as <id>.ledger.jsonl, have a second dot.
 	isChat := parts[1] == "chats" && strings.Count(filepath.Base(path), ".") == 1 && (len(parts) == 3 || parts[2] == "archive")
 	return path, isChat || parts[1] == "subagents" && len(parts) == 4
 }

@@ -18,7 +18,9 @@ func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	}
 	if target.Project != "" {
 		dir := filepath.Join(target.Project, ".trae")
-		wiring.Settings = append(hookSettings(dir, target), adapters.MCPSetting(filepath.Join(dir, "mcp.json"), target, nil), target.RulesBlock(filepath.Join(dir, "rules", "project_rules.md")))
+		server := adapters.MCPSetting(filepath.Join(dir, "mcp.json"), target, nil)
+		rules := target.RulesBlock(filepath.Join(dir, "rules", "project_rules.md"))
+		wiring.Settings = append(hookSettings(dir, target), server, rules)
 		wiring.Remaining = []string{"Switch on project MCP servers in Trae's settings."}
 		return wiring
 	}
