@@ -13,10 +13,10 @@ import (
 
 // How much of the agents' stores an operation waits for.
 const (
-	history = index.History
-	recent  = index.RecentWork
-	listing = index.Listing
-	glance  = index.Glance
+	history = index.DepthHistory
+	recent  = index.DepthRecent
+	listing = index.DepthListing
+	glance  = index.DepthGlance
 )
 
 // routeTable is all that the node answers. A scoped operation first waits for
@@ -136,10 +136,10 @@ func plain[A, R any](op api.Op[A, R], handle func(*service.Call, A) (R, error)) 
 	}}
 }
 
-func scoped[A, R any](n *node, freshness index.Freshness, op api.Op[A, R], handle func(*service.Call, A) (R, error)) route {
+func scoped[A, R any](n *node, depth index.Depth, op api.Op[A, R], handle func(*service.Call, A) (R, error)) route {
 	return plain(op, func(c *service.Call, args A) (none R, err error) {
 		n.tellDamage(c)
-		if err := n.Stores.WaitForIngest(c, freshness); err != nil {
+		if err := n.Stores.WaitForIngest(c, depth); err != nil {
 			return none, err
 		}
 		if err := n.Sessions.Scope(c); err != nil {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"agentsync/adapters"
 	"agentsync/adapters/registry"
@@ -87,6 +88,7 @@ func NewReader(ctx context.Context, options ReaderOptions) (*Reader, error) {
 		options.Guard.ProtectFolder(dir)
 	}
 	r := &Reader{options: options, scanning: make(chan struct{}, 1), known: sources}
+	r.live.sources, r.live.folders = map[sourceKey]liveSource{}, map[string]time.Time{}
 	r.watcher = newWatcher(limitsOf(cmp.Or(options.GOOS, runtime.GOOS)), options.Poll, options.Scratch, options.Log)
 	r.barrier = &barrier{dir: options.Scratch, urged: make(chan struct{}, 1)}
 	return r, nil

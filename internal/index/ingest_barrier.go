@@ -51,16 +51,11 @@ func (b *barrier) pass(ctx context.Context) bool {
 }
 
 func (b *barrier) await(ctx context.Context, m *mark) bool {
-	select {
-	case b.urged <- struct{}{}:
-	default:
-	}
-	timeout := time.NewTimer(time.Second)
-	defer timeout.Stop()
+	nudge(b.urged)
 	select {
 	case <-m.heard:
 		return true
-	case <-timeout.C:
+	case <-time.After(time.Second):
 	case <-ctx.Done():
 	}
 	return false
@@ -69,10 +64,7 @@ func (b *barrier) await(ctx context.Context, m *mark) bool {
 // hear takes an event that the watcher has dealt with.
 func (b *barrier) hear(event fsnotify.Event) {
 	if m := b.mark.Load(); m != nil && event.Has(fsnotify.Write) && event.Name == m.file.Name() {
-		select {
-		case m.heard <- struct{}{}:
-		default:
-		}
+		nudge(m.heard)
 	}
 }
 
@@ -80,5 +72,13 @@ func (b *barrier) close() {
 	if m := b.mark.Swap(nil); m != nil {
 		_ = m.file.Close() // it holds nothing
 		_ = os.Remove(m.file.Name())
+	}
+}
+
+// nudge leaves a signal in a channel with room for one, unless one waits there already.
+func nudge(signals chan<- struct{}) {
+	select {
+	case signals <- struct{}{}:
+	default:
 	}
 }

@@ -58,9 +58,6 @@ func (l *live) addFolder(path string, modified time.Time) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.folders == nil {
-		l.folders = map[string]time.Time{}
-	}
 	l.folders[path] = modified
 }
 
@@ -70,9 +67,6 @@ func (l *live) addSource(in *store, path string, modified time.Time) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.sources == nil {
-		l.sources = map[sourceKey]liveSource{}
-	}
 	l.sources[sourceKey{in.agent, path}] = liveSource{in, modified}
 	if len(l.sources) > mostLive {
 		keys := slices.Collect(maps.Keys(l.sources))

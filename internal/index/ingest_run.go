@@ -60,10 +60,7 @@ func (r *Reader) Run(ctx context.Context, report func(error)) {
 func (r *Reader) followEvents(ctx context.Context, notify *fsnotify.Watcher, rescan chan<- struct{}, report func(error)) {
 	askForScan := func() {
 		r.scanDue.Store(true)
-		select {
-		case rescan <- struct{}{}:
-		default:
-		}
+		nudge(rescan)
 	}
 	for {
 		var events []fsnotify.Event

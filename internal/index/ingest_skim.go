@@ -24,6 +24,9 @@ const (
 	DepthHistory              // all
 )
 
+// DepthGlance, which only WaitForIngest takes, is DepthRecent unless the backlog is huge. That is then only mentioned.
+const DepthGlance Depth = -1
+
 // skimmed are the sources that await their full read.
 type skimmed struct {
 	mu      sync.Mutex

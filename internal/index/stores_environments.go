@@ -80,8 +80,8 @@ func (s *Stores) AgentsOf(clientVars map[string]string) []registry.Agent {
 // AgentNamed finds an agent as a client would.
 func (s *Stores) AgentNamed(vars map[string]string, name string) (registry.Agent, error) {
 	all := s.AgentsOf(vars)
-	if i := slices.IndexFunc(all, func(a registry.Agent) bool { return a.Name == name }); i >= 0 {
-		return all[i], nil
+	if agent, known := model.Find(all, func(a registry.Agent) bool { return a.Name == name }); known {
+		return agent, nil
 	}
 	if slices.Contains(s.env.Config.Index.ExcludeAgents, name) {
 		return registry.Agent{}, api.Usagef("agent %q is excluded in %s", name, s.env.Home.Config)

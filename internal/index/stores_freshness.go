@@ -8,34 +8,18 @@ import (
 	"agentsync/internal/service"
 )
 
-// Freshness is how much of the stores an operation waits for.
-type Freshness int
-
-// The degrees of freshness.
-const (
-	History    Freshness = iota // every round
-	RecentWork                  // the rounds of sessions that may still conflict
-	Listing                     // every session, perhaps without its rounds
-	Glance                      // as RecentWork, but a huge backlog is only mentioned
-)
-
 // hugeBacklog is more of the stores than a first screen waits for.
 const hugeBacklog = 256 << 20
 
 // WaitForIngest returns once the index has what the caller's stores held when
 // it was called. The reading belongs to the node, so that a client who gives up
 // does not undo it.
-func (s *Stores) WaitForIngest(c *service.Call, freshness Freshness) (err error) {
+func (s *Stores) WaitForIngest(c *service.Call, depth Depth) (err error) {
 	s.AgentsOf(c.Request.Vars)
-	switch freshness {
-	case Glance:
+	if depth == DepthGlance {
 		err = s.waitBriefly(c)
-	case Listing:
-		err = s.Reader.Settle(s.env.Ctx, DepthListing)
-	case RecentWork:
-		err = s.Reader.Settle(s.env.Ctx, DepthRecent)
-	default:
-		err = s.Reader.Settle(s.env.Ctx, DepthHistory)
+	} else {
+		err = s.Reader.Settle(s.env.Ctx, depth)
 	}
 	if err != nil {
 		return fmt.Errorf("read the agents' stores: %w", err)

@@ -20,7 +20,7 @@ func TestAStoreThatAClientNamesIsReadAndRemembered(t *testing.T) {
 
 	c := h.Call()
 	c.Request.Vars = elsewhere.Vars
-	servicetest.Check(t, h.Stores.WaitForIngest(c, index.History))
+	servicetest.Check(t, h.Stores.WaitForIngest(c, index.DepthHistory))
 	list := servicetest.Must(h.Stores.ListAgents(c, api.None{}))
 	i := slices.IndexFunc(list.Agents, func(agent api.Agent) bool { return agent.Name == "claude" })
 	servicetest.Want(t, list.Agents[i].Sessions, 1)

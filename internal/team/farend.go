@@ -23,7 +23,7 @@ const carrierTimeout = 10 * time.Second
 // AcceptLink joins the hub at the near end, and reports whether the offered project is here.
 func (s *Service) AcceptLink(c *service.Call, offer api.LinkOffer) (found bool, err error) {
 	membership, err := linkMembership(offer.Token, offer.Host)
-	if err = errors.Join(err, s.deps.Stores.WaitForIngest(c, index.RecentWork)); err != nil {
+	if err = errors.Join(err, s.deps.Stores.WaitForIngest(c, index.DepthRecent)); err != nil {
 		return false, err
 	}
 	s.changeMu.Lock()

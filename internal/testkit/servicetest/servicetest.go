@@ -212,7 +212,7 @@ func (h *Host) Call() *service.Call {
 func (h *Host) CallFrom(dir, caller string) *service.Call {
 	h.t.Helper()
 	c := &service.Call{Ctx: h.Ctx, Request: rpc.Request{Cwd: dir, Vars: h.Vars}, Send: func(rpc.Response, bool) {}}
-	Check(h.t, h.Stores.WaitForIngest(c, index.History))
+	Check(h.t, h.Stores.WaitForIngest(c, index.DepthHistory))
 	Check(h.t, h.Sessions.Scope(c))
 	c.Caller = caller
 	return c
