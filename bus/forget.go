@@ -49,10 +49,7 @@ type traces struct {
 func (l *Local) findTraces(ctx context.Context, sessions []string) (byProject map[string]*traces, err error) {
 	l.eraseMu.Lock()
 	defer l.eraseMu.Unlock()
-	doomed, byProject := map[string]bool{}, map[string]*traces{}
-	for _, ref := range sessions {
-		doomed[ref] = true
-	}
+	doomed, byProject := model.Set(sessions), map[string]*traces{}
 	note := func(facts []model.Fact) error {
 		for _, fact := range facts {
 			// Withdrawn state has only its key to say whose it was.

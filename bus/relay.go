@@ -146,17 +146,7 @@ func (r *Relay) Conn() (*nats.Conn, error) {
 func (r *Relay) Await(ctx context.Context, timeout time.Duration, test func(RelayStatus) bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	for {
-		changed := r.changed.Next()
-		if test(r.Status()) {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return false
-		}
-	}
+	return r.changed.Wait(ctx, func() bool { return test(r.Status()) }) == nil
 }
 
 func (r *Relay) update(change func()) {

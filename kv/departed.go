@@ -11,10 +11,7 @@ import (
 func (v *View) SetDepartures(project string, ended map[string]time.Time) {
 	v.projectsMu.Lock()
 	defer v.projectsMu.Unlock()
-	if v.projects[project] == nil {
-		v.projects[project] = newProject(v)
-	}
-	if p := v.projects[project]; !maps.EqualFunc(p.departures, ended, time.Time.Equal) {
+	if p := v.open(project); !maps.EqualFunc(p.departures, ended, time.Time.Equal) {
 		p.departures = ended
 		p.noteChange(model.KindWithdrawal) // as that does, it bears on every table
 		v.changed.Raise()
@@ -25,8 +22,7 @@ func (v *View) SetDepartures(project string, ended map[string]time.Time) {
 func (v *View) Departed(fact model.Fact) bool {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	p := v.projects[fact.Project]
-	return p != nil && p.departed(fact)
+	return v.read(fact.Project).departed(fact)
 }
 
 func (p *project) departed(fact model.Fact) bool {

@@ -41,10 +41,7 @@ func (v *View) recallKeepers(facts []model.Fact) *keeperMemory {
 func (v *View) Keepers(project string) model.Keepers {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	if p := v.projects[project]; p != nil {
-		return maps.Clone(p.keepers)
-	}
-	return nil
+	return maps.Clone(v.read(project).keepers)
 }
 
 func (p *project) noteKeeper(ref string, fact model.Fact, memory *keeperMemory) {

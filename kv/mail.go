@@ -91,19 +91,13 @@ func (v *View) AllUnread(project string, test func(model.Message) bool) []Mail {
 func (v *View) recipients(project string) []string {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	if p := v.projects[project]; p != nil {
-		return slices.Collect(maps.Keys(p.unread))
-	}
-	return nil
+	return slices.Collect(maps.Keys(v.read(project).unread))
 }
 
 func (v *View) unreadRows(project string, recipients ...string) (rows []row) {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	p := v.projects[project]
-	if p == nil {
-		return nil
-	}
+	p := v.read(project)
 	for _, to := range recipients {
 		for id := range p.unread[to] {
 			if e, kept := p.tables[model.KindMessage][id]; kept && time.Since(e.fact.Received) <= model.RecordsKept {
@@ -138,10 +132,9 @@ func (v *View) withStates(project string, messages []Item[model.Message]) (mail 
 func (v *View) LastMessage(project, from, to string) (Item[model.Message], bool) {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	if p := v.projects[project]; p != nil {
-		if e, written := p.lastMail[[2]string{from, to}]; written {
-			return itemOf[model.Message](v, p.rowOf(e)), true
-		}
+	p := v.read(project)
+	if e, written := p.lastMail[[2]string{from, to}]; written {
+		return itemOf[model.Message](v, p.rowOf(e)), true
 	}
 	return Item[model.Message]{}, false
 }

@@ -100,10 +100,9 @@ func (t Table[T]) Restate(v *View, project string) []model.Draft {
 func (t Table[T]) Get(v *View, project, key string) (Item[T], bool) {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	if p := v.projects[project]; p != nil {
-		if e, found := p.tables[t.kind][slot(t.kind, v.self, key)]; found {
-			return itemOf[T](v, p.rowOf(e)), true
-		}
+	p := v.read(project)
+	if e, found := p.tables[t.kind][slot(t.kind, v.self, key)]; found {
+		return itemOf[T](v, p.rowOf(e)), true
 	}
 	return Item[T]{}, false
 }
@@ -112,12 +111,11 @@ func (t Table[T]) Get(v *View, project, key string) (Item[T], bool) {
 func (v *View) Sources(project string, kind model.Kind, key string) model.Sources {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	if p := v.projects[project]; p != nil {
-		if e, found := p.tables[kind][slot(kind, v.self, key)]; found && e.fact.Origin == model.OriginOf(v.self) {
-			return e.fact.In
-		} else if found {
-			return model.Sources{model.ProjectSource + project}
-		}
+	p := v.read(project)
+	if e, found := p.tables[kind][slot(kind, v.self, key)]; found && e.fact.Origin == model.OriginOf(v.self) {
+		return e.fact.In
+	} else if found {
+		return model.Sources{model.ProjectSource + project}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -44,10 +45,9 @@ func (v *View) Wait(ctx context.Context, holds func() bool) error { return v.cha
 func (v *View) Revision(projectID string, kinds ...model.Kind) (revision uint64) {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
-	if p := v.projects[projectID]; p != nil {
-		for _, kind := range append(kinds, model.KindWithdrawal) {
-			revision += p.revisions[kind]
-		}
+	p := v.read(projectID)
+	for _, kind := range append(kinds, model.KindWithdrawal) {
+		revision += p.revisions[kind]
 	}
 	return revision
 }
@@ -73,10 +73,7 @@ func (v *View) fold(facts []model.Fact, memory *keeperMemory) {
 	v.projectsMu.Lock()
 	defer v.projectsMu.Unlock()
 	for _, fact := range facts {
-		if v.projects[fact.Project] == nil {
-			v.projects[fact.Project] = newProject(v)
-		}
-		v.projects[fact.Project].apply(fact, memory)
+		v.open(fact.Project).apply(fact, memory)
 	}
 }
 
@@ -88,4 +85,18 @@ func (v Fold) Expire(now time.Time) {
 	for _, p := range v.projects {
 		p.expire(now)
 	}
+}
+
+// emptyProject stands for any project that has no facts. Nothing writes to it.
+var emptyProject project
+
+// read returns a project to look into, which may be empty. The caller holds projectsMu.
+func (v *View) read(id string) *project { return cmp.Or(v.projects[id], &emptyProject) }
+
+// open returns a project to write to, and makes it if it is new. The caller holds projectsMu for writing.
+func (v *View) open(id string) *project {
+	if v.projects[id] == nil {
+		v.projects[id] = newProject(v)
+	}
+	return v.projects[id]
 }

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -64,10 +65,8 @@ func (o *Occasion) UnmarshalText(text []byte) error {
 }
 
 func oneOf(target *string, text []byte, choices ...string) error {
-	for _, choice := range choices {
-		if *target = string(text); *target == choice {
-			return nil
-		}
+	if *target = string(text); slices.Contains(choices, *target) {
+		return nil
 	}
 	return fmt.Errorf("%q is not one of %s", text, strings.Join(choices, ", "))
 }
