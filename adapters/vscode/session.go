@@ -135,10 +135,8 @@ func (r *round) flushReply() {
 func (r *round) tool(part gjson.Result) {
 	const denied, skipped = 0, 5
 	confirmed := part.Get("isConfirmed")
-	if reason := confirmed.Get(
-		"type",
-	); confirmed.Type == gjson.False ||
-		reason.Exists() && (reason.Int() == denied || reason.Int() == skipped) {
+	reason := confirmed.Get("type")
+	if confirmed.Type == gjson.False || reason.Exists() && (reason.Int() == denied || reason.Int() == skipped) {
 		return
 	}
 	switch data := part.Get("toolSpecificData"); {

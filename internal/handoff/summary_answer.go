@@ -31,17 +31,8 @@ func (r SummaryRequest) Complete(extracted model.Summary, output string) (model.
 		if json.NewDecoder(strings.NewReader(output[start:])).Decode(&a) == nil && strings.TrimSpace(a.Goal) != "" &&
 			strings.TrimSpace(a.State) != "" {
 			s := extracted
-			s.Goal, s.State, s.Decisions, s.NextSteps = text.Line(
-				a.Goal,
-				200,
-			), text.Line(
-				a.State,
-				1000,
-			), bounded(
-				a.Decisions,
-			), bounded(
-				a.NextSteps,
-			)
+			s.Goal, s.State = text.Line(a.Goal, 200), text.Line(a.State, 1000)
+			s.Decisions, s.NextSteps = bounded(a.Decisions), bounded(a.NextSteps)
 			s.ByModel, s.Increments = true, r.increments
 			return s, nil
 		}

@@ -35,10 +35,8 @@ type Filter struct {
 func (f Filter) where() (condition string, args []any) {
 	condition = "1"
 	if f.Roots != nil {
-		condition, args = condition+" AND ref IN (SELECT ref FROM roots WHERE root IN (SELECT value FROM json_each(?)))", append(
-			args,
-			toJSON(f.Roots),
-		)
+		condition += " AND ref IN (SELECT ref FROM roots WHERE root IN (SELECT value FROM json_each(?)))"
+		args = append(args, toJSON(f.Roots))
 	}
 	if f.Agent != "" {
 		condition, args = condition+" AND agent = ?", append(args, f.Agent)

@@ -143,16 +143,9 @@ func (p Page) Terms(outgoing api.Outgoing) {
 	p.terms(api.SharedProject{
 		Project: outgoing.Project, Level: outgoing.Level, Code: outgoing.Code, OwnLevel: outgoing.OwnLevel, Sealed: outgoing.Sealed,
 	})
-	p.Printf(
-		"At once that is %s, %s, %s and %s.",
-		text.Count(counts[model.KindSession], "session"),
-		text.Count(
-			counts[model.KindChange],
-			"changed file",
-		),
-		text.Count(counts[model.KindNote], "note"),
-		text.Count(counts[model.KindTask], "task"),
-	)
+	count := func(kind model.Kind, noun string) string { return text.Count(counts[kind], noun) }
+	p.Printf("At once that is %s, %s, %s and %s.", count(model.KindSession, "session"),
+		count(model.KindChange, "changed file"), count(model.KindNote, "note"), count(model.KindTask, "task"))
 }
 
 // Outgoing prints every fact that would leave.
