@@ -121,14 +121,15 @@ type listArgs struct {
 
 func sessionList(c *toolCall, args listArgs) (*mcp.CallToolResult, error) {
 	if strings.TrimSpace(args.Query) == "" {
-		return report(c, api.List, api.ListArgs{Agent: args.Agent, Limit: args.Limit}, render.Page.Listing)
+		list := api.ListArgs{Agent: args.Agent, Limit: args.Limit}
+		return report(c, api.List, list, func(page render.Page, listing api.Listing) { page.Listing(listing, "") })
 	}
 	search := api.SearchArgs{Text: args.Query, Agent: args.Agent, Limit: args.Limit}
 	return report(c, api.SearchSessions, search, func(page render.Page, listing api.Listing) {
 		if listing.Total == 0 {
 			page.Printf("No session of this project has those words.")
 		} else {
-			page.Listing(listing)
+			page.Listing(listing, "")
 		}
 	})
 }

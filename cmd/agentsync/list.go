@@ -31,7 +31,7 @@ func newList(a *app) *cobra.Command {
 		Example: "  agentsync list --active\n  agentsync list --all --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return report(a, cmd, api.List, args, a.page.Listing)
+			return report(a, cmd, api.List, args, func(listing api.Listing) { a.page.Listing(listing, "") })
 		},
 	}
 	rowFlags(cmd, &args)

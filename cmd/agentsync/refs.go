@@ -30,7 +30,7 @@ func (a *app) withRef(cmd *cobra.Command, ref string, do func(ref string) error)
 	if err != nil {
 		return err
 	}
-	render.Page{Out: a.stderr, Width: a.page.Width, Colour: a.page.Colour}.Listing(listing)
+	render.Page{Out: a.stderr, Width: a.page.Width, Colour: a.page.Colour}.Listing(listing, "")
 	answer, err := a.ask(cmd, fmt.Sprintf("Which session? [1-%d]", len(listing.Sessions)))
 	if err != nil {
 		return err

@@ -24,10 +24,7 @@ func stateCell(s model.Session) Cell {
 }
 
 // Listing prints sessions, and says what was left out or could not be read.
-func (p Page) Listing(listing api.Listing) { p.listing(listing, "") }
-
-// listing marks the row of the caller, if that is a session.
-func (p Page) listing(listing api.Listing, caller string) {
+func (p Page) Listing(listing api.Listing, caller string) {
 	if len(listing.Sessions) == 0 {
 		p.Printf("No sessions. `agentsync list --all` shows every project's, and `agentsync agents` which agents were found.")
 	} else {
@@ -126,7 +123,7 @@ func (p Page) Problems(problems []model.Problem) {
 // FirstScreen prints which sessions there are, and whether any collide.
 func (p Page) FirstScreen(screen api.FirstScreen) {
 	p.Styled(Bold, "%s: %s", cmp.Or(screen.Project, "All projects"), text.Count(screen.Total, "session"))
-	p.listing(screen.Listing, screen.Caller)
+	p.Listing(screen.Listing, screen.Caller)
 	p.forUser(screen.Messages)
 	if len(screen.Conflicts) > 0 {
 		const shown = 3
