@@ -42,7 +42,7 @@ func (s *story) save(content string, tell func(before string)) {
 	s.now, s.proposed = s.now.Add(time.Minute), nil
 	s.Write(script, content)
 	if err := os.Chtimes(s.Path(script), s.now, s.now); err != nil {
-		s.observer.t.Fatal(err)
+		s.t.Fatal(err)
 	}
 	tell(before)
 	s.mustRefresh(true)
@@ -50,7 +50,7 @@ func (s *story) save(content string, tell func(before string)) {
 
 func (s *story) replaced(old, replacement string) string {
 	if !strings.Contains(s.Read(script), old) {
-		s.observer.t.Fatalf("the file does not hold %q", old)
+		s.t.Fatalf("the file does not hold %q", old)
 	}
 	return strings.Replace(s.Read(script), old, replacement, 1)
 }
@@ -60,9 +60,9 @@ func (s *story) edit(ref, old, replacement string) { s.rewrite(ref, s.replaced(o
 
 func (s *story) rewrite(ref, content string) {
 	edit := model.Edit{Path: s.Path(script), Op: model.OpModify, After: &content}
-	proposal, _, err := s.Propose(s.observer.t.Context(), ref, edit)
+	proposal, _, err := s.Propose(s.t.Context(), ref, edit)
 	if err != nil {
-		s.observer.t.Fatal(err)
+		s.t.Fatal(err)
 	}
 	s.save(content, func(before string) {
 		s.RecordEdit(ref, script, index.TraceBetween(script, before, content, s.now))
