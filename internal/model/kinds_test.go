@@ -39,7 +39,7 @@ func TestAnEntryThatLeavesOutARuleIsRefused(t *testing.T) {
 					t.Errorf("the refusal is %s", refusal)
 				}
 			}()
-			register[struct{}]("incomplete", spec)
+			register[struct{}]("incomplete", strings.Join(spec.Writers, " "), spec)
 		})
 	}
 }
