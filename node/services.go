@@ -22,7 +22,6 @@ import (
 	"agentsync/internal/tasks"
 	"agentsync/internal/team"
 	"agentsync/internal/team/sharing"
-	"agentsync/internal/waits"
 	"agentsync/kv"
 )
 
@@ -61,12 +60,12 @@ type Services struct {
 	Claims    *tasks.Claims
 	Tasks     *tasks.Service
 	Backup    *tasks.Backup
-	Work      *landing.Service
+	Landing   *landing.Service
 	Trials    *landing.Trials
-	Analysis  *alerts.Service
-	Waits     *waits.Service
+	Alerts    *alerts.Service
+	Waits     *tasks.Waits
 	Summaries *handoff.Summaries
-	Handoffs  *handoff.Service
+	Handoff   *handoff.Service
 	Hooks     *hooks.Service
 	Mirror    *overview.Mirror
 	Overview  *overview.Service
@@ -107,41 +106,41 @@ func Wire(ground Ground) (_ *Services, err error) {
 		Sharing: shared, Sessions: s.Sessions, Gate: s.Gate, Order: s.Claims.Order,
 	})
 	s.Backup = tasks.NewBackup(envs.of("tasks"), tasks.BackupDeps{Gate: s.Gate, Mail: s.Mail})
-	s.Work = landing.New(envs.of("landing"), landing.Deps{
+	s.Landing = landing.New(envs.of("landing"), landing.Deps{
 		Eraser: ground.Store, Sharing: shared, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate,
 		Peer: s.Peers, Team: s.Team,
 	})
 	s.Trials = landing.NewTrials(envs.of("landing"), landing.TrialsDeps{
-		Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Work: s.Work,
+		Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Landing: s.Landing,
 	})
-	s.Analysis = alerts.New(envs.of("alerts"), alerts.Deps{
-		Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Claims: s.Claims, Work: s.Work,
+	s.Alerts = alerts.New(envs.of("alerts"), alerts.Deps{
+		Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Claims: s.Claims, Landing: s.Landing,
 	})
-	s.Waits = waits.New(envs.of("waits"), waits.Deps{
+	s.Waits = tasks.NewWaits(envs.of("tasks"), tasks.WaitsDeps{
 		Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Mail: s.Mail, Claims: s.Claims, Tasks: s.Tasks,
-		Work: s.Work,
+		Landing: s.Landing,
 	})
 	s.Summaries = handoff.NewSummaries(envs.of("handoff"), handoff.SummariesDeps{
 		Sharing: shared, Stores: s.Stores, Sessions: s.Sessions, Gate: s.Gate, Peers: s.Peers, Team: s.Team,
 	})
-	s.Handoffs = handoff.New(envs.of("handoff"), handoff.Deps{
+	s.Handoff = handoff.New(envs.of("handoff"), handoff.Deps{
 		Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Peer: s.Peers, Tasks: s.Tasks,
-		Work: s.Work, Analysis: s.Analysis, Summaries: s.Summaries,
+		Landing: s.Landing, Alerts: s.Alerts, Summaries: s.Summaries,
 	})
 	s.Hooks = hooks.New(envs.of("hooks"), hooks.Deps{
 		Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Team: s.Team, Mail: s.Mail,
-		Claims: s.Claims, Analysis: s.Analysis, Handoffs: s.Handoffs,
+		Claims: s.Claims, Alerts: s.Alerts, Handoff: s.Handoff,
 	})
 	s.Mirror = overview.NewMirror(envs.of("overview"), overview.MirrorDeps{
-		JetStream: ground.Store.JetStream(), Claims: s.Claims, Tasks: s.Tasks, Analysis: s.Analysis,
+		JetStream: ground.Store.JetStream(), Claims: s.Claims, Tasks: s.Tasks, Alerts: s.Alerts,
 	})
 	s.Overview = overview.New(envs.of("overview"), overview.Deps{
 		Sharing: shared, Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Team: s.Team, Mail: s.Mail,
-		Claims: s.Claims, Tasks: s.Tasks, Work: s.Work, Trials: s.Trials, Analysis: s.Analysis, Mirror: s.Mirror,
+		Claims: s.Claims, Tasks: s.Tasks, Landing: s.Landing, Trials: s.Trials, Alerts: s.Alerts, Mirror: s.Mirror,
 	})
 	s.Erasure = erasure.New(envs.of("erasure"), erasure.Deps{
 		Eraser: ground.Store, Stores: s.Stores, Sessions: s.Sessions, Checkouts: s.Checkouts, Claims: s.Claims,
-		Work: s.Work, Handoffs: s.Handoffs,
+		Landing: s.Landing, Handoff: s.Handoff,
 	})
 	return s, nil
 }
@@ -161,8 +160,8 @@ func (s *Services) startAll() error {
 		}
 	}
 	for _, part := range []interface{ Start() }{
-		s.Stores, s.Checkouts, s.Claims, s.Mail, s.Tasks, s.Summaries, s.Analysis, s.Work, s.Trials, s.Waits,
-		s.Desktop, s.Handoffs, s.Mirror,
+		s.Stores, s.Checkouts, s.Claims, s.Mail, s.Tasks, s.Summaries, s.Alerts, s.Landing, s.Trials, s.Waits,
+		s.Desktop, s.Handoff, s.Mirror,
 	} {
 		part.Start()
 	}
@@ -174,7 +173,7 @@ func (s *Services) CloseAll() {
 	s.Stores.Stop()
 	// The team closes after all that publish, so that its goodbye is the last fact.
 	for _, part := range []interface{ Close() }{
-		s.Mirror, s.Hooks, s.Mail, s.Handoffs, s.Tasks, s.Desktop, s.Waits, s.Trials, s.Work, s.Analysis,
+		s.Mirror, s.Hooks, s.Mail, s.Handoff, s.Tasks, s.Desktop, s.Waits, s.Trials, s.Landing, s.Alerts,
 		s.Summaries, s.Claims, s.Sessions, s.Checkouts, s.Team, s.Stores,
 	} {
 		part.Close()

@@ -9,7 +9,7 @@ import (
 
 	"agentsync/internal/api"
 	"agentsync/internal/model"
-	"agentsync/internal/testkit/secrettest"
+	"agentsync/internal/testkit"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -20,7 +20,7 @@ func TestCodeLeavesOnlyWhenSharedAndNeverASecret(t *testing.T) {
 	ann.Run("join", wire.URL)
 	bob.Run("join", url)
 	never, secrets := []string{"IGNORED-FILE"}, ""
-	for _, secret := range secrettest.Secrets() {
+	for _, secret := range testkit.Secrets() {
 		never, secrets = append(never, secret.Value), secrets+secret.Text+"\n"
 	}
 	session := ann.Session("claude", "Add tax")

@@ -15,7 +15,7 @@ import (
 	"agentsync/adapters"
 	"agentsync/internal/api"
 	"agentsync/internal/model"
-	"agentsync/internal/testkit/secrettest"
+	"agentsync/internal/testkit"
 	"agentsync/internal/testkit/testbed"
 )
 
@@ -96,7 +96,7 @@ func TestBytesSentToTheHub(t *testing.T) {
 			ann.Configure("[privacy]\nredact = ['ACME-\\d+']")
 			ann.Git("remote", "add", "mirror", "https://ann:remote-pw@git.example/shop.git")
 			never, secrets := append(workInPrivate(ann), "ACME-4711", "remote-pw"), "ACME-4711"
-			for _, secret := range secrettest.Secrets() {
+			for _, secret := range testkit.Secrets() {
 				never = append(never, secret.Value)
 				if !strings.HasSuffix(secret.Text, "cut") { // that one masks all that follows
 					secrets += "\n" + secret.Text

@@ -31,7 +31,7 @@ type Deps struct {
 	Checkouts *checkouts.Service
 	Gate      *team.Gate
 	Claims    *tasks.Claims
-	Work      *landing.Service
+	Landing   *landing.Service
 }
 
 // Snapshot is a project's conflicts at one moment, or those in its world's focus. Nothing in it may be changed.

@@ -26,7 +26,7 @@ func collide(t *testing.T) (h *servicetest.Host, mine, theirs *servicetest.Sessi
 }
 
 func kinds(h *servicetest.Host) (found []model.ConflictKind) {
-	for _, conflict := range servicetest.Must(h.Analysis.List(h.Call(), api.ConflictArgs{})).Conflicts {
+	for _, conflict := range servicetest.Must(h.Alerts.List(h.Call(), api.ConflictArgs{})).Conflicts {
 		found = append(found, conflict.Kind)
 	}
 	return found
@@ -40,7 +40,7 @@ func TestAConflictIsAnnouncedOnceAndAgainWhenItReturns(t *testing.T) {
 	kinds(h)
 	servicetest.Want(t, len(servicetest.Events[model.ConflictEvent](h.Store)), 1)
 
-	servicetest.Must(h.Analysis.Resolve(mine.Call(), api.ResolveArgs{Files: []string{"cart.go"}}))
+	servicetest.Must(h.Alerts.Resolve(mine.Call(), api.ResolveArgs{Files: []string{"cart.go"}}))
 	servicetest.Want(t, kinds(h), nil)
 	mine.Edit("cart.go", "sum * 3", "sum * 4")
 	servicetest.Want(t, kinds(h), []model.ConflictKind{model.ConflictMerge})
@@ -64,13 +64,13 @@ func TestAReaderWhoCannotWaitGetsTheLatestSnapshotAndTheClaims(t *testing.T) {
 	expired := jam(t, h)
 	h.Publish(kv.Claims.Put(model.Claim{ID: "c", Holder: theirs.Ref, Patterns: []string{"cart.go:Discount"}, Seconds: 600}))
 
-	snapshot, current := h.Analysis.Of(expired, h.Project, sessions.Local{})
+	snapshot, current := h.Alerts.Of(expired, h.Project, sessions.Local{})
 	servicetest.Want(t, current, false)
 	servicetest.Want(t, len(snapshot.Conflicts), 1)
 
 	foresee := func(old string) []model.Conflict {
 		edit := model.Edit{Path: filepath.Join(mine.Cwd, "cart.go"), Op: model.OpModify, Patches: []model.Patch{{Old: old, New: "0"}}}
-		found, complete := h.Analysis.Foresee(expired, h.Checkouts.At(mine.Cwd), mine.Ref, edit)
+		found, complete := h.Alerts.Foresee(expired, h.Checkouts.At(mine.Cwd), mine.Ref, edit)
 		servicetest.Want(t, complete, false)
 		return found
 	}
@@ -81,10 +81,10 @@ func TestAReaderWhoCannotWaitGetsTheLatestSnapshotAndTheClaims(t *testing.T) {
 func TestMutingAndWho(t *testing.T) {
 	t.Parallel()
 	h, mine, theirs := collide(t)
-	servicetest.Want(t, servicetest.Must(h.Analysis.Mute(h.Call(), api.MuteArgs{Target: "theirs"})).Muted, []string{"theirs"})
-	servicetest.Want(t, servicetest.Must(h.Analysis.List(h.Call(), api.ConflictArgs{})).Conflicts[0].Muted, true)
+	servicetest.Want(t, servicetest.Must(h.Alerts.Mute(h.Call(), api.MuteArgs{Target: "theirs"})).Muted, []string{"theirs"})
+	servicetest.Want(t, servicetest.Must(h.Alerts.List(h.Call(), api.ConflictArgs{})).Conflicts[0].Muted, true)
 	var authors []string
-	for _, author := range servicetest.Must(h.Analysis.Who(h.Call(), api.WhoArgs{Target: "cart.go:Total"})).Now {
+	for _, author := range servicetest.Must(h.Alerts.Who(h.Call(), api.WhoArgs{Target: "cart.go:Total"})).Now {
 		authors = append(authors, author.Ref)
 	}
 	servicetest.Want(t, slices.Sorted(slices.Values(authors)), slices.Sorted(slices.Values([]string{mine.Ref, theirs.Ref})))
@@ -93,12 +93,12 @@ func TestMutingAndWho(t *testing.T) {
 func TestAResolutionCanBeTakenBack(t *testing.T) {
 	t.Parallel()
 	h, _, _ := collide(t)
-	resolved := servicetest.Must(h.Analysis.Resolve(h.Call(), api.ResolveArgs{Files: []string{"cart.go"}})).Resolved
+	resolved := servicetest.Must(h.Alerts.Resolve(h.Call(), api.ResolveArgs{Files: []string{"cart.go"}})).Resolved
 	servicetest.Want(t, kinds(h), nil)
 	undo := api.UnresolveArgs{IDs: []string{resolved[0].ID}}
-	servicetest.Must(h.Analysis.Unresolve(h.Call(), undo))
+	servicetest.Must(h.Alerts.Unresolve(h.Call(), undo))
 	servicetest.Want(t, kinds(h), []model.ConflictKind{model.ConflictMerge})
-	_, err := h.Analysis.Unresolve(h.Call(), undo)
+	_, err := h.Alerts.Unresolve(h.Call(), undo)
 	servicetest.WantError(t, err, "has not resolved")
 }
 
@@ -106,8 +106,8 @@ func TestASideIsADiffOrSaysWhatItIs(t *testing.T) {
 	t.Parallel()
 	h, mine, theirs := collide(t)
 	sideOf := func(path string, session *servicetest.Session) api.SideLines {
-		conflict := servicetest.Must(h.Analysis.List(h.Call(), api.ConflictArgs{Files: []string{path}})).Conflicts[0]
-		sides := servicetest.Must(h.Analysis.Lines(h.Call(), api.LinesArgs{ID: conflict.ID})).Sides
+		conflict := servicetest.Must(h.Alerts.List(h.Call(), api.ConflictArgs{Files: []string{path}})).Conflicts[0]
+		sides := servicetest.Must(h.Alerts.Lines(h.Call(), api.LinesArgs{ID: conflict.ID})).Sides
 		return sides[slices.IndexFunc(conflict.Sides[:], func(side model.Side) bool { return side.Sessions[0] == session.Ref })]
 	}
 	changesOf := func(session *servicetest.Session) []api.Line {
@@ -129,12 +129,12 @@ func TestAFailureOfGitIsNotAMissingBranchOrAnUntouchedSymbol(t *testing.T) {
 	h.Git(h.Dir, "branch", "idle")
 	servicetest.Must(h.Claims.Claim(theirs.Call(), api.ClaimArgs{Patterns: []string{"cart.go:Discount"}}))
 	staged := api.CommitArgs{Staged: map[string][]model.Range{"cart.go": {{Start: 1, Count: 1}}}}
-	servicetest.Want(t, len(servicetest.Must(h.Analysis.CheckCommit(mine.Call(), staged)).Objections), 0)
+	servicetest.Want(t, len(servicetest.Must(h.Alerts.CheckCommit(mine.Call(), staged)).Objections), 0)
 
 	wrapper, call := gittest.Wrap(t), mine.Call()
 	wrapper.Fail("show-ref|cat-file")
-	_, err := h.Analysis.Mute(h.Call(), api.MuteArgs{Target: "idle"})
+	_, err := h.Alerts.Mute(h.Call(), api.MuteArgs{Target: "idle"})
 	servicetest.WantError(t, err, gittest.Failure)
-	servicetest.Want(t, len(servicetest.Must(h.Analysis.CheckCommit(call, staged)).Objections), 1)
+	servicetest.Want(t, len(servicetest.Must(h.Alerts.CheckCommit(call, staged)).Objections), 1)
 	servicetest.WantText(t, strings.Join(call.Notices, "\n"), "is not known", gittest.Failure)
 }

@@ -72,7 +72,7 @@ func (s *Service) textOf(ctx context.Context, project string, side model.Side, b
 	if content, found := s.blob(project, blob); found {
 		return content, true
 	}
-	content, err := s.deps.Work.SharedFile(ctx, project, side.Checkout, side.Path)
+	content, err := s.deps.Landing.SharedFile(ctx, project, side.Checkout, side.Path)
 	return content, err == nil && isBlob([]byte(content), blob)
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentsync/conflicts/names"
+	"agentsync/conflicts"
 	"agentsync/conflicts/symbols"
 	"agentsync/internal/git"
 	"agentsync/internal/index"
@@ -158,5 +158,5 @@ func (t *Tracker) stillBroken(use model.BrokenUse) (model.TargetConflict, bool) 
 func (t *Tracker) declaresAgain(use model.BrokenUse) bool {
 	onDisk, _ := git.ReadInside(t.place.Root, use.Declared, git.MaxText) // a file that has gone declares nothing
 	before := symbols.Outline(use.Declared, []byte(t.withText(version{blob: use.Change.Before}).text))
-	return names.KeepsSignatures(use.Name, before, symbols.Outline(use.Declared, onDisk))
+	return conflicts.KeepsSignatures(use.Name, before, symbols.Outline(use.Declared, onDisk))
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"agentsync/conflicts/names"
+	"agentsync/conflicts"
 	"agentsync/internal/index"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
@@ -76,7 +76,7 @@ func (c *credit) find(line string, added bool) *edit {
 }
 
 // parts divides a hunk among those who made it.
-func (c *credit) parts(older, newer *index.FileText, span text.Hunk, changed *names.Changes) []model.Part {
+func (c *credit) parts(older, newer *index.FileText, span text.Hunk, changed *conflicts.NameChanges) []model.Part {
 	var parts []model.Part
 	partOf := func(e *edit) *model.Part {
 		by := cmp.Or(e.by, c.nobody)

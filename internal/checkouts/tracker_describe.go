@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"agentsync/conflicts/names"
+	"agentsync/conflicts"
 	"agentsync/conflicts/symbols"
 	"agentsync/internal/git"
 	"agentsync/internal/index"
@@ -193,9 +193,9 @@ func (d *describer) hunks(from, to string, renamed bool) []model.Hunk {
 	if d.opaque {
 		return hunks
 	}
-	changed := &names.Changes{}
+	changed := &conflicts.NameChanges{}
 	if !d.nameless && symbols.Supported(d.path) {
-		changed = names.Compare(d.path, older.File, newer.File)
+		changed = conflicts.CompareNames(d.path, older.SourceFile, newer.SourceFile)
 	}
 	for _, span := range diff {
 		if to == d.now.blob || d.survives(older, newer, span) {

@@ -29,8 +29,8 @@ type Deps struct {
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
 	Claims    *tasks.Claims
-	Work      *landing.Service
-	Handoffs  *handoff.Service
+	Landing   *landing.Service
+	Handoff   *handoff.Service
 }
 
 // Service erases sessions.
@@ -135,7 +135,7 @@ func (s *Service) dropSnapshots(c *service.Call, doomed api.Forgotten) (failures
 		}
 	}
 	for project, checkouts := range checkoutsOf {
-		failures = errors.Join(failures, s.deps.Work.Forget(project, checkouts))
+		failures = errors.Join(failures, s.deps.Landing.Forget(project, checkouts))
 	}
 	return failures
 }
@@ -143,7 +143,7 @@ func (s *Service) dropSnapshots(c *service.Call, doomed api.Forgotten) (failures
 // scrub erases from the disk what is left of sessions that were removed.
 func (s *Service) scrub(refs []string) error {
 	ctx := s.env.Ctx
-	err := errors.Join(s.deps.Stores.Index.Scrub(ctx), s.deps.Eraser.Erase(ctx, refs), s.deps.Handoffs.DropStrayImages())
+	err := errors.Join(s.deps.Stores.Index.Scrub(ctx), s.deps.Eraser.Erase(ctx, refs), s.deps.Handoff.DropStrayImages())
 	if err != nil {
 		return err
 	}

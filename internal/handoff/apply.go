@@ -16,7 +16,7 @@ func (s *Service) bringChanges(c *service.Call, parts []Part) error {
 	if !c.Place.InGit() || c.Project.ID != session.ProjectID {
 		return fmt.Errorf("--apply writes into the checkout that you are in, which is not one of the project of %s", session.Ref)
 	}
-	if err := s.deps.Work.Bring(c, session); err != nil {
+	if err := s.deps.Landing.Bring(c, session); err != nil {
 		return fmt.Errorf("nothing was applied: %w", err)
 	}
 	return nil

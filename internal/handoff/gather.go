@@ -95,7 +95,7 @@ func (s *Service) conflictsAmong(c *service.Call, projects, refs []string) ([]mo
 		if project == "" {
 			continue
 		}
-		all, err := s.deps.Analysis.Conflicts(c, project)
+		all, err := s.deps.Alerts.Conflicts(c, project)
 		if err != nil {
 			return nil, err
 		}

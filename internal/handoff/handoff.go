@@ -23,8 +23,8 @@ type Deps struct {
 	Gate      *team.Gate
 	Peer      *team.Peers
 	Tasks     *tasks.Service
-	Work      *landing.Service
-	Analysis  *alerts.Service
+	Landing   *landing.Service
+	Alerts    *alerts.Service
 	Summaries *Summaries
 }
 

@@ -15,7 +15,7 @@ import (
 func TestACallerWhoResumesTakesTheWorkOver(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, first, second := h.Handoffs, h.Session(h.Dir, "Add VAT"), h.Session(h.Dir, "Go on")
+	s, first, second := h.Handoff, h.Session(h.Dir, "Add VAT"), h.Session(h.Dir, "Go on")
 	first.Edit("cart.go", "return sum", "return sum * 2")
 	servicetest.Must(h.Tasks.Add(first.Call(), api.TaskArgs{Name: "VAT"}))
 	result := servicetest.Must(s.Resume(second.Call(), api.ResumeArgs{}))
@@ -27,7 +27,7 @@ func TestACallerWhoResumesTakesTheWorkOver(t *testing.T) {
 func TestATicketOutlastsAFailedHandoverAndServesOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := servicetest.New(t, "ann")
-		s, first := h.Handoffs, h.Session(h.Dir, "Add VAT")
+		s, first := h.Handoff, h.Session(h.Dir, "Add VAT")
 		s.Start()
 		brief := servicetest.Must(s.Resume(h.Call(), api.ResumeArgs{})).Text
 		second, third := h.Session(h.Dir, "Go on"), h.Session(h.Dir, "Me too")
@@ -46,7 +46,7 @@ func TestATicketOutlastsAFailedHandoverAndServesOnce(t *testing.T) {
 
 func TestABriefSaysWhenGitCouldNotListTheCommits(t *testing.T) {
 	h := servicetest.New(t, "ann")
-	s, call := h.Handoffs, h.Call()
+	s, call := h.Handoff, h.Call()
 	h.Session(h.Dir, "Add VAT").Edit("cart.go", "return sum", "return sum * 2")
 	h.Checkouts.InspectHere(h.Call(), true)
 	gittest.Wrap(t).Fail("log")

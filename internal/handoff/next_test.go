@@ -26,7 +26,7 @@ func decide(h *servicetest.Host, c *service.Call, words string) {
 func TestATasksBriefHasWhatCameBeforeAndWhereThatWorkIs(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, first, second := h.Handoffs, h.Session(h.Worktree("vat"), "Work"), h.Session(h.Worktree("invoice"), "Work too")
+	s, first, second := h.Handoff, h.Session(h.Worktree("vat"), "Work"), h.Session(h.Worktree("invoice"), "Work too")
 	decide(h, h.Call(), "Prices are in cents")
 	servicetest.Must(h.Tasks.Add(h.Call(), api.TaskArgs{Name: "VAT", Queue: true}))
 	servicetest.Must(h.Tasks.Add(h.Call(), api.TaskArgs{Name: "Invoice", After: []string{"VAT"}, Goal: "Print the VAT"}))
@@ -46,7 +46,7 @@ func TestATasksBriefHasWhatCameBeforeAndWhereThatWorkIs(t *testing.T) {
 func TestTheNextTakerGetsTheWorkSoFar(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s, first, second := h.Handoffs, h.Session(h.Dir, "Work"), h.Session(h.Dir, "Work too")
+	s, first, second := h.Handoff, h.Session(h.Dir, "Work"), h.Session(h.Dir, "Work too")
 	servicetest.Must(h.Tasks.Add(h.Call(), api.TaskArgs{Name: "VAT", Queue: true}))
 	next(s, first.Call())
 	first.Edit("cart.go", "return sum", "return sum * 2")
@@ -60,7 +60,7 @@ func TestTheNextTakerGetsTheWorkSoFar(t *testing.T) {
 func TestAPersonsTaskPassesToTheSessionThatIsGivenItsBrief(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s := h.Handoffs
+	s := h.Handoff
 	servicetest.Must(h.Tasks.Add(h.Call(), api.TaskArgs{Name: "VAT", Queue: true}))
 	brief := next(s, h.Call()).Brief
 	started := h.Session(h.Dir, "Go")

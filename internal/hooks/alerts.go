@@ -20,7 +20,7 @@ func (s *Service) isAudible(conflict model.Conflict) bool {
 // reader describes a session to the alerts of one of its projects.
 func (s *Service) reader(ctx context.Context, session model.Session, project string, world conflicts.World) alerts.Reader {
 	reader := s.readerAmong(world.Sessions, session)
-	reader.Quote = func(side model.Side) alerts.Quotation { return s.deps.Analysis.Quote(ctx, project, side) }
+	reader.Quote = func(side model.Side) alerts.Quotation { return s.deps.Alerts.Quote(ctx, project, side) }
 	return reader
 }
 

@@ -26,7 +26,7 @@ func TestAmongManyCheckoutsEachSideIsToldByItsOwnHooks(t *testing.T) {
 	servicetest.WantText(t, f.prompt(second), "will not merge")
 	servicetest.WantText(t, f.prompt(first), "will not merge")
 
-	servicetest.Want(t, len(servicetest.Must(f.Analysis.Conflicts(f.Call(), f.Project))), 1)
+	servicetest.Want(t, len(servicetest.Must(f.Alerts.Conflicts(f.Call(), f.Project))), 1)
 	servicetest.Want(t, len(servicetest.Events[model.ConflictEvent](f.Store)), 1)
 	servicetest.Want(t, f.prompt(first)+f.prompt(second), "")
 }

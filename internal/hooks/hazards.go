@@ -29,7 +29,7 @@ func (s *Service) findHazards(ctx context.Context, h *hook) (reason, warning str
 			continue
 		}
 		var why, words string
-		if world := s.deps.Analysis.World(c.Project); hazard.Stash != nil && hazard.Stash.Verb != "push" {
+		if world := s.deps.Alerts.World(c.Project); hazard.Stash != nil && hazard.Stash.Verb != "push" {
 			why, words = s.stashHazard(ctx, h, world, hazards[:i+1])
 		} else {
 			why, words = s.workHazard(ctx, h, world, c, hazard)

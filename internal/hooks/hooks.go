@@ -45,8 +45,8 @@ type Deps struct {
 	Team      *team.Service
 	Mail      *mail.Service
 	Claims    *tasks.Claims
-	Analysis  *alerts.Service
-	Handoffs  *handoff.Service
+	Alerts    *alerts.Service
+	Handoff   *handoff.Service
 }
 
 // Service answers hooks.

@@ -21,7 +21,7 @@ func (f fixture) commit(dir string) {
 }
 
 func (f fixture) conflicts() (found []string) {
-	for _, c := range servicetest.Must(f.Analysis.List(f.Call(), api.ConflictArgs{})).Conflicts {
+	for _, c := range servicetest.Must(f.Alerts.List(f.Call(), api.ConflictArgs{})).Conflicts {
 		found = append(found, fmt.Sprint(c.Kind, " ", c.Path, " ", c.Sides[0].IsTarget() || c.Sides[1].IsTarget()))
 	}
 	return found
@@ -137,7 +137,7 @@ func TestTheOtherSideHearsWhoResolved(t *testing.T) {
 	first, second := f.Session(f.Worktree("first"), "Double"), f.Session(f.Worktree("second"), "Round")
 	first.Edit("cart.go", "return sum", "return sum * 2")
 	second.Edit("cart.go", "return sum", "return sum / 10")
-	servicetest.Must(f.Analysis.Resolve(first.Call(), api.ResolveArgs{Files: []string{"cart.go"}}))
+	servicetest.Must(f.Alerts.Resolve(first.Call(), api.ResolveArgs{Files: []string{"cart.go"}}))
 	told := f.prompt(second)
 	servicetest.WantText(t, told, "cart.go: ann's "+first.Agent)
 	servicetest.WantText(t, told, "marked its conflict with your change as resolved")

@@ -37,7 +37,7 @@ type bulletin struct {
 func (s *Service) newBulletin(ctx context.Context, session sessions.Local) *bulletin {
 	b := &bulletin{ctx: ctx, session: session, snapshots: map[string]*alerts.Snapshot{}, current: true}
 	for _, project := range session.Projects {
-		snapshot, current := s.deps.Analysis.Of(ctx, project, session)
+		snapshot, current := s.deps.Alerts.Of(ctx, project, session)
 		b.snapshots[project] = snapshot
 		b.current = b.current && current
 	}
@@ -144,7 +144,7 @@ func (s *Service) greeting(session model.Session, delivery *mail.Delivery) (line
 	now := time.Now()
 	reader := s.readerAmong(s.env.Roster(session.ProjectID, now), session)
 	others := model.Filter(s.env.View.Roster(session.ProjectID, now), func(m model.Session) bool { return m.Live() && m.Ref != session.Ref })
-	for _, line := range []string{reader.Company(others), s.deps.Handoffs.OfferTask(session)} {
+	for _, line := range []string{reader.Company(others), s.deps.Handoff.OfferTask(session)} {
 		if line != "" {
 			lines = append(lines, line)
 		}

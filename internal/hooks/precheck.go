@@ -81,14 +81,14 @@ func (s *Service) foresee(ctx context.Context, h *hook) (reader alerts.Reader, f
 		if c == nil {
 			continue
 		}
-		caused, inTime := s.deps.Analysis.Foresee(ctx, c, h.session.Ref, edit)
+		caused, inTime := s.deps.Alerts.Foresee(ctx, c, h.session.Ref, edit)
 		complete = complete && inTime
 		caused = model.Filter(caused, func(conflict model.Conflict) bool {
 			return s.isAudible(conflict) && (!conflict.Quiet || conflict.Kind == model.ConflictClaim)
 		})
 		if len(caused) > 0 {
 			found = append(found, caused...)
-			reader = s.reader(ctx, h.session.Session, c.Project, s.deps.Analysis.World(c.Project))
+			reader = s.reader(ctx, h.session.Session, c.Project, s.deps.Alerts.World(c.Project))
 			reader.Before, reader.ShowsUser = true, h.CanShow && h.Thread.Subagent == ""
 		}
 	}

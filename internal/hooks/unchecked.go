@@ -49,7 +49,7 @@ func (s *Service) addUnchecked(b *bulletin, to listener, reader alerts.Reader, w
 	var hidden []model.Conflict
 	paths, _ := s.unchecked.Get(to)
 	for _, path := range paths {
-		for _, crossed := range model.Filter(s.deps.Analysis.Trespasses(b.ctx, world, to.ref, path), s.isAudible) {
+		for _, crossed := range model.Filter(s.deps.Alerts.Trespasses(b.ctx, world, to.ref, path), s.isAudible) {
 			if !slices.ContainsFunc(news, func(c model.Conflict) bool { return c.ID == crossed.ID && c.Kind == crossed.Kind }) {
 				hidden = append(hidden, crossed)
 			}

@@ -8,7 +8,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"agentsync/conflicts/names"
+	"agentsync/conflicts"
 	"agentsync/conflicts/symbols"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
@@ -17,7 +17,7 @@ import (
 // FileText is one version of a file. What costs a parse is worked out on first use.
 type FileText struct {
 	Content string
-	names.File
+	conflicts.SourceFile
 
 	owners func() []string // the innermost symbol of each line
 	fields func() map[string]bool
@@ -44,7 +44,7 @@ func NewFileText(path, content string) *FileText {
 }
 
 func newText(path, content string) *FileText {
-	t := &FileText{Content: content, File: names.File{Lines: text.SplitLines(content)}}
+	t := &FileText{Content: content, SourceFile: conflicts.SourceFile{Lines: text.SplitLines(content)}}
 	t.Outline = sync.OnceValue(func() []symbols.Symbol { return symbols.Outline(path, []byte(content)) })
 	t.Uses = sync.OnceValue(func() []symbols.Use { return symbols.Uses(path, []byte(content)) })
 	t.owners, t.fields = sync.OnceValue(t.findOwners), sync.OnceValue(t.findFields)

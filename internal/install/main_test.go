@@ -3,7 +3,7 @@ package install_test
 import (
 	"testing"
 
-	"agentsync/internal/testkit/leaktest"
+	"agentsync/internal/testkit"
 )
 
-func TestMain(m *testing.M) { leaktest.Main(m) }
+func TestMain(m *testing.M) { testkit.Main(m) }

@@ -40,7 +40,7 @@ func (both twoHosts) edit(old, replacement string) {
 }
 
 func (both twoHosts) sharedCart(t *testing.T) (string, error) {
-	return both.ann.Work.SharedFile(t.Context(), both.ann.Project, both.bob.CheckoutID(both.bob.Dir), "cart.go")
+	return both.ann.Landing.SharedFile(t.Context(), both.ann.Project, both.bob.CheckoutID(both.bob.Dir), "cart.go")
 }
 
 func TestASnapshotLeavesAsATurnEndsAndAnOldOneSaysSo(t *testing.T) {
@@ -48,7 +48,7 @@ func TestASnapshotLeavesAsATurnEndsAndAnOldOneSaysSo(t *testing.T) {
 	ann, bob := both.ann, both.bob
 	sent := func() int {
 		bob.Call()
-		servicetest.Check(t, both.bob.Work.Publish(t.Context(), bob.Project))
+		servicetest.Check(t, both.bob.Landing.Publish(t.Context(), bob.Project))
 		return len(kv.Snapshots.All(ann.View, ann.Project))
 	}
 	bob.Checkouts.InspectHere(bob.Call(), true)
@@ -63,17 +63,17 @@ func TestASnapshotLeavesAsATurnEndsAndAnOldOneSaysSo(t *testing.T) {
 	both.session.Prompt("Go on")
 	both.edit("sum * 2", "sum * 3")
 	c := ann.Call()
-	servicetest.WantText(t, servicetest.Must(both.ann.Work.Diff(c, api.WorkArgs{Ref: "bob"})).Patch, "+\treturn sum * 2")
+	servicetest.WantText(t, servicetest.Must(both.ann.Landing.Diff(c, api.WorkArgs{Ref: "bob"})).Patch, "+\treturn sum * 2")
 	servicetest.WantText(t, c.Notices[0], "it did not answer", "which has changed since")
 	if _, err := both.sharedCart(t); !errors.Is(err, landing.ErrNotAvailable) {
 		t.Errorf("lines that are out of date could be quoted: %v", err)
 	}
 
-	servicetest.Check(t, both.ann.Work.ReturnBorrowed(ann.Project))
+	servicetest.Check(t, both.ann.Landing.ReturnBorrowed(ann.Project))
 	bob.Share(model.Terms{Level: model.LevelEdits})
-	servicetest.Check(t, both.bob.Work.ShareChanged(t.Context(), bob.Project))
-	servicetest.Check(t, both.ann.Work.ReturnBorrowed(ann.Project))
-	if _, err := os.Stat(both.ann.Work.StoreDir(ann.Project)); err == nil || sent() > 0 {
+	servicetest.Check(t, both.bob.Landing.ShareChanged(t.Context(), bob.Project))
+	servicetest.Check(t, both.ann.Landing.ReturnBorrowed(ann.Project))
+	if _, err := os.Stat(both.ann.Landing.StoreDir(ann.Project)); err == nil || sent() > 0 {
 		t.Error("the code is still there after it was withdrawn")
 	}
 }
@@ -84,7 +84,7 @@ func TestCodeIsGivenOnRequestOnlyWhereItIsShared(t *testing.T) {
 			both := newTeam(t, level, false)
 			both.edit("return sum", "return sum * 2")
 			_, askErr := both.sharedCart(t)
-			_, answerErr := both.bob.Work.Answer(t.Context(), both.bob.CheckoutID(both.bob.Dir), "")
+			_, answerErr := both.bob.Landing.Answer(t.Context(), both.bob.CheckoutID(both.bob.Dir), "")
 			servicetest.Want(t, []bool{askErr == nil, answerErr == nil}, []bool{given, given})
 		})
 	}
@@ -94,14 +94,14 @@ func TestWorkOnACommitThatIsMissingHereAsksForAFetch(t *testing.T) {
 	both := newTeam(t, model.LevelEdits, true)
 	both.session.Shell("git commit --allow-empty -m Pushed && git update-ref refs/remotes/origin/main HEAD")
 	both.edit("return sum", "return sum * 2")
-	_, err := both.ann.Work.Diff(both.ann.Call(), api.WorkArgs{Ref: "bob"})
+	_, err := both.ann.Landing.Diff(both.ann.Call(), api.WorkArgs{Ref: "bob"})
 	servicetest.WantError(t, err, "run `git fetch`")
 }
 
 func TestRefsNameOneSource(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s := h.Work
+	s := h.Landing
 	tax, fee := h.Worktree("tax"), h.Worktree("fee")
 	session := h.Session(tax, "Add tax")
 	session.Write("tax.go", "package shop\n")
@@ -126,16 +126,16 @@ func TestABranchNeverGivesTheWorkOfTheOneThatItsHostHasSwitchedTo(t *testing.T) 
 	both := newTeam(t, model.LevelEdits, true)
 	both.bob.Git(both.bob.Dir, "switch", "-c", "tax")
 	both.edit("return sum", "return sum * 2")
-	servicetest.WantText(t, servicetest.Must(both.ann.Work.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})).Patch, "return sum * 2")
+	servicetest.WantText(t, servicetest.Must(both.ann.Landing.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})).Patch, "return sum * 2")
 	both.bob.Git(both.bob.Dir, "switch", "-c", "other")
-	_, err := both.ann.Work.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})
+	_, err := both.ann.Landing.Diff(both.ann.Call(), api.WorkArgs{Ref: "tax"})
 	servicetest.WantError(t, err, "is of other")
 }
 
 func TestASessionWhoseWorkTreeHasGoneIsFoundWhereItWorksNow(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s := h.Work
+	s := h.Landing
 	gone := h.Worktree("gone")
 	session := h.Session(gone, "Add tax")
 	h.Git(h.Dir, "worktree", "remove", gone)
@@ -147,7 +147,7 @@ func TestASessionWhoseWorkTreeHasGoneIsFoundWhereItWorksNow(t *testing.T) {
 func TestATakeIsUndoneAfterItsCheckoutHasMoved(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s := h.Work
+	s := h.Landing
 	h.Session(h.Worktree("tax"), "Add tax").Write("tax.go", "package shop\n")
 	taker, other := h.Worktree("taker"), h.Worktree("other")
 	servicetest.Must(s.Take(h.CallFrom(taker, ""), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
@@ -161,7 +161,7 @@ func TestATakeIsUndoneAfterItsCheckoutHasMoved(t *testing.T) {
 func TestWhatIsKeptGoesAfterAWeek(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s := h.Work
+	s := h.Landing
 	h.Session(h.Worktree("tax"), "Add tax").Write("tax.go", "package shop\n")
 	servicetest.Must(s.Take(h.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
 	servicetest.Check(t, os.Mkdir(s.StoreDir(h.Project)+".tmp-killed", 0o700))
@@ -179,17 +179,19 @@ func TestAnOnlineHostGivesEditsByHandAndAnOfflineOneItsAge(t *testing.T) {
 	both.edit("return sum", "return sum * 2")
 	both.session.Reply("Done.")
 	bob.Call()
-	servicetest.Check(t, both.bob.Work.Publish(t.Context(), bob.Project))
-	diff := func() api.WorkDiff { return servicetest.Must(both.ann.Work.Diff(ann.Call(), api.WorkArgs{Ref: "bob"})) }
+	servicetest.Check(t, both.bob.Landing.Publish(t.Context(), bob.Project))
+	diff := func() api.WorkDiff {
+		return servicetest.Must(both.ann.Landing.Diff(ann.Call(), api.WorkArgs{Ref: "bob"}))
+	}
 	servicetest.Want(t, []any{len(diff().Files), diff().Dated}, []any{1, ""})
 
 	servicetest.Check(t, os.WriteFile(filepath.Join(bob.Dir, "by-hand.txt"), []byte("1\n"), 0o600))
 	take := api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "bob"}}
-	servicetest.Want(t, len(servicetest.Must(both.ann.Work.Take(ann.Call(), take)).Files), 2)
+	servicetest.Want(t, len(servicetest.Must(both.ann.Landing.Take(ann.Call(), take)).Files), 2)
 
 	bob.Publish(kv.Hosts.Put(model.Host{Level: model.LevelEdits, Code: true}))
 	servicetest.WantText(t, diff().Dated, "bob is offline", " ago")
-	_, err := both.ann.Work.Take(ann.Call(), take)
+	_, err := both.ann.Landing.Take(ann.Call(), take)
 	servicetest.WantError(t, err, "you have taken newer work")
 }
 
@@ -207,7 +209,7 @@ func TestASecondTakeWithdrawsOnlyWhatItsAuthorHas(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := servicetest.New(t, "ann")
-			s := h.Work
+			s := h.Landing
 			author := h.Session(h.Worktree("tax"), "Add tax")
 			author.Shell("echo 1 > one && echo 2 > two")
 			servicetest.Must(s.Take(h.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: author.Ref}}))
@@ -221,7 +223,7 @@ func TestASecondTakeWithdrawsOnlyWhatItsAuthorHas(t *testing.T) {
 func TestOneSessionsPartDoesNotWithdrawAnothers(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s := h.Work
+	s := h.Landing
 	dir := h.Worktree("tax")
 	first, second := h.Session(dir, "One"), h.Session(dir, "Two")
 	first.Write("one", "1\n")
@@ -235,7 +237,7 @@ func TestOneSessionsPartDoesNotWithdrawAnothers(t *testing.T) {
 func TestAFailureOfAnyCallOfGitIsNeverAnAnswer(t *testing.T) {
 	git := gittest.Wrap(t)
 	h := servicetest.New(t, "ann")
-	s := h.Work
+	s := h.Landing
 	h.Session(h.Worktree("tax"), "Add tax").Shell("echo 1 > a && git add a && git commit -m A && echo 2 > b && ln -s cart.go c")
 	take := api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}
 	before := gittest.State(t, h.Dir, ".git")
@@ -267,7 +269,7 @@ func TestABranchInTheMiddleOfAGitCommandIsItsCheckout(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := servicetest.New(t, "ann")
-			s := h.Work
+			s := h.Landing
 			dir := h.Worktree("tax")
 			shell(t, h, h.Dir, "echo main > both && git add both && git commit -m Main")
 			shell(t, h, dir, "echo tax > both && git add both && git commit -m Tax && echo more >> cart.go")
@@ -283,7 +285,7 @@ func TestABranchInTheMiddleOfAGitCommandIsItsCheckout(t *testing.T) {
 func TestABranchWhoseCheckoutCannotBeReadIsNotJustItsCommits(t *testing.T) {
 	git := gittest.Wrap(t)
 	h := servicetest.New(t, "ann")
-	s := h.Work
+	s := h.Landing
 	h.Worktree("tax")
 	c := h.Call()
 	git.Fail("log")
@@ -333,7 +335,7 @@ func TestATakeWithdrawsOnlyFromTheSameLineOfWork(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h := servicetest.New(t, "ann")
-			s := h.Work
+			s := h.Landing
 			dir, args := h.Worktree("tax"), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}
 			shell(t, h, dir, "echo 0 > first && git add first && git commit -m First && echo 1 > one\n"+c.before)
 			if h.Checkouts.InspectHere(h.Call(), true); strings.HasPrefix(name, "detached") {
@@ -356,7 +358,7 @@ func TestAnotherHostTellsWhetherItsWorkIsTheSame(t *testing.T) {
 	takeAfter := func(line string) string {
 		shell(t, bob, bob.Dir, line)
 		bob.Checkouts.InspectHere(bob.Call(), true)
-		servicetest.Must(both.ann.Work.Take(ann.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
+		servicetest.Must(both.ann.Landing.Take(ann.Call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))
 		return ann.Git(ann.Dir, "ls-files", "--others")
 	}
 	servicetest.Want(t, takeAfter("git switch -c tax && echo 1 > one && echo 2 > two"), "one\ntwo")
@@ -367,7 +369,7 @@ func TestAnotherHostTellsWhetherItsWorkIsTheSame(t *testing.T) {
 func TestACheckoutWithAnUnfinishedTakeCannotBeRead(t *testing.T) {
 	t.Parallel()
 	h := servicetest.New(t, "ann")
-	s := h.Work
+	s := h.Landing
 	shell(t, h, h.Worktree("tax"), "echo 1 > one")
 	taker := h.CallFrom(h.Worktree("taker"), "")
 	servicetest.Must(s.Take(taker, api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "tax"}}))

@@ -29,7 +29,7 @@ type TrialsDeps struct {
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
 	Gate      *team.Gate
-	Work      *Service
+	Landing   *Service
 }
 
 // Trials runs and records trials.

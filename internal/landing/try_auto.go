@@ -32,7 +32,7 @@ func (s *scheduler) step() {
 }
 
 func (s *scheduler) tryIfDue(project string) error {
-	all := s.deps.Work.Sources(project)
+	all := s.deps.Landing.Sources(project)
 	ready := model.Filter(all, func(src Source) bool { return !src.Muted && !src.Working() })
 	changed := model.Filter(ready, func(src Source) bool { return src.Version != "" })
 	// The target is that of a checkout on this host, and by preference of one whose work is tried.
@@ -42,7 +42,7 @@ func (s *scheduler) tryIfDue(project string) error {
 		return nil
 	}
 	c := &service.Call{Ctx: s.workers.Ctx, Project: model.Project{ID: project}, Place: candidates[here].Place}
-	target, err := s.deps.Work.Target(c.Ctx, c.Place)
+	target, err := s.deps.Landing.Target(c.Ctx, c.Place)
 	check, _ := s.checks.get(project)
 	version := versionOf(fmt.Sprint(target.Commit, check, s.checks.options(project, check).Unset), ready)
 	if version == s.tried[project] {

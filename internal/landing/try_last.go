@@ -20,7 +20,7 @@ type lastTrial struct {
 
 // lastFile lies among the project's snapshots, and so is erased with them: a check's output may quote the work.
 func (s *Trials) lastFile(project string) string {
-	return filepath.Join(s.deps.Work.StoreDir(project), "last-trial.json")
+	return filepath.Join(s.deps.Landing.StoreDir(project), "last-trial.json")
 }
 
 func (s *Trials) keep(plan model.TrialPlan, result model.Trial) error {

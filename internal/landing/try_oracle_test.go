@@ -222,7 +222,7 @@ func (w *world) merges(commit string) bool {
 }
 
 func (w *world) compareDiff() {
-	diff := servicetest.Must(w.host.Work.Diff(w.call(), api.WorkArgs{Ref: "theirs"}))
+	diff := servicetest.Must(w.host.Landing.Diff(w.call(), api.WorkArgs{Ref: "theirs"}))
 	servicetest.Want(w.t, diff.Base, w.main.Git("merge-base", "theirs", "main"))
 	w.reset(diff.Base)
 	if output, err := w.oracle.Try(diff.Patch, "apply", "--cached", "--allow-empty"); err != nil {
@@ -268,11 +268,11 @@ var (
 )
 
 func (w *world) take(markers bool) (model.Taken, error) {
-	return w.host.Work.Take(w.call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "theirs"}, Markers: markers})
+	return w.host.Landing.Take(w.call(), api.TakeArgs{WorkArgs: api.WorkArgs{Ref: "theirs"}, Markers: markers})
 }
 
 func (w *world) undo(want map[string]string) {
-	servicetest.Must(w.host.Work.Undo(w.call(), api.None{}))
+	servicetest.Must(w.host.Landing.Undo(w.call(), api.None{}))
 	gittest.WantState(w.t, withoutFolders(w.files(w.mine)), withoutFolders(want))
 }
 

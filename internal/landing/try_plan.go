@@ -23,7 +23,7 @@ func (s *Trials) Plan(c *service.Call, args api.TrialArgs) (model.TrialPlan, err
 	}
 	s.deps.Checkouts.InspectHere(c, false)
 	if len(args.Refs) == 0 {
-		sources := s.deps.Work.Sources(c.Project.ID)
+		sources := s.deps.Landing.Sources(c.Project.ID)
 		for _, src := range sources {
 			if src.Muted && src.Version != "" {
 				c.Notice("%s is muted, and left out unless you name it", text.Line(src.Name(), 200))
@@ -33,7 +33,7 @@ func (s *Trials) Plan(c *service.Call, args api.TrialArgs) (model.TrialPlan, err
 	}
 	var sources []Source
 	for _, ref := range args.Refs {
-		src, err := s.deps.Work.Find(c, ref)
+		src, err := s.deps.Landing.Find(c, ref)
 		if err != nil {
 			return model.TrialPlan{}, err
 		}
@@ -56,19 +56,19 @@ const (
 
 func (s *Trials) plan(c *service.Call, sources []Source, how selection) (model.TrialPlan, error) {
 	project := c.Project.ID
-	target, err := s.deps.Work.Target(c.Ctx, c.Place)
+	target, err := s.deps.Landing.Target(c.Ctx, c.Place)
 	if err != nil {
 		return model.TrialPlan{}, err
 	}
-	store, err := s.deps.Work.Open(c.Ctx, project)
+	store, err := s.deps.Landing.Open(c.Ctx, project)
 	if err != nil {
 		return model.TrialPlan{}, err
 	}
 	defer store.Close()
 	plan := model.TrialPlan{
-		Project: project, Root: c.Place.Root, Store: s.deps.Work.StoreDir(project), Scratch: s.deps.Work.ScratchDir(project),
+		Project: project, Root: c.Place.Root, Store: s.deps.Landing.StoreDir(project), Scratch: s.deps.Landing.ScratchDir(project),
 		Target: target.Name, TargetBranch: target.Branch, TargetCommit: target.Commit,
-		MayFetch: s.deps.Work.MayFetch(), Seen: map[string]string{},
+		MayFetch: s.deps.Landing.MayFetch(), Seen: map[string]string{},
 	}
 	for _, checkout := range s.deps.Checkouts.Of(project) {
 		plan.Checkouts = append(plan.Checkouts, checkout.Place.Root)
@@ -77,7 +77,7 @@ func (s *Trials) plan(c *service.Call, sources []Source, how selection) (model.T
 		return model.TrialPlan{}, err
 	}
 	isKnown := func(src Source) bool { // to have work, or to be worth a look
-		return how == named || !src.Remote || s.deps.Work.MayHaveWork(c.Ctx, store, src, target.Commit)
+		return how == named || !src.Remote || s.deps.Landing.MayHaveWork(c.Ctx, store, src, target.Commit)
 	}
 	sources = model.Filter(sources, func(src Source) bool { return src.CanBeAsked() || isKnown(src) })
 	readings, failures := s.readAll(c.Ctx, store, sources, c.Place)
@@ -165,7 +165,7 @@ func (s *Trials) readAll(ctx context.Context, store *snapshot.Store, sources []S
 	running.SetLimit(4)
 	for i, src := range sources {
 		running.Go(func() error {
-			readings[i], failures[i] = s.deps.Work.Read(ctx, store, src, here)
+			readings[i], failures[i] = s.deps.Landing.Read(ctx, store, src, here)
 			return nil // one failure does not stop the others
 		})
 	}
@@ -190,5 +190,5 @@ func (s *Trials) catchUp(c *service.Call, store *snapshot.Store, sources []Sourc
 		}
 	}
 	s.deps.Checkouts.CatchUp(c.Ctx, behind, true)
-	return s.deps.Work.Sources(c.Project.ID)
+	return s.deps.Landing.Sources(c.Project.ID)
 }

@@ -58,13 +58,13 @@ func TestWorkThatFailsAloneIsBrokenAgainstTheTargetUntilItChanges(t *testing.T) 
 	session := h.Session(h.Worktree("tax"), "Add tax")
 	session.Edit("cart.go", "return sum", "return wrong")
 	servicetest.Want(t, servicetest.Must(s.Try(session.Call(), api.TrialArgs{})).Blocked[0].Reason, model.BlockedFails)
-	found := servicetest.Must(h.Analysis.Conflicts(h.Call(), h.Project))
+	found := servicetest.Must(h.Alerts.Conflicts(h.Call(), h.Project))
 	servicetest.Want(t, found[0].Sessions, []string{"branch:main", session.Ref})
 	servicetest.Want(t, found[0].Failure, "cart.go: return wrong")
 
 	session.Edit("cart.go", "wrong", "sum * 2")
 	h.Checkouts.InspectHere(h.Call(), false)
-	servicetest.Want(t, servicetest.Must(h.Analysis.Conflicts(h.Call(), h.Project)), nil)
+	servicetest.Want(t, servicetest.Must(h.Alerts.Conflicts(h.Call(), h.Project)), nil)
 }
 
 func TestWorkForAnotherTargetIsLeftOutUnlessItIsNamed(t *testing.T) {

@@ -48,13 +48,13 @@ func (s *Trials) isCurrent(ctx context.Context, project string, last verdict) bo
 	if checkout == nil || last.Seen == nil {
 		return false
 	}
-	sources := s.deps.Work.Sources(project)
-	target, targetErr := s.deps.Work.Target(ctx, checkout.Place)
+	sources := s.deps.Landing.Sources(project)
+	target, targetErr := s.deps.Landing.Target(ctx, checkout.Place)
 	check, checkErr := s.checks.get(project)
 	if targetErr != nil || checkErr != nil || check.Command != last.Saved || versionOf(target.Commit, sources) != last.Version {
 		return false
 	}
-	store, err := s.deps.Work.Open(ctx, project)
+	store, err := s.deps.Landing.Open(ctx, project)
 	if err != nil {
 		return false
 	}

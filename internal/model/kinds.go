@@ -21,7 +21,7 @@ var (
 		Level: LevelNever, Content: Metadata, Sources: asGiven, Trim: whole,
 		Verbatim: fields("ID Kind Session Sessions"), Event: shownAs("conflict", ConflictEvent.event),
 	})
-	KindMessage = register[Message]("message", "mail tasks waits team", KindSpec{
+	KindMessage = register[Message]("message", "mail tasks team", KindSpec{
 		Lane: LaneRecords, Table: WriteOnce, Key: fields("ID"), Speaker: none, Erasure: stays,
 		Level: LevelEdits, Content: Prose, Sources: traceBy(Message.sources), Trim: trimBy(Message.trim),
 		Verbatim: fields("ID From To ReplyTo"), Words: fields("Text"), Event: shownAs("message", Message.event),
@@ -101,7 +101,7 @@ var (
 		Sources: traceBy(SharedSnapshot.sources), Trim: trimBy(SharedSnapshot.trim),
 		Verbatim: fields("Checkout Part Version Bundle.Commit Bundle.Head Bundle.Base Bundle.Lineage Bundle.Pack"),
 	})
-	KindWait = register[Wait]("wait", "waits", KindSpec{
+	KindWait = register[Wait]("wait", "tasks", KindSpec{
 		Lane: LaneState, Table: PerWriter, Key: fields("ID"), Speaker: fields("Session"), EndsWithMembership: true,
 		Level: LevelEdits, Content: Patterns, Sources: traceBy(Wait.sources), Trim: whole, Words: none,
 		Verbatim: fields("ID Session Kind Subject Commit"), Erasure: withSessions("Session"), Event: noEvent,

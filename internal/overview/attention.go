@@ -91,7 +91,7 @@ func (s *Service) brokenWork(c *service.Call, project string) (needs []api.Need,
 	if len(kv.Breakages.All(s.env.View, project)) == 0 {
 		return nil, nil // which spares most projects an analysis
 	}
-	found, err := s.deps.Analysis.Conflicts(c, project)
+	found, err := s.deps.Alerts.Conflicts(c, project)
 	for _, conflict := range found {
 		isOwn := conflict.Sides[0].Owner == s.env.Owner || conflict.Sides[1].Owner == s.env.Owner
 		if conflict.Kind == model.ConflictBroken && !conflict.Muted && isOwn {

@@ -27,7 +27,7 @@ type MirrorDeps struct {
 	JetStream jetstream.JetStream
 	Claims    *tasks.Claims
 	Tasks     *tasks.Service
-	Analysis  *alerts.Service
+	Alerts    *alerts.Service
 }
 
 // Mirror keeps the topics that clients ask for, so a node that nobody watches

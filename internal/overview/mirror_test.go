@@ -75,7 +75,7 @@ func TestWithTheListenerAllIsKeptAndWhatGoesIsErased(t *testing.T) {
 	second.Edit("cart.go", "/100", "/1000")
 	task := servicetest.Must(f.Tasks.Add(first.Call(), api.TaskArgs{Name: "VAT"}))
 	claim := servicetest.Must(f.Claims.Claim(first.Call(), api.ClaimArgs{Patterns: []string{"tax.go"}})).Claims[0]
-	conflict := servicetest.Must(f.Analysis.List(f.Call(), api.ConflictArgs{})).Conflicts[0]
+	conflict := servicetest.Must(f.Alerts.List(f.Call(), api.ConflictArgs{})).Conflicts[0]
 	here := func(topic, name string) string { return topic + "." + f.Project + "." + name }
 	staying := []string{
 		here("task", task.ID), here("claim", claim.ID), here("conflict", conflict.ID),

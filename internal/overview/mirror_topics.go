@@ -32,7 +32,7 @@ func (s *Mirror) allTopics() map[api.Topic]topic {
 			return fmt.Sprint(view.Revision(project, model.KindNote), view.Keepers(project))
 		}},
 		api.TopicConflict: {entries: func(project string) ([]kv.TopicEntry, error) {
-			found, err := s.deps.Analysis.IfFollowed(s.workers.Ctx, project)
+			found, err := s.deps.Alerts.IfFollowed(s.workers.Ctx, project)
 			return byID(found, func(c model.Conflict) string { return c.ID }), err
 		}},
 		api.TopicClaim: {entries: func(project string) ([]kv.TopicEntry, error) {

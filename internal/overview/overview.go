@@ -30,9 +30,9 @@ type Deps struct {
 	Mail      *mail.Service
 	Claims    *tasks.Claims
 	Tasks     *tasks.Service
-	Work      *landing.Service
+	Landing   *landing.Service
 	Trials    *landing.Trials
-	Analysis  *alerts.Service
+	Alerts    *alerts.Service
 	Mirror    *Mirror
 }
 
@@ -59,7 +59,7 @@ func (s *Service) FirstScreen(c *service.Call, args api.ListArgs) (screen api.Fi
 	}
 	for _, project := range projects {
 		s.deps.Checkouts.Inspect(c, project, false)
-		found, err := s.deps.Analysis.Conflicts(c, project)
+		found, err := s.deps.Alerts.Conflicts(c, project)
 		if err != nil {
 			return screen, err
 		}
@@ -90,7 +90,7 @@ func (s *Service) List(c *service.Call, args api.ListArgs) (api.Listing, error) 
 func (s *Service) Preview(c *service.Call, args api.ShareArgs) (api.Outgoing, error) {
 	outgoing, share, err := s.deps.Team.Preview(c, args, s.deps.Claims.Own(c.Project.ID))
 	if err == nil && share.Code && outgoing.InGit {
-		outgoing.Checkouts, err = s.deps.Work.Preview(c, share)
+		outgoing.Checkouts, err = s.deps.Landing.Preview(c, share)
 	}
 	return outgoing, err
 }
@@ -115,7 +115,7 @@ func (s *Service) Glance(c *service.Call, args api.RefArgs) (counts api.Counts, 
 		counts.Unread += counts.ForUser
 	}
 	s.deps.Checkouts.Inspect(c, project, false)
-	found, err := s.deps.Analysis.Conflicts(c, project)
+	found, err := s.deps.Alerts.Conflicts(c, project)
 	for _, conflict := range found {
 		if !conflict.Muted && (ref == "" || slices.Contains(conflict.Sessions, ref)) {
 			counts.Conflicts++
@@ -145,7 +145,7 @@ func (s *Service) Sync(c *service.Call, args api.SyncArgs) (api.Scope, error) {
 		scope.Keepers[project] = s.env.View.Keepers(project)
 	}
 	if slices.Contains(args.Topics, api.TopicConflict) {
-		s.deps.Analysis.NoticeGaps(c)
+		s.deps.Alerts.NoticeGaps(c)
 	}
 	var err error
 	scope.Positions, err = s.deps.Mirror.Sync(scope.Project, args.Topics)

@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"agentsync/internal/self"
-	"agentsync/internal/testkit/leaktest"
+	"agentsync/internal/testkit"
 )
 
 // TestMain also stands in for the node that DialOrStart starts. The first $KILLS of those are killed.
 func TestMain(m *testing.M) {
 	if !slices.Contains(os.Args, "--on-demand") {
-		leaktest.Main(m)
+		testkit.Main(m)
 		return
 	}
 	home := self.HomeAt(os.Getenv("AGENTSYNC_HOME"))

@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"agentsync/internal/model"
-	"agentsync/internal/testkit/secrettest"
+	"agentsync/internal/testkit"
 )
 
 func TestSecretsAreMasked(t *testing.T) {
-	for _, secret := range secrettest.Secrets() {
+	for _, secret := range testkit.Secrets() {
 		got := Redact("use "+secret.Text+" there", nil)
 		if strings.Contains(got, secret.Value[len(secret.Value)-6:]) || !strings.HasPrefix(got, "use ") || !strings.Contains(got, model.Mask) {
 			t.Errorf("%q became %q", secret.Text, got)

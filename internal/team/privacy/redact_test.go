@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"agentsync/internal/model"
-	"agentsync/internal/testkit/secrettest"
+	"agentsync/internal/testkit"
 )
 
 // table returns the texts of a file in testdata, where a blank line ends each.
@@ -26,17 +26,17 @@ func table(t testing.TB, name string) []string {
 }
 
 // forms reads a table in which « and » enclose each secret. The marks also keep scanners from taking it for a leak.
-func forms(t testing.TB, name string) (all []secrettest.Secret) {
+func forms(t testing.TB, name string) (all []testkit.Secret) {
 	for _, form := range table(t, name) {
 		before, rest, _ := strings.Cut(form, "«")
 		value, after, _ := strings.Cut(rest, "»")
-		all = append(all, secrettest.Secret{Text: before + value + after, Value: value})
+		all = append(all, testkit.Secret{Text: before + value + after, Value: value})
 	}
 	return all
 }
 
 // leaks reports whether redaction leaves any four bytes of a secret that the text around it lacks.
-func leaks(secret secrettest.Secret) bool {
+func leaks(secret testkit.Secret) bool {
 	got, around := Redact(secret.Text, nil), strings.Replace(secret.Text, secret.Value, model.Mask, 1)
 	for i := 0; i+4 <= len(secret.Value); i++ {
 		if part := secret.Value[i : i+4]; strings.Contains(got, part) && !strings.Contains(around, part) {
@@ -53,7 +53,7 @@ func TestSecretsAreMaskedInEveryForm(t *testing.T) {
 	}
 	for _, secret := range slices.Concat(hundred, forms(t, "more-secrets.txt"), forms(t, "later-secrets.txt")) {
 		for _, ending := range []string{"\n", "\r\n"} {
-			secret := secrettest.Secret{Text: strings.ReplaceAll(secret.Text+"\n", "\n", ending), Value: secret.Value}
+			secret := testkit.Secret{Text: strings.ReplaceAll(secret.Text+"\n", "\n", ending), Value: secret.Value}
 			if leaks(secret) {
 				t.Errorf("%q became %q", secret.Text, Redact(secret.Text, nil))
 			}
@@ -101,7 +101,7 @@ func wantStable(t *testing.T, text string) {
 }
 
 func FuzzRedact(f *testing.F) {
-	for _, secret := range slices.Concat(forms(f, "secrets.txt"), secrettest.Secrets()) {
+	for _, secret := range slices.Concat(forms(f, "secrets.txt"), testkit.Secrets()) {
 		f.Add(secret.Text)
 	}
 	f.Fuzz(wantStable)
@@ -109,7 +109,7 @@ func FuzzRedact(f *testing.F) {
 
 func TestSplicedTextsAreRedactedOnceAndForAll(t *testing.T) {
 	texts, random := table(t, "ordinary.txt"), rand.New(rand.NewPCG(1, 2))
-	for _, secret := range slices.Concat(forms(t, "secrets.txt"), secrettest.Secrets()) {
+	for _, secret := range slices.Concat(forms(t, "secrets.txt"), testkit.Secrets()) {
 		texts = append(texts, secret.Text)
 	}
 	for range 10_000 {
@@ -147,14 +147,14 @@ func TestRandomSecretsInOneTextAreAllMasked(t *testing.T) {
 
 func TestKnownSecretsInOneTextAreAllMasked(t *testing.T) {
 	var texts []string
-	for _, secret := range secrettest.Secrets() {
+	for _, secret := range testkit.Secrets() {
 		if !strings.HasSuffix(secret.Text, "cut") { // that one masks all that follows
 			texts = append(texts, secret.Text)
 		}
 	}
 	for _, separator := range []string{"\n", " "} {
 		got := Redact(strings.Join(texts, separator), nil)
-		for _, secret := range secrettest.Secrets() {
+		for _, secret := range testkit.Secrets() {
 			if strings.Contains(got, secret.Value) || got == model.Mask {
 				t.Errorf("joined by %q, %q is in %q", separator, secret.Value, got)
 			}

@@ -13,14 +13,14 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/safewrite"
-	"agentsync/internal/testkit/leaktest"
+	"agentsync/internal/testkit"
 )
 
-// Main is leaktest.Main with git cut off from the user's own settings.
+// Main is testkit.Main with git cut off from the user's own settings.
 func Main(m *testing.M) {
 	_ = os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	_ = os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	leaktest.Main(m)
+	testkit.Main(m)
 }
 
 // Repo is a work tree in a temporary folder.

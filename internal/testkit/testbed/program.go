@@ -19,7 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"agentsync/internal/testkit/suite"
+	"agentsync/internal/testkit"
 )
 
 // releaseCommit is the last release, whose stored data every later version must open.
@@ -38,7 +38,7 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(buildDir)
-	suite.Tests{M: m}.Run()
+	testkit.Tests{M: m}.Run()
 }
 
 // Program returns the binary under test, which it builds once. Under

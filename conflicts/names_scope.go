@@ -1,4 +1,4 @@
-package names
+package conflicts
 
 import (
 	"path"
@@ -29,7 +29,7 @@ type imported struct {
 	wildcard bool
 }
 
-func scopeOf(file string, content File) scope {
+func scopeOf(file string, content SourceFile) scope {
 	dir, extension := path.Dir(file), path.Ext(file)
 	s := scope{local: file, file: file, module: strings.TrimSuffix(path.Base(file), extension)}
 	switch extension {

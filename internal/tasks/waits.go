@@ -1,7 +1,4 @@
-// Package waits holds calls, and promises of a message, until something has
-// happened. One goroutine looks at them all after each change to the view, so
-// an open wait costs nothing while nothing happens.
-package waits
+package tasks
 
 import (
 	"cmp"
@@ -18,7 +15,6 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
-	"agentsync/internal/tasks"
 	"agentsync/internal/team"
 	"agentsync/internal/text"
 	"agentsync/kv"
@@ -28,21 +24,21 @@ import (
 // overtake each other: that a session has ended can arrive before its answer does.
 const settling = time.Second
 
-// Deps are what the service uses.
-type Deps struct {
+// WaitsDeps are what the service uses.
+type WaitsDeps struct {
 	Sessions  *sessions.Service
 	Checkouts *checkouts.Service
 	Gate      *team.Gate
 	Mail      *mail.Service
-	Claims    *tasks.Claims
-	Tasks     *tasks.Service
-	Work      *landing.Service
+	Claims    *Claims
+	Tasks     *Service
+	Landing   *landing.Service
 }
 
-// Service ends waits.
-type Service struct {
+// Waits ends waits.
+type Waits struct {
 	env     *service.Env
-	deps    Deps
+	deps    WaitsDeps
 	workers *service.Workers
 	added   chan struct{}
 	commits commitCache
@@ -60,16 +56,16 @@ type open struct {
 	hopeless time.Time    // since when; the reviewer's alone
 }
 
-// New makes the service.
-func New(env *service.Env, deps Deps) *Service {
-	return &Service{
+// NewWaits makes the service.
+func NewWaits(env *service.Env, deps WaitsDeps) *Waits {
+	return &Waits{
 		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), added: make(chan struct{}, 1), open: map[string]*open{},
 		commits: commitCache{answers: map[commitKey]cachedOutcome{}},
 	}
 }
 
 // Start takes up the waits that the last run left. Those of calls are dropped, since their clients ask again.
-func (s *Service) Start() {
+func (s *Waits) Start() {
 	for _, project := range s.env.View.Projects() {
 		for _, item := range kv.Waits.All(s.env.View, project) {
 			switch {
@@ -87,10 +83,10 @@ func (s *Service) Start() {
 }
 
 // Close stops the service.
-func (s *Service) Close() { s.workers.Close() }
+func (s *Waits) Close() { s.workers.Close() }
 
 // Wait answers api.Wait.
-func (s *Service) Wait(c *service.Call, args api.WaitArgs) (api.Waited, error) {
+func (s *Waits) Wait(c *service.Call, args api.WaitArgs) (api.Waited, error) {
 	wait, err := s.resolve(c, args)
 	if err != nil {
 		return api.Waited{}, err
@@ -101,7 +97,7 @@ func (s *Service) Wait(c *service.Call, args api.WaitArgs) (api.Waited, error) {
 	}
 	o := &open{Wait: wait, project: project}
 	if wait.Kind == model.WaitFree {
-		o.sources = tasks.SourcesOf(s.deps.Gate, c, wait.Session, wait.Name)
+		o.sources = SourcesOf(s.deps.Gate, c, wait.Session, wait.Name)
 		if reason := s.deps.Gate.Silenced(project, o.sources); reason != "" {
 			c.Notice("other hosts do not see this wait: %s", reason)
 		}
@@ -125,7 +121,7 @@ func (s *Service) Wait(c *service.Call, args api.WaitArgs) (api.Waited, error) {
 	}
 }
 
-func (s *Service) report(c *service.Call, wait model.Wait, result outcome) api.Waited {
+func (s *Waits) report(c *service.Call, wait model.Wait, result outcome) api.Waited {
 	waited := api.Waited{Done: result.done, Reason: result.reason, TimedOut: result.timedOut}
 	if result.timedOut && model.IsSession(wait.Session) {
 		waited.Unwakeable = s.deps.Mail.WhyUnwakeable(wait.Session)
@@ -141,7 +137,7 @@ func (s *Service) report(c *service.Call, wait model.Wait, result outcome) api.W
 }
 
 // add publishes a session's wait, for listings and for other sessions that might wait for it.
-func (s *Service) add(o *open) error {
+func (s *Waits) add(o *open) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if model.IsSession(o.Session) {
@@ -157,7 +153,7 @@ func (s *Service) add(o *open) error {
 	return nil
 }
 
-func (s *Service) remove(o *open) error {
+func (s *Waits) remove(o *open) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.open[o.ID] != o { // the session has asked for the same again
@@ -170,13 +166,13 @@ func (s *Service) remove(o *open) error {
 	return s.env.Bus.Publish(o.project, kv.Waits.Withdraw(o.Wait))
 }
 
-func (s *Service) all() []*open {
+func (s *Waits) all() []*open {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Collect(maps.Values(s.open))
 }
 
-func (s *Service) run() {
+func (s *Waits) run() {
 	for ctx := s.workers.Ctx; ctx.Err() == nil; {
 		changed := s.env.View.Changed()
 		var due <-chan time.Time
@@ -193,7 +189,7 @@ func (s *Service) run() {
 }
 
 // review ends the waits that are over, and returns when one could end with no change to the view, or zero.
-func (s *Service) review(ctx context.Context) (next time.Time) {
+func (s *Waits) review(ctx context.Context) (next time.Time) {
 	dueAt := func(t time.Time) {
 		if !t.IsZero() && (next.IsZero() || t.Before(next)) {
 			next = t
@@ -223,7 +219,7 @@ func (s *Service) review(ctx context.Context) (next time.Time) {
 	return next
 }
 
-func (s *Service) end(o *open, result outcome) error {
+func (s *Waits) end(o *open, result outcome) error {
 	if !o.Notify {
 		select {
 		case o.ended <- result:
@@ -244,7 +240,7 @@ func (s *Service) end(o *open, result outcome) error {
 }
 
 // wakeUp has the same id each time, so that a crash before the wait is removed does not wake the session twice.
-func (s *Service) wakeUp(o *open, result outcome) model.Message {
+func (s *Waits) wakeUp(o *open, result outcome) model.Message {
 	verdict := " has failed: "
 	if result.done {
 		verdict = " is over: "
@@ -257,7 +253,7 @@ func (s *Service) wakeUp(o *open, result outcome) model.Message {
 }
 
 // followCheckouts keeps the projects followed in which work is waited for, since git tells nobody of a merge.
-func (s *Service) followCheckouts() {
+func (s *Waits) followCheckouts() {
 	var projects []string
 	for _, o := range s.all() {
 		if o.Kind == model.WaitLanded {

@@ -1,4 +1,4 @@
-package waits
+package tasks
 
 import (
 	"cmp"
@@ -10,13 +10,12 @@ import (
 	"agentsync/internal/api"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
-	"agentsync/internal/tasks"
 	"agentsync/internal/text"
 	"agentsync/kv"
 )
 
 // resolve turns what was typed into a wait.
-func (s *Service) resolve(c *service.Call, args api.WaitArgs) (model.Wait, error) {
+func (s *Waits) resolve(c *service.Call, args api.WaitArgs) (model.Wait, error) {
 	ref, err := s.deps.Sessions.Speaking(c, args.Session)
 	if err != nil {
 		return model.Wait{}, err
@@ -41,7 +40,7 @@ func (s *Service) resolve(c *service.Call, args api.WaitArgs) (model.Wait, error
 	return wait, nil
 }
 
-func (s *Service) findSubject(c *service.Call, wait *model.Wait, typed string) (err error) {
+func (s *Waits) findSubject(c *service.Call, wait *model.Wait, typed string) (err error) {
 	switch wait.Kind {
 	case model.WaitTask:
 		wait.Subject, err = s.findTask(c.Project.ID, typed)
@@ -55,7 +54,7 @@ func (s *Service) findSubject(c *service.Call, wait *model.Wait, typed string) (
 	case model.WaitLanded:
 		err = s.findWork(c, wait, typed)
 	case model.WaitFree:
-		wait.Name, err = tasks.Pattern(c, typed)
+		wait.Name, err = Pattern(c, typed)
 		if err == nil {
 			err = model.CheckPatterns([]string{wait.Name})
 		}
@@ -67,20 +66,20 @@ func (s *Service) findSubject(c *service.Call, wait *model.Wait, typed string) (
 }
 
 // findTask also finds one that was removed, which is no mistake of the caller's.
-func (s *Service) findTask(project, typed string) (string, error) {
+func (s *Waits) findTask(project, typed string) (string, error) {
 	if task, known := kv.Tasks.Get(s.env.View, project, model.TaskID(typed)); known {
 		return task.Value.ID, nil
 	}
-	task, err := tasks.NewBoard(s.env.View).Find(project, typed)
+	task, err := NewBoard(s.env.View).Find(project, typed)
 	return task.ID, err
 }
 
-func (s *Service) findWork(c *service.Call, wait *model.Wait, typed string) error {
+func (s *Waits) findWork(c *service.Call, wait *model.Wait, typed string) error {
 	if !c.Place.InGit() {
 		return fmt.Errorf("%s is not in git, so nothing lands in it", c.Project.Name)
 	}
 	s.deps.Checkouts.InspectHere(c, true)
-	source, err := s.deps.Work.Find(c, typed)
+	source, err := s.deps.Landing.Find(c, typed)
 	if err != nil {
 		return err
 	}
@@ -101,7 +100,7 @@ func isUncommitted(change model.Change) bool {
 }
 
 // findQuestions takes ids with commas between them, as a broadcast has one for each recipient.
-func (s *Service) findQuestions(c *service.Call, typed string) (string, error) {
+func (s *Waits) findQuestions(c *service.Call, typed string) (string, error) {
 	var ids []string
 	for prefix := range strings.SplitSeq(typed, ",") {
 		question, err := s.deps.Mail.Find(prefix)

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package suite
+package testkit
 
 func folderInMemory() (dir string, ok bool) { return "", false }

@@ -1,5 +1,4 @@
-// Package secrettest has made-up secrets, for tests of what must not leave a host.
-package secrettest
+package testkit
 
 import "strings"
 

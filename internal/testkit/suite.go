@@ -1,5 +1,4 @@
-// Package suite runs the tests of a package quickly, if they spend their time on processes, timers and the disk.
-package suite
+package testkit
 
 import (
 	"flag"

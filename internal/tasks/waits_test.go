@@ -1,4 +1,4 @@
-package waits_test
+package tasks_test
 
 import (
 	"testing"

@@ -1,6 +1,4 @@
-// Package names matches declarations with their uses, for conflicts of the kind "dependency". It turns both
-// into hashed keys, which package conflicts compares without seeing any source. It does no I/O.
-package names
+package conflicts
 
 import (
 	"slices"
@@ -19,9 +17,12 @@ const (
 // maxFresh bounds the new headers with which each broken one is compared.
 const maxFresh = 500
 
-// Changes is how two versions of a file differ in what they declare and
+// The files names_*.go match declarations with their uses, for conflicts of the kind "dependency".
+// They turn both into hashed keys, which the rules compare without seeing any source.
+
+// NameChanges is how two versions of a file differ in what they declare and
 // use, by line. Each finding is given out once.
-type Changes struct {
+type NameChanges struct {
 	breaks  map[int][]model.Declaration // by line of the older version
 	changes map[int][]model.Declaration // the same signatures, by line of the newer
 	adds    map[int][]model.Declaration
@@ -29,16 +30,16 @@ type Changes struct {
 	given   map[string]bool
 }
 
-// File is one version of a file. Its functions are called several times, and should keep their results.
-type File struct {
+// SourceFile is one version of a file. Its functions are called several times, and should keep their results.
+type SourceFile struct {
 	Lines   []string
 	Outline func() []symbols.Symbol
 	Uses    func() []symbols.Use
 }
 
-// Compare finds how two versions of the file at path differ in their names.
-func Compare(path string, older, newer File) *Changes {
-	names := &Changes{
+// CompareNames finds how two versions of the file at path differ in their names.
+func CompareNames(path string, older, newer SourceFile) *NameChanges {
+	names := &NameChanges{
 		breaks: map[int][]model.Declaration{}, changes: map[int][]model.Declaration{},
 		adds: map[int][]model.Declaration{}, uses: map[int][]string{}, given: map[string]bool{},
 	}
@@ -124,10 +125,10 @@ func declaresOnce(symbol symbols.Symbol) bool {
 }
 
 // CreditOld gives a part what was broken on a line of the older version.
-func (n *Changes) CreditOld(part *model.Part, line int) { n.giveBreaks(part, n.breaks[line]) }
+func (n *NameChanges) CreditOld(part *model.Part, line int) { n.giveBreaks(part, n.breaks[line]) }
 
 // CreditNew gives a part what was changed, added or used on a line of the newer version.
-func (n *Changes) CreditNew(part *model.Part, line int) {
+func (n *NameChanges) CreditNew(part *model.Part, line int) {
 	n.giveBreaks(part, n.changes[line])
 	if len(part.Adds) < maxDeclarations {
 		part.Adds = append(part.Adds, n.adds[line]...)
@@ -137,7 +138,7 @@ func (n *Changes) CreditNew(part *model.Part, line int) {
 	}
 }
 
-func (n *Changes) giveBreaks(part *model.Part, broken []model.Declaration) {
+func (n *NameChanges) giveBreaks(part *model.Part, broken []model.Declaration) {
 	for _, declaration := range broken {
 		if !n.given[declaration.Name] && len(part.Breaks) < maxDeclarations {
 			n.given[declaration.Name], part.Breaks = true, append(part.Breaks, declaration)

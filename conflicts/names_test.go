@@ -1,16 +1,16 @@
-package names_test
+package conflicts_test
 
 import (
 	"testing"
 
-	"agentsync/conflicts/names"
+	"agentsync/conflicts"
 	"agentsync/conflicts/symbols"
 	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
-func file(path, content string) names.File {
-	return names.File{
+func file(path, content string) conflicts.SourceFile {
+	return conflicts.SourceFile{
 		Lines:   text.SplitLines(content),
 		Outline: func() []symbols.Symbol { return symbols.Outline(path, []byte(content)) },
 		Uses:    func() []symbols.Use { return symbols.Uses(path, []byte(content)) },
@@ -20,7 +20,7 @@ func file(path, content string) names.File {
 // edit returns all that a change to a file breaks, adds and uses.
 func edit(path, before, after string) (part model.Part) {
 	older, newer := file(path, before), file(path, after)
-	changes := names.Compare(path, older, newer)
+	changes := conflicts.CompareNames(path, older, newer)
 	for i := range older.Lines {
 		changes.CreditOld(&part, i+1)
 	}

@@ -1,4 +1,4 @@
-package waits
+package tasks
 
 import (
 	"testing"

@@ -1,4 +1,4 @@
-package waits
+package tasks
 
 import (
 	"cmp"
@@ -37,7 +37,7 @@ func never(format string, args ...any) outcome { return outcome{reason: fmt.Spri
 
 // scene is a project at one moment. Each part is read when a wait first needs it, and then serves all.
 type scene struct {
-	*Service
+	*Waits
 	ctx     context.Context
 	project string
 	now     time.Time
@@ -56,8 +56,8 @@ type question struct {
 	session, subject, name, commit string
 }
 
-func (s *Service) newScene(ctx context.Context, project string) *scene {
-	sc := &scene{Service: s, ctx: ctx, project: project, now: time.Now(), outcomes: map[question]outcome{}}
+func (s *Waits) newScene(ctx context.Context, project string) *scene {
+	sc := &scene{Waits: s, ctx: ctx, project: project, now: time.Now(), outcomes: map[question]outcome{}}
 	sc.sessions = sync.OnceValue(func() map[string]model.Session { return s.env.Roster(project, sc.now) })
 	sc.leases = sync.OnceValue(func() []conflicts.Lease { return s.deps.Claims.Leases(project) })
 	sc.waits = sync.OnceValue(sc.readWaits)

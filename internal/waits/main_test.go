@@ -1,9 +1,0 @@
-package waits_test
-
-import (
-	"testing"
-
-	"agentsync/internal/testkit/leaktest"
-)
-
-func TestMain(m *testing.M) { leaktest.Main(m) }
