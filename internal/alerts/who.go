@@ -62,14 +62,9 @@ func (s *Service) pastAuthors(c *service.Call, path string, touches func([]strin
 		i := slices.IndexFunc(past, func(a api.Author) bool { return a.Ref == edit.Ref && a.Round == edit.Round })
 		if i < 0 {
 			i = len(past)
-			past = append(past, api.Author{
-				Ref:     edit.Ref,
-				Host:    s.env.Host,
-				Time:    edit.Time,
-				Round:   edit.Round,
-				Prompt:  text.Cut(edit.Prompt, 2000),
-				Symbols: []string{},
-			})
+			author := api.Author{Ref: edit.Ref, Host: s.env.Host, Time: edit.Time, Symbols: []string{}}
+			author.Round, author.Prompt = edit.Round, text.Cut(edit.Prompt, 2000)
+			past = append(past, author)
 		}
 		past[i].Symbols = model.Union(past[i].Symbols, edit.Edit.Symbols...)
 	}
@@ -85,14 +80,8 @@ func presentAuthors(world conflicts.World, known api.Authors, touches func([]str
 			return &now[i]
 		}
 		session := world.Sessions[ref]
-		author := api.Author{
-			Ref:     ref,
-			Host:    checkout.Host,
-			Branch:  checkout.Branch,
-			State:   session.State,
-			Symbols: []string{},
-			Prompt:  session.About(),
-		}
+		author := api.Author{Ref: ref, Host: checkout.Host, Branch: checkout.Branch, Symbols: []string{}}
+		author.State, author.Prompt = session.State, session.About()
 		if at := slices.IndexFunc(known.Past, isRef); at >= 0 {
 			author.Round, author.Prompt = known.Past[at].Round, cmp.Or(known.Past[at].Prompt, author.Prompt)
 		}

@@ -49,16 +49,11 @@ func (r Reader) theirLines(theirs model.Side, quotation Quotation) []string {
 	case len(theirs.Lines) == 0:
 		return nil
 	case quotation.Unshared != "":
-		return []string{
-			fmt.Sprintf(
-				"%sTheirs is at %s; %s, so it is not quoted.",
-				indent,
-				model.DescribeLines(theirs.Lines),
-				r.line(quotation.Unshared),
-			),
-		}
+		where := model.DescribeLines(theirs.Lines)
+		return []string{indent + "Theirs is at " + where + "; " + r.line(quotation.Unshared) + ", so it is not quoted."}
 	}
-	return []string{fmt.Sprintf("%sTheirs is at %s; get_diff ref=%s shows it.", indent, model.DescribeLines(theirs.Lines), r.ref(theirs))}
+	where := model.DescribeLines(theirs.Lines)
+	return []string{indent + "Theirs is at " + where + "; get_diff ref=" + r.ref(theirs) + " shows it."}
 }
 
 // prefixed marks each line, and leaves out its indentation and the blank ones.

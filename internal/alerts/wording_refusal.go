@@ -29,11 +29,8 @@ func (r Reader) Refusal(conflicts []model.Conflict, blocked bool) string {
 // Unchecked leads an alert that should have come before some edits.
 func (r Reader) Unchecked(paths []string) string {
 	r.size = sizes[0]
-	return fmt.Sprintf(
-		"%s Your edit of %s went ahead unchecked, since the check took too long. It ran into this:",
-		model.Marker,
-		r.names(paths),
-	)
+	return model.Marker + " Your edit of " + r.names(paths) +
+		" went ahead unchecked, since the check took too long. It ran into this:"
 }
 
 // Way is how a git command comes by another's file, which decides the advice.

@@ -10,9 +10,7 @@ import (
 
 // Published returns a project's checkouts on every host, with their changes. It leaves out what a wiped node
 // published: a checkout whose writer is away, while one that is present has the same host and folder.
-func (s *Service) Published(
-	project string, online map[string]bool,
-) (published []conflicts.Checkout) {
+func (s *Service) Published(project string, online map[string]bool) (published []conflicts.Checkout) {
 	type source struct{ origin, epoch, checkout string }
 	changes := map[source][]model.Change{}
 	all := kv.Checkouts.All(s.env.View, project)

@@ -139,10 +139,8 @@ func (t *Tracker) readChains(ctx context.Context, history []git.Commit) (map[str
 				delete(chains, change.From)
 			}
 			if change.Before != change.After || change.From != "" { // not just a change of mode
-				chains[change.Path] = append(
-					chains[change.Path],
-					link{FileChange: change, commit: commit.ID, time: commit.Time, original: commit.Original},
-				)
+				step := link{FileChange: change, commit: commit.ID, time: commit.Time, original: commit.Original}
+				chains[change.Path] = append(chains[change.Path], step)
 			}
 		}
 	}

@@ -98,13 +98,8 @@ func (c *credit) parts(older, newer *index.FileText, span text.Hunk, changed *co
 			}
 		}
 	}
-	adders, removers := c.attribute(
-		newer.Lines[span.NewStart:span.NewEnd],
-		true,
-	), c.attribute(
-		older.Lines[span.OldStart:span.OldEnd],
-		false,
-	)
+	adders := c.attribute(newer.Lines[span.NewStart:span.NewEnd], true)
+	removers := c.attribute(older.Lines[span.OldStart:span.OldEnd], false)
 	fallback := cmp.Or(append(slices.Concat(adders, removers), c.lastEdit())...)
 	for i, e := range adders {
 		line := span.NewStart + i

@@ -211,11 +211,7 @@ func (d *describer) hunks(from, to string, renamed bool) []model.Hunk {
 // pulled work may have reverted or replaced it.
 func (d *describer) survives(older, newer *index.FileText, span text.Hunk) bool {
 	present := func(line string) bool { return slices.Contains(d.text(d.now.blob).Lines, line) }
-	added := slices.DeleteFunc(
-		slices.Clone(newer.Lines[span.NewStart:span.NewEnd]),
-		func(line string) bool { return !index.IsDistinctive(line) },
-	)
-	if len(added) > 0 {
+	if added := model.Filter(newer.Lines[span.NewStart:span.NewEnd], index.IsDistinctive); len(added) > 0 {
 		return slices.ContainsFunc(added, present)
 	}
 	return slices.ContainsFunc(older.Lines[span.OldStart:span.OldEnd], func(line string) bool { return !present(line) })

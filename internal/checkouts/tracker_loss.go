@@ -48,12 +48,8 @@ func (c *credit) losses(base, now string) []model.Loss {
 			loss.Written, loss.Undone, loss.Mark = written.Time.UTC(), undoing.Time.UTC(), text.Hash(loss.Mark, line)
 			loss.Symbols = model.Union(loss.Symbols, written.Symbols...)
 			if len(loss.Text) < lostLinesKept {
-				loss.Text, loss.Lines = append(
-					loss.Text,
-					written.Added[i],
-				), model.Union(
-					loss.Lines,
-					written.Lines[:min(len(written.Lines), lostLinesKept)]...)
+				loss.Text = append(loss.Text, written.Added[i])
+				loss.Lines = model.Union(loss.Lines, written.Lines[:min(len(written.Lines), lostLinesKept)]...)
 			}
 		}
 	}

@@ -22,22 +22,15 @@ func (t *Tracker) notice() string {
 		return fmt.Sprintf("%s is in the middle of `git %s`: until that ends, its changes count as they were before",
 			root, t.operation)
 	case len(t.leftOut) > 0:
-		return fmt.Sprintf(
-			"%s has too many changed files to follow: %d raise conflicts only when an agent edits them",
-			root,
-			len(t.leftOut),
-		)
+		return fmt.Sprintf("%s has too many changed files to follow: %d raise conflicts only when an agent edits them",
+			root, len(t.leftOut))
 	case t.divergence.problem != "":
 		return fmt.Sprintf("%s is not tested against its target branch: %s", root, t.divergence.problem)
 	case len(t.Missing()) > 0:
 		return t.missingNotice()
 	case t.conflictsLeftOut > 0:
-		return fmt.Sprintf(
-			"%s has conflicts with %s in %s that are not listed",
-			root,
-			t.divergence.target.Name,
-			text.Count(t.conflictsLeftOut, "more file"),
-		)
+		target, files := t.divergence.target.Name, text.Count(t.conflictsLeftOut, "more file")
+		return fmt.Sprintf("%s has conflicts with %s in %s that are not listed", root, target, files)
 	case t.commitsLeftOut > 0:
 		return fmt.Sprintf("%s is followed for its last %d commits: "+
 			"conflicts with %s made there before those are not found",

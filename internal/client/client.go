@@ -91,8 +91,7 @@ func (c Client) exchange(ctx context.Context, op string, args any) (rpc.Conn, rp
 	}
 	request := rpc.Request{
 		Op: op, Version: self.Version, Cwd: c.Cwd, Project: c.Project, Vars: c.Vars, Ancestors: c.Ancestors, MCP: c.MCP,
-		Placeless: c.Placeless, Args: encoded,
-		Path: os.Getenv("PATH"),
+		Placeless: c.Placeless, Args: encoded, Path: os.Getenv("PATH"),
 	}
 	for deadline := time.Now().Add(startTimeout); ; {
 		conn, err := c.dial(deadline)

@@ -37,10 +37,7 @@ var otherAddresses = []struct {
 	{regexp.MustCompile(`^(?:ssh|altssh|www)\.(github\.com|gitlab\.com|bitbucket\.org)/`), "$1/"},
 	{regexp.MustCompile(`^hf\.co/`), "huggingface.co/"},
 	// Azure DevOps, whose usual address is dev.azure.com/ORGANISATION/PROJECT/_git/REPOSITORY.
-	{
-		regexp.MustCompile(`^(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com/v3/([^/]+/[^/]+)/`),
-		"dev.azure.com/$1/_git/",
-	},
+	{regexp.MustCompile(`^(?:ssh\.dev\.azure|vs-ssh\.visualstudio)\.com/v3/([^/]+/[^/]+)/`), "dev.azure.com/$1/_git/"},
 	{regexp.MustCompile(`^([^./]+)\.visualstudio\.com/(?:defaultcollection/)?`), "dev.azure.com/$1/"},
 	{regexp.MustCompile(`^(dev\.azure\.com/.+/_git)/_(?:optimized|full)/`), "$1/"},
 	{regexp.MustCompile(`^(dev\.azure\.com/[^/]+)/_git/([^/]+)$`), "$1/$2/_git/$2"},

@@ -134,10 +134,8 @@ func (w Work) sections(budget api.Budget) []*section {
 		{name: goal, title: "Goal", command: everything, entries: w.goalEntries()},
 		{name: earlier, title: "The tasks before it", command: everything, entries: w.earlierEntries()},
 		{name: earlierNotes, title: "What they recorded", command: notes, entries: w.earlierNoteEntries()},
-		{
-			name: corrections, title: "The user's corrections and answers", command: everything,
-			entries: steers[index.Correction], oldestFirst: true,
-		},
+		{name: corrections, title: "The user's corrections and answers", command: everything,
+			entries: steers[index.Correction], oldestFirst: true},
 		{name: rules, title: "The user's rules", command: everything, entries: steers[index.Rule], oldestFirst: true},
 		{name: state, title: "Where things stand", command: everything, entries: w.stateEntries()},
 		{name: failing, title: "Failing when last run", command: everything, entries: failures},

@@ -26,11 +26,8 @@ func (s *Service) Resume(c *service.Call, args api.ResumeArgs) (result api.Resum
 	if err != nil {
 		return result, err
 	}
-	result = api.Resumption{
-		Task:     about.task.Name,
-		Sessions: model.NonNil(refsOf(work.Parts, nil)),
-		Dir:      s.workingDir(c, about.project, work.Parts),
-	}
+	result = api.Resumption{Task: about.task.Name, Sessions: model.NonNil(refsOf(work.Parts, nil))}
+	result.Dir = s.workingDir(c, about.project, work.Parts)
 	if args.Apply {
 		if err := s.bringChanges(c, work.Parts); err != nil {
 			return result, err
@@ -100,10 +97,8 @@ func (s *Service) launcher(c *service.Call, name string) (adapters.Launcher, err
 	if launcher := agent.Launcher(); launcher != nil {
 		return launcher, nil
 	}
-	return nil, api.Usagef(
-		"%s cannot be started from a terminal; run `agentsync resume` without --in, and paste what it prints",
-		agent.Info().Title,
-	)
+	return nil, api.Usagef("%s cannot be started from a terminal; "+
+		"run `agentsync resume` without --in, and paste what it prints", agent.Info().Title)
 }
 
 // reopening returns the agent's own resume of the latest session, if that is

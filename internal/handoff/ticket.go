@@ -103,12 +103,9 @@ func (s *Service) OfferTask(session model.Session) string {
 		s.deps.Gate.Silenced(session.ProjectID, s.deps.Gate.GoalSources(session.ProjectID, open[0].ID)) != "" {
 		return ""
 	}
-	return fmt.Sprintf(
-		"%s The task %s is open here. Only if the user wants to continue it, call session_task_resume or run `agentsync resume %s`.",
-		model.Marker,
-		text.Inline(open[0].Name, 60),
-		open[0].Handle(),
-	)
+	name, handle := text.Inline(open[0].Name, 60), open[0].Handle()
+	return fmt.Sprintf("%s The task %s is open here. Only if the user wants to continue it, "+
+		"call session_task_resume or run `agentsync resume %s`.", model.Marker, name, handle)
 }
 
 // Update hands work over to the sessions in whose transcripts a brief has appeared.

@@ -16,11 +16,8 @@ import (
 // parse reads a hook's call in its agent's dialect, and reports whether it is of any interest.
 func (s *Service) parse(c *service.Call, args rpc.HookArgs) (*hook, bool) {
 	vars := c.Request.Vars
-	h := &hook{
-		Call:     c,
-		deadline: args.Deadline,
-		raw:      adapters.HookCall{Event: args.Event, Payload: args.Payload, Vars: vars},
-	}
+	h := &hook{Call: c, deadline: args.Deadline}
+	h.raw = adapters.HookCall{Event: args.Event, Payload: args.Payload, Vars: vars}
 	h.hazards = sync.OnceValue(h.parseHazards)
 	if len(c.Request.Ancestors) > 0 {
 		h.raw.Parent = c.Request.Ancestors[0]

@@ -120,14 +120,10 @@ func (w *writer) indexThread(thread int64, first, room int) (left int, err error
 	if err := w.dropWords(thread, first); err != nil {
 		return 0, err
 	}
+	const insert = "INSERT INTO words (rowid, prompt, reply) VALUES (?, ?, ?)"
 	for _, t := range talks {
 		room -= len(t.prompt) + len(t.reply)
-		if err := w.exec(
-			"INSERT INTO words (rowid, prompt, reply) VALUES (?, ?, ?)",
-			int64(keyOf(thread, t.round)),
-			searchable(t.prompt),
-			searchable(t.reply),
-		); err != nil {
+		if err := w.exec(insert, int64(keyOf(thread, t.round)), searchable(t.prompt), searchable(t.reply)); err != nil {
 			return 0, err
 		}
 	}

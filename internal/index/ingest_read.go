@@ -121,11 +121,7 @@ func (r *Reader) readOn(ctx context.Context, in *store, from Source) (batch *Bat
 
 // runAdapter reads once into a sink that fills batch, and words a failure as a problem.
 func (r *Reader) runAdapter(
-	ctx context.Context,
-	in *store,
-	from Source,
-	sink adapters.Sink,
-	batch *Batch,
+	ctx context.Context, in *store, from Source, sink adapters.Sink, batch *Batch,
 ) (progress adapters.Progress, failure string) {
 	defer func() {
 		if fault := recover(); fault != nil {

@@ -30,14 +30,9 @@ func (x *Index) Outline(ctx context.Context, ref string, latest int) (rounds []m
 		return nil, 0, err
 	}
 	defer func() { _ = tx.Rollback() }()
-	cuts, err := collect(
-		ctx,
-		tx,
-		func(rows *sql.Rows, c *cut) error { return rows.Scan(&c.n, &c.millis, &c.round) },
-		"SELECT n, time, round FROM entries WHERE thread = "+mainThread+" AND kind = 'prompt' ORDER BY n DESC LIMIT 1 OFFSET ?2",
-		ref,
-		latest-1,
-	)
+	scanCut := func(rows *sql.Rows, c *cut) error { return rows.Scan(&c.n, &c.millis, &c.round) }
+	cuts, err := collect(ctx, tx, scanCut, "SELECT n, time, round FROM entries WHERE thread = "+mainThread+
+		" AND kind = 'prompt' ORDER BY n DESC LIMIT 1 OFFSET ?2", ref, latest-1)
 	if err != nil {
 		return nil, 0, err
 	} else if latest == 0 || len(cuts) == 0 || cuts[0].round == 1 {

@@ -84,10 +84,8 @@ func (x *Index) DropOrphans(ctx context.Context) (Update, error) {
 		for _, ref := range refs {
 			w.touched[ref] = true
 			for _, table := range []string{"threads", "annotations"} {
-				err = errors.Join(
-					err,
-					w.exec("DELETE FROM "+table+" WHERE ref = ? AND source IN (SELECT id FROM sources WHERE path = ?)", ref, orphanSource),
-				)
+				const orphans = " WHERE ref = ? AND source IN (SELECT id FROM sources WHERE path = ?)"
+				err = errors.Join(err, w.exec("DELETE FROM "+table+orphans, ref, orphanSource))
 			}
 		}
 		return err
@@ -139,12 +137,10 @@ func (w *writer) orphan(ref string) error {
 	args := []any{w.agent, orphanSource, ref, w.source}
 	return errors.Join(
 		w.exec("INSERT OR IGNORE INTO sources (agent, path) VALUES (?, ?)", w.agent, orphanSource),
-		w.exec(
-			"DELETE FROM threads WHERE source = "+home+" AND ref = ?3 AND subagent IN (SELECT subagent FROM threads WHERE ref = ?3 AND source = ?4 AND chosen)",
-			args...),
-		w.exec(
-			"UPDATE threads SET source = "+home+", data = json_set(data, '$.Rank', ?5) WHERE ref = ?3 AND source = ?4 AND chosen",
-			append(args, orphanRank)...),
+		w.exec("DELETE FROM threads WHERE source = "+home+" AND ref = ?3 AND subagent IN "+
+			"(SELECT subagent FROM threads WHERE ref = ?3 AND source = ?4 AND chosen)", args...),
+		w.exec("UPDATE threads SET source = "+home+", data = json_set(data, '$.Rank', ?5) "+
+			"WHERE ref = ?3 AND source = ?4 AND chosen", append(args, orphanRank)...),
 		w.exec("UPDATE OR REPLACE annotations SET source = "+home+" WHERE ref = ?3 AND source = ?4", args...),
 	)
 }

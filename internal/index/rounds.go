@@ -49,18 +49,12 @@ func (x *Index) Rounds(ctx context.Context, ref string) ([]model.Round, error) {
 }
 
 func roundsFrom(ctx context.Context, db querier, ref string, from cut) ([]model.Round, error) {
-	entries, err := collect(
-		ctx,
-		db,
-		scanEntry,
-		`SELECT ref, subagent != '', round, kind, time, text, json_remove(entries.data, '$.edit.added', '$.edit.removed')
-		FROM `+threadEntries+` WHERE ref = ? AND chosen AND (kind IN ('edit', 'command')
-			OR subagent = '' AND kind NOT IN ('injected', 'take-back') AND (kind != 'turn-end' OR entries.data IS NOT NULL))
-		AND n >= iif(subagent = '', ?, 0) AND (subagent = '' OR time = 0 OR time >= ?) ORDER BY subagent, n`,
-		ref,
-		from.n,
-		from.millis,
-	)
+	const query = `SELECT ref, subagent != '', round, kind, time, text,
+		json_remove(entries.data, '$.edit.added', '$.edit.removed')
+		FROM ` + threadEntries + ` WHERE ref = ? AND chosen AND (kind IN ('edit', 'command') OR subagent = ''
+			AND kind NOT IN ('injected', 'take-back') AND (kind != 'turn-end' OR entries.data IS NOT NULL))
+		AND n >= iif(subagent = '', ?, 0) AND (subagent = '' OR time = 0 OR time >= ?) ORDER BY subagent, n`
+	entries, err := collect(ctx, db, scanEntry, query, ref, from.n, from.millis)
 	var rounds []model.Round
 	leftRunning := map[string]int{} // the round of each command in the background
 	for _, entry := range entries {

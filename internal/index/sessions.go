@@ -57,12 +57,8 @@ func (x *Index) Sessions(ctx context.Context, filter Filter) (sessions []Session
 	if filter.Limit <= 0 {
 		filter.Limit = -1
 	}
-	sessions, err = collect(
-		ctx,
-		x.reads,
-		scanJSON[Session],
-		"SELECT data"+where+" ORDER BY updated DESC, ref LIMIT ?",
-		append(args, filter.Limit)...)
+	query := "SELECT data" + where + " ORDER BY updated DESC, ref LIMIT ?"
+	sessions, err = collect(ctx, x.reads, scanJSON[Session], query, append(args, filter.Limit)...)
 	return sessions, total, err
 }
 

@@ -83,13 +83,9 @@ func (x *Index) trimOldest(ctx context.Context, wanted, limit int64, spared time
 // trim returns an estimate of the room that the session took, its words included.
 func (w *writer) trim(ref string, limit int64) (size int64, err error) {
 	const ofSession = " WHERE thread IN (SELECT id FROM threads WHERE ref = ?1)"
-	err = w.tx.scan(
-		w.ctx,
-		[]any{&size},
-		"SELECT (SELECT total(80 + 1.5 * octet_length(text) + coalesce(octet_length(data), 0)) FROM entries"+ofSession+
-			") + (SELECT total(length(data)) FROM images"+ofSession+") >> 0",
-		ref,
-	)
+	const estimate = "SELECT (SELECT total(80 + 1.5 * octet_length(text) + coalesce(octet_length(data), 0)) " +
+		"FROM entries" + ofSession + ") + (SELECT total(length(data)) FROM images" + ofSession + ") >> 0"
+	err = w.tx.scan(w.ctx, []any{&size}, estimate, ref)
 	for _, table := range []string{"entries", "images"} {
 		err = errors.Join(err, w.exec("DELETE FROM "+table+ofSession, ref))
 	}

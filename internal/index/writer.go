@@ -132,19 +132,9 @@ func (w *writer) add(id model.ThreadID, entry Entry, images map[string][]byte, r
 	if entry.Kind == model.EntryInjected {
 		entry.Text = "" // needed only as it arrives, and it may quote a session that is later forgotten
 	}
-	return w.exec(
-		"INSERT INTO entries (thread, n, round, kind, time, text, data, shape, plus, minus) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		t.row,
-		t.Entries,
-		t.Prompts,
-		string(entry.Kind),
-		millis,
-		entry.Text,
-		data,
-		shape,
-		plus,
-		minus,
-	)
+	const insert = "INSERT INTO entries (thread, n, round, kind, time, text, data, shape, plus, minus) " +
+		"VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+	return w.exec(insert, t.row, t.Entries, t.Prompts, string(entry.Kind), millis, entry.Text, data, shape, plus, minus)
 }
 
 // takeBack marks the latest prompts that still stand, and takes them out of the search.
@@ -200,12 +190,9 @@ func (w *writer) annotate(session string, known model.Annotation) error {
 	if known.Todos != nil {
 		patch["Todos"] = known.Todos
 	}
-	return w.exec(
-		"INSERT INTO annotations VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = json_patch(data, excluded.data)",
-		w.source,
-		ref,
-		toJSON(patch),
-	)
+	const merge = "INSERT INTO annotations VALUES (?, ?, ?) " +
+		"ON CONFLICT DO UPDATE SET data = json_patch(data, excluded.data)"
+	return w.exec(merge, w.source, ref, toJSON(patch))
 }
 
 func (w *writer) reset() error {

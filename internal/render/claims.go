@@ -20,13 +20,8 @@ func (p Page) Claims(list api.ClaimList) {
 		case lease.LostTo != "":
 			p.Styled(Yellow, "%s on %s lost %s to %s, which was earlier.", lease.Holder, lease.Host, patterns, lease.LostTo)
 		case lease.Provisional:
-			p.Styled(
-				Yellow,
-				"%s holds %s for %s, provisionally: the hub has not confirmed that nobody was earlier.",
-				lease.Holder,
-				patterns,
-				left,
-			)
+			p.Styled(Yellow, "%s holds %s for %s, provisionally: the hub has not confirmed that nobody was earlier.",
+				lease.Holder, patterns, left)
 		default:
 			p.Printf("%s on %s holds %s for %s.", lease.Holder, lease.Host, patterns, left)
 		}
@@ -82,14 +77,8 @@ func (p Page) authorTable(authors []api.Author) {
 		if a.State != "" || a.Branch != "" {
 			where = a.Host + prefixed(" ", a.Branch)
 		}
-		rows = append(rows, []Cell{
-			{model.ShortRef(a.Ref), Cyan},
-			{Text: string(a.State)},
-			{Text: Ago(a.Time)},
-			{Text: where},
-			{Text: text.List(a.Symbols, 3)},
-			{Text: a.Prompt},
-		})
+		details := Cells(string(a.State), Ago(a.Time), where, text.List(a.Symbols, 3), a.Prompt)
+		rows = append(rows, append([]Cell{{model.ShortRef(a.Ref), Cyan}}, details...))
 	}
 	p.Table([]string{"SESSION", "STATE", "AGE", "WHERE", "SYMBOLS", "PROMPT"}, 3, rows)
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"agentsync/internal/api"
@@ -46,10 +47,8 @@ func (p Page) Summary(s api.SessionSummary) {
 	}
 	files := s.Files
 	if s.MoreFiles > 0 {
-		files = append(
-			files[:len(files):len(files)],
-			"and "+text.Count(s.MoreFiles, "other")+"; see "+p.Hint("show "+text.ShellWord(s.Session), ""),
-		)
+		rest := "and " + text.Count(s.MoreFiles, "other") + "; see " + p.Hint("show "+text.ShellWord(s.Session), "")
+		files = append(slices.Clip(files), rest)
 	}
 	var conflicts []string
 	for _, c := range s.Conflicts {
@@ -68,12 +67,8 @@ func (p Page) Summary(s api.SessionSummary) {
 	case !s.ByModel:
 		p.Styled(Dim, "Extracted without a model: %s.", s.Why)
 	case s.Stale:
-		p.Styled(
-			Dim,
-			"Written by a model after %s; the session has moved on since%s.",
-			text.Count(s.Rounds, "round"),
-			prefixed(", and ", s.Why),
-		)
+		rounds, why := text.Count(s.Rounds, "round"), prefixed(", and ", s.Why)
+		p.Styled(Dim, "Written by a model after %s; the session has moved on since%s.", rounds, why)
 	default:
 		p.Styled(Dim, "Written by a model.")
 	}

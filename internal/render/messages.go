@@ -21,16 +21,9 @@ func (p Page) Messages(list api.MessageList) {
 		if m.Read {
 			style = Dim
 		}
-		p.Styled(
-			style,
-			"%s  %s -> %s  %s ago, %s%s",
-			m.ID,
-			model.ShortRef(m.From),
-			model.ShortRef(m.To),
-			Ago(m.Sent),
-			m.State,
-			prefixed(", in reply to ", text.Line(m.ReplyTo, 40)),
-		)
+		from, to := model.ShortRef(m.From), model.ShortRef(m.To)
+		answers := prefixed(", in reply to ", text.Line(m.ReplyTo, 40))
+		p.Styled(style, "%s  %s -> %s  %s ago, %s%s", m.ID, from, to, Ago(m.Sent), m.State, answers)
 		p.Printf("  %s", strings.ReplaceAll(text.Plain(m.Text), "\n", "\n  "))
 		if m.State == model.Held {
 			p.Styled(Yellow, "  The recipient's owner releases it with `agentsync inbox --approve %s`.", m.ID)

@@ -24,18 +24,9 @@ func (p Page) Matches(matches api.Matches, everywhere bool) {
 	projects := slices.ContainsFunc(matches.Hits, func(hit api.Hit) bool { return hit.Project != matches.Hits[0].Project })
 	var rows [][]Cell
 	for i, hit := range matches.Hits {
-		row := []Cell{
-			{strconv.Itoa(i + 1), Dim},
-			{model.ShortRef(hit.Ref, refs...), Cyan},
-			{Text: strconv.Itoa(hit.Round)},
-			{Text: Ago(hit.Time)},
-			{},
-			{Text: hit.Snippet},
-		}
-		if projects {
-			row[4].Text = hit.Project
-		}
-		rows = append(rows, row)
+		name := []Cell{{strconv.Itoa(i + 1), Dim}, {model.ShortRef(hit.Ref, refs...), Cyan}}
+		details := Cells(strconv.Itoa(hit.Round), Ago(hit.Time), when(projects, hit.Project), hit.Snippet)
+		rows = append(rows, append(name, details...))
 	}
 	p.Table([]string{"#", "SESSION", "ROUND", "AGE", "PROJECT", "TEXT"}, 4, rows)
 	if len(rows) < matches.Total {
@@ -49,9 +40,6 @@ func (p Page) Forgotten(result api.Forgotten) {
 		p.Printf("Forgot %s.", text.List(result.Sessions, 1))
 		return
 	}
-	p.Printf(
-		"Forgot %s of %s. New ones will be read, unless index.exclude_folders names its folder.",
-		text.Count(len(result.Sessions), "session"),
-		result.Project,
-	)
+	p.Printf("Forgot %s of %s. New ones will be read, unless index.exclude_folders names its folder.",
+		text.Count(len(result.Sessions), "session"), result.Project)
 }

@@ -31,13 +31,8 @@ func (p Page) Listing(listing api.Listing, caller string) {
 		p.sessionTable(listing.Sessions, caller)
 	}
 	if shown := len(listing.Sessions); shown < listing.Total {
-		p.Styled(
-			Dim,
-			"%d of %d shown; %s shows the rest.",
-			shown,
-			listing.Total,
-			p.Hint("list --limit "+strconv.Itoa(listing.Total), "session_list with a limit or a query"),
-		)
+		hint := p.Hint("list --limit "+strconv.Itoa(listing.Total), "session_list with a limit or a query")
+		p.Styled(Dim, "%d of %d shown; %s shows the rest.", shown, listing.Total, hint)
 	}
 	p.usageLimits(listing.Sessions)
 	p.waits(listing.Sessions)
@@ -88,23 +83,9 @@ func (p Page) sessionTable(sessions []model.Session, caller string) {
 		if s.Ref == caller {
 			about = "(you) " + about
 		}
-		row := []Cell{
-			{strconv.Itoa(i + 1), Dim},
-			{model.ShortRef(s.Ref, refs...), Cyan},
-			stateCell(s),
-			{Text: Ago(s.Updated)},
-			{},
-			{},
-			{Text: s.Branch},
-			{Text: about},
-		}
-		if hosts {
-			row[4].Text = s.Host
-		}
-		if projects {
-			row[5].Text = s.Project
-		}
-		rows = append(rows, row)
+		name := []Cell{{strconv.Itoa(i + 1), Dim}, {model.ShortRef(s.Ref, refs...), Cyan}, stateCell(s)}
+		details := Cells(Ago(s.Updated), when(hosts, s.Host), when(projects, s.Project), s.Branch, about)
+		rows = append(rows, append(name, details...))
 	}
 	p.Table([]string{"#", "SESSION", "STATE", "AGE", "HOST", "PROJECT", "BRANCH", "ABOUT"}, 4, rows)
 }

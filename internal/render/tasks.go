@@ -180,11 +180,8 @@ func (p Page) TaskDetail(detail api.TaskDetail) {
 	}
 	var moments, files [][]Cell
 	for _, moment := range detail.Timeline {
-		moments = append(moments, []Cell{
-			{moment.Time.Local().Format("2006-01-02 15:04"), Dim},
-			{model.ShortRef(moment.By, task.Sessions...), Cyan},
-			{Text: moment.What},
-		})
+		at, by := moment.Time.Local().Format("2006-01-02 15:04"), model.ShortRef(moment.By, task.Sessions...)
+		moments = append(moments, []Cell{{at, Dim}, {by, Cyan}, {Text: moment.What}})
 	}
 	p.Table([]string{"WHEN", "WHO", "WHAT"}, 2, moments)
 	if len(detail.Notes) > 0 {
@@ -194,12 +191,8 @@ func (p Page) TaskDetail(detail api.TaskDetail) {
 	added, removed := 0, 0
 	for _, file := range detail.Files {
 		added, removed = added+file.Added, removed+file.Removed
-		files = append(files, []Cell{
-			{Text: file.Path},
-			{"+" + strconv.Itoa(file.Added), Green},
-			{"-" + strconv.Itoa(file.Removed), Red},
-			{Text: text.List(file.Symbols, 4)},
-		})
+		plus, minus := Cell{"+" + strconv.Itoa(file.Added), Green}, Cell{"-" + strconv.Itoa(file.Removed), Red}
+		files = append(files, []Cell{{Text: file.Path}, plus, minus, {Text: text.List(file.Symbols, 4)}})
 	}
 	if p.Printf(""); len(files) > 0 {
 		p.Table([]string{"FILE", "", "", "SYMBOLS"}, 3, files)

@@ -79,17 +79,8 @@ func (p Page) Hosts(team api.Team) {
 		if host.Access != "" && host.Access != api.AccessMember {
 			level = Cell{string(host.Access), Yellow}
 		}
-		rows = append(rows, []Cell{
-			{
-				Text: host.Name,
-			},
-			{Text: host.Owner},
-			state,
-			{Text: host.Version},
-			{host.Origin, Dim},
-			level,
-			{Text: strings.Join(host.Projects, ", ")},
-		})
+		version, id, projects := Cell{Text: host.Version}, Cell{host.Origin, Dim}, strings.Join(host.Projects, ", ")
+		rows = append(rows, append(Cells(host.Name, host.Owner), state, version, id, level, Cell{Text: projects}))
 	}
 	if len(rows) == 0 {
 		p.Printf("No host has joined; `agentsync invite NAME` makes a token.")
@@ -118,13 +109,8 @@ func (p Page) terms(share api.SharedProject) {
 	if share.Sealed {
 		readers = "the hosts on its roster, and not the hub,"
 	}
-	p.Printf(
-		"At level %s, %s can read this of %s: %s. Secrets are redacted.",
-		share.Level,
-		readers,
-		share.Project,
-		levelCovers[share.Level],
-	)
+	p.Printf("At level %s, %s can read this of %s: %s. Secrets are redacted.",
+		share.Level, readers, share.Project, levelCovers[share.Level])
 	if share.Code {
 		p.Printf("Beyond that level, --code lets them read the source and commits of all work that has not landed. " +
 			"Files that git ignores or that seem to hold a secret stay here.")

@@ -53,9 +53,8 @@ func (s *Claims) Claim(c *service.Call, args api.ClaimArgs) (api.ClaimList, erro
 	if made := s.report(project, isWanted); len(made) > 0 {
 		return api.ClaimList{Claims: made}, nil
 	}
-	return api.ClaimList{}, errors.New(
-		"not claimed: the claim ended while the hub was being asked; `agentsync claim` lists those that hold",
-	)
+	return api.ClaimList{}, errors.New("not claimed: the claim ended while the hub was being asked; " +
+		"`agentsync claim` lists those that hold")
 }
 
 func (s *Claims) canHold(c *service.Call, holder string) bool {
@@ -156,10 +155,9 @@ func (s *Claims) Release(c *service.Call, args api.ClaimArgs) (api.ClaimList, er
 			c.Notice("the claim on %s was made on %s, and can be released only there", text.List(held.Patterns, 5), held.Host)
 			continue
 		}
-		result.Claims = append(
-			result.Claims,
-			api.Lease{ID: held.ID, Holder: held.Holder, Host: held.Host, Patterns: freed, Expires: time.Now().UTC()},
-		)
+		now := time.Now().UTC()
+		lease := api.Lease{ID: held.ID, Holder: held.Holder, Host: held.Host, Patterns: freed, Expires: now}
+		result.Claims = append(result.Claims, lease)
 		rest := held.Claim
 		rest.Patterns = slices.DeleteFunc(slices.Clone(rest.Patterns), isGiven)
 		rest.Released = len(rest.Patterns) == 0

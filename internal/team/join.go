@@ -92,13 +92,8 @@ func (s *Service) shareFirst(c *service.Call) {
 	}
 	c.Project = s.env.ProjectOf(c.Place.Root)
 	s.env.Report(s.shareProject(c, api.ShareArgs{Level: settings.ShareFirst}))
-	c.Notice(
-		"%s is set, so %s is now shared with %s at level %s",
-		sharing.JoinVariable,
-		c.Project.Name,
-		settings.Membership.Address(),
-		settings.ShareFirst,
-	)
+	c.Notice("%s is set, so %s is now shared with %s at level %s",
+		sharing.JoinVariable, c.Project.Name, settings.Membership.Address(), settings.ShareFirst)
 }
 
 // HubStatus asks the hub for its ceiling and for this owner's open invites.

@@ -26,25 +26,14 @@ const LinkGreeting = "agentsync link 1\n"
 
 // Nobody is there to answer a prompt, and a dead network must end the process.
 var sshOptions = []string{
-	"-T",
-	"-o",
-	"BatchMode=yes",
-	"-o",
-	"ConnectTimeout=10",
-	"-o",
-	"ServerAliveInterval=10",
-	"-o",
-	"ServerAliveCountMax=3",
-	"-o",
-	"ClearAllForwardings=yes",
+	"-T", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10",
+	"-o", "ServerAliveInterval=10", "-o", "ServerAliveCountMax=3", "-o", "ClearAllForwardings=yes",
 }
 
 // run starts `agentsync link FLAG` at the far end, and lets talk use its streams once it has greeted.
 func run(ctx context.Context, target api.LinkTarget, flag string, talk func(io.Reader, io.WriteCloser) error) error {
-	cmd := exec.CommandContext(
-		ctx,
-		target.SSH[0],
-		slices.Concat(target.SSH[1:], sshOptions, []string{target.Host, target.Program, "link", flag})...)
+	arguments := slices.Concat(target.SSH[1:], sshOptions, []string{target.Host, target.Program, "link", flag})
+	cmd := exec.CommandContext(ctx, target.SSH[0], arguments...)
 	if target.Agent != "" {
 		cmd.Env = append(os.Environ(), "SSH_AUTH_SOCK="+target.Agent)
 	}
@@ -82,11 +71,8 @@ func awaitGreeting(lines *bufio.Reader) error {
 func explain(target api.LinkTarget, failure error, complaints string) error {
 	const notFound = 127
 	if exit, ok := errors.AsType[*exec.ExitError](failure); ok && exit.ExitCode() == notFound {
-		return fmt.Errorf(
-			"%s has no %s on the PATH of an ssh command; install it there, or give its path with --program",
-			target.Host,
-			target.Program,
-		)
+		return fmt.Errorf("%s has no %s on the PATH of an ssh command; "+
+			"install it there, or give its path with --program", target.Host, target.Program)
 	} else if complaints = strings.TrimSpace(complaints); complaints != "" {
 		return fmt.Errorf("ssh %s: %s", target.Host, text.Line(complaints[strings.LastIndexByte(complaints, '\n')+1:], 300))
 	}

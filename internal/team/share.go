@@ -39,10 +39,8 @@ func (s *Service) Share(c *service.Call, args api.ShareArgs) (api.Team, error) {
 func (s *Service) planShare(c *service.Call, args api.ShareArgs) (share, former model.Share, err error) {
 	keys := c.Project.Keys
 	if keys.Named == "" && len(keys.Remotes)+len(keys.Roots) == 0 && c.Place.InGit() {
-		c.Notice(
-			"%s has no remote and no commit, so other hosts know it only by its path; `git config agentsync.project NAME` names it",
-			c.Project.Name,
-		)
+		c.Notice("%s has no remote and no commit, so other hosts know it only by its path; "+
+			"`git config agentsync.project NAME` names it", c.Project.Name)
 	}
 	s.deps.Checkouts.InspectHere(c, true)
 	former, shared := model.ShareIn(s.state.Standing(), c.Project.ID)
