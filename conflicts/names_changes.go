@@ -99,10 +99,7 @@ func KeepsSignatures(name string, older, newer []symbols.Symbol) bool {
 }
 
 func byName(outline []symbols.Symbol) map[string][]symbols.Symbol {
-	named := map[string][]symbols.Symbol{}
-	for _, symbol := range outline {
-		named[symbol.Name] = append(named[symbol.Name], symbol)
-	}
+	named := model.GroupBy(outline, func(symbol symbols.Symbol) string { return symbol.Name })
 	return named
 }
 

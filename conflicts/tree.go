@@ -85,10 +85,7 @@ func (t *tree) contains(commit string) bool {
 		return slices.Contains(t.History, commit)
 	}
 	if t.history == nil {
-		t.history = make(map[string]bool, len(t.History))
-		for _, id := range t.History {
-			t.history[id] = true
-		}
+		t.history = model.Set(t.History)
 	}
 	return t.history[commit]
 }

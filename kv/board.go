@@ -40,10 +40,8 @@ func (b Board) All(project string) []Task {
 			members[binding.Task] = append(members[binding.Task], binding.Session)
 		}
 	}
-	all, entries, byID := Tasks.Values(b.view, project), b.Entries(project), map[string]model.Task{}
-	for _, task := range all {
-		byID[task.ID] = task
-	}
+	all, entries := Tasks.Values(b.view, project), b.Entries(project)
+	byID := model.KeyBy(all, func(task model.Task) string { return task.ID })
 	var open, done []Task
 	for _, task := range slices.Backward(all) {
 		bound := withEntry(task, entries[task.ID], byID)

@@ -104,11 +104,7 @@ func (s *Service) textNow(ctx context.Context, project string, side model.Side, 
 
 // plainLines drops the line ends, which git may have converted in one version.
 func plainLines(content string) []string {
-	lines := text.SplitLines(content)
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, "\r\n")
-	}
-	return lines
+	return model.Map(text.SplitLines(content), func(line string) string { return strings.TrimRight(line, "\r\n") })
 }
 
 // diffAround returns the lines of after at and around some ranges, with the lines of before that those replace.

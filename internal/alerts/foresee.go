@@ -71,11 +71,7 @@ func caused(world conflicts.World, proposal checkouts.Proposal, ref string) []mo
 	}
 	supposeTarget(supposed, proposal)
 	before := sync.OnceValue(func() map[string]model.Conflict {
-		byID := map[string]model.Conflict{}
-		for _, c := range conflicts.FindOn(world, path) {
-			byID[c.ID] = c
-		}
-		return byID
+		return model.KeyBy(conflicts.FindOn(world, path), func(c model.Conflict) string { return c.ID })
 	})
 	found := model.Filter(conflicts.FindOn(supposed, path), func(c model.Conflict) bool {
 		if !slices.Contains(c.Sessions, ref) || c.Kind == model.ConflictClaim {

@@ -34,13 +34,8 @@ func (s *Service) Mute(c *service.Call, args api.MuteArgs) (_ api.MuteList, err 
 }
 
 func (s *Service) muted(project string) []string {
-	targets := []string{}
-	for _, mute := range kv.Mutes.Values(s.env.View, project) {
-		if !mute.Off {
-			targets = append(targets, mute.Target)
-		}
-	}
-	return targets
+	isOn := func(mute model.Mute) (string, bool) { return mute.Target, !mute.Off }
+	return model.NonNil(model.FilterMap(kv.Mutes.Values(s.env.View, project), isOn))
 }
 
 func (s *Service) isBranch(c *service.Call, name string) (bool, error) {

@@ -127,10 +127,7 @@ func (r Reader) remoteness(conflict model.Conflict) int {
 
 // mentions words the minor conflicts of the files that have no grave one: a line for each sort.
 func (r Reader) mentions(conflicts []model.Conflict, grave [][]model.Conflict) (lines []string) {
-	named := map[string]bool{}
-	for _, onFile := range grave {
-		named[onFile[0].Path] = true
-	}
+	named := model.SetOf(grave, func(onFile []model.Conflict) string { return onFile[0].Path })
 	for _, sort := range []struct {
 		is     func(model.Conflict) bool
 		format string

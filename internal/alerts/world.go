@@ -14,10 +14,8 @@ import (
 
 // inputs returns the rules' inputs, with a version that rises whenever the facts or git's objects change.
 func (s *Service) inputs(p *project) (conflicts.World, uint64) {
-	var trackers []*checkouts.Tracker
-	for _, c := range s.deps.Checkouts.Of(p.id) {
-		trackers = append(trackers, c.Tracker)
-	}
+	followed := s.deps.Checkouts.Of(p.id)
+	trackers := model.Map(followed, func(c *checkouts.Checkout) *checkouts.Tracker { return c.Tracker })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := time.Now()

@@ -109,12 +109,8 @@ func (s *Service) publish(c *Checkout, report Report) error {
 	if s.At(c.Place.Root) != c {
 		return nil
 	}
-	changes := slices.Clone(c.unsent)
-	current := map[string]bool{}
-	for _, change := range report.Changed {
-		changes = append(changes, kv.Changes.Put(change))
-		current[change.Path] = true
-	}
+	changes := slices.Concat(c.unsent, model.Map(report.Changed, kv.Changes.Put))
+	current := model.SetOf(report.Changed, func(change model.Change) string { return change.Path })
 	if report.First {
 		for _, item := range s.publishedChanges(c.Project, c.ID) {
 			if !current[item.Value.Path] {
@@ -122,14 +118,10 @@ func (s *Service) publish(c *Checkout, report Report) error {
 			}
 		}
 	}
-	for _, change := range report.Gone {
-		changes = append(changes, kv.Changes.Withdraw(change))
-	}
+	changes = append(changes, model.Map(report.Gone, kv.Changes.Withdraw)...)
 	// The checkout goes first, so that nobody judges new changes by an old HEAD.
 	drafts := append([]model.Draft{kv.Checkouts.Put(report.Checkout)}, changes...)
-	for _, event := range report.Events {
-		drafts = append(drafts, model.NewDraft(event))
-	}
+	drafts = append(drafts, model.Map(report.Events, model.NewDraft)...)
 	c.unsent = nil
 	err := s.env.Bus.Publish(c.Project, model.From(model.Sources{c.Place.Root}, drafts...)...)
 	if err != nil {

@@ -108,10 +108,8 @@ func (s *Service) setCheckouts(id string, places map[string]git.Place) {
 
 // withdraw takes a checkout's records off the bus.
 func (s *Service) withdraw(project, id string) {
-	var drafts []model.Draft
-	for _, change := range s.publishedChanges(project, id) {
-		drafts = append(drafts, kv.Changes.Withdraw(change.Value))
-	}
+	withdrawal := func(item kv.Item[model.Change]) model.Draft { return kv.Changes.Withdraw(item.Value) }
+	drafts := model.Map(s.publishedChanges(project, id), withdrawal)
 	drafts = append(drafts, kv.Checkouts.Withdraw(model.Checkout{ID: id}))
 	s.env.Report(s.env.Bus.Publish(project, drafts...))
 }

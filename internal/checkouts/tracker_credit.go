@@ -124,10 +124,8 @@ func (c *credit) parts(older, newer *index.FileText, span text.Hunk, changed *co
 	}
 	for _, e := range model.Union(nil, adders...) {
 		for _, first := range c.builtOn(e) {
-			shared := slices.DeleteFunc(slices.Clone(partOf(e).Symbols), func(name string) bool {
-				return !slices.Contains(first.Symbols, name)
-			})
-			if len(shared) > 0 {
+			isFirsts := func(name string) bool { return slices.Contains(first.Symbols, name) }
+			if shared := model.Filter(partOf(e).Symbols, isFirsts); len(shared) > 0 {
 				part := partOf(first)
 				part.Symbols = model.Union(part.Symbols, shared...)
 			}

@@ -29,12 +29,7 @@ type edit struct {
 
 func newEdit(by string, traced index.Trace) edit {
 	e := edit{Trace: traced, by: by}
-	for _, line := range traced.Added {
-		e.added = append(e.added, index.Squeeze(line))
-	}
-	for _, line := range traced.Removed {
-		e.removed = append(e.removed, index.Squeeze(line))
-	}
+	e.added, e.removed = model.Map(traced.Added, index.Squeeze), model.Map(traced.Removed, index.Squeeze)
 	e.id = text.Hash(by, string(e.Op), strings.Join(e.added, "\n"), strings.Join(e.removed, "\n"))
 	return e
 }

@@ -113,9 +113,7 @@ func (o *Objects) Drift(from, to string) (hunks []model.Hunk, known bool) {
 		return nil, false
 	}
 	before, after := text.SplitLines(string(older.Content)), text.SplitLines(string(newer.Content))
-	for _, span := range text.Diff(before, after) {
-		hunks = append(hunks, HunkOf(before, after, span))
-	}
+	hunks = model.Map(text.Diff(before, after), func(span text.Hunk) model.Hunk { return HunkOf(before, after, span) })
 	o.shared.drifts.Add([2]string{from, to}, hunks)
 	return hunks, true
 }

@@ -85,12 +85,9 @@ func (t *Tracker) followTarget(ctx context.Context) error {
 // diverge fills in a divergence from its HEAD and its target.
 func (t *Tracker) diverge(ctx context.Context, d *divergence) (err error) {
 	tip := d.target.Commit
-	d.history, err = t.shared.history("", tip, func() (history []string, _ error) {
+	d.history, err = t.shared.history("", tip, func() ([]string, error) {
 		commits, err := t.place.Latest(ctx, targetHistory, tip)
-		for _, commit := range commits {
-			history = append(history, model.ShortCommit(commit))
-		}
-		return history, err
+		return model.Map(commits, model.ShortCommit), err
 	})
 	if err != nil {
 		return err
@@ -124,10 +121,7 @@ func (t *Tracker) diverge(ctx context.Context, d *divergence) (err error) {
 	case err != nil:
 		return err
 	}
-	d.committed = map[string]git.FileChange{}
-	for _, file := range files {
-		d.committed[file.Path] = file
-	}
+	d.committed = model.KeyBy(files, func(file git.FileChange) string { return file.Path })
 	return nil
 }
 
@@ -219,14 +213,11 @@ func (t *Tracker) upstreamHas(ctx context.Context, since git.FileChange, blob st
 	return false
 }
 
-func (t *Tracker) marksBetween(before, after version) (marks []string) {
+func (t *Tracker) marksBetween(before, after version) []string {
 	before, after = t.withText(before), t.withText(after)
 	if before.opaque || after.opaque {
 		return nil
 	}
 	older, newer := text.SplitLines(before.text), text.SplitLines(after.text)
-	for _, span := range text.Diff(older, newer) {
-		marks = append(marks, HunkOf(older, newer, span).Mark)
-	}
-	return marks
+	return model.Map(text.Diff(older, newer), func(span text.Hunk) string { return HunkOf(older, newer, span).Mark })
 }

@@ -61,10 +61,7 @@ func (t *Tracker) upstream(ctx context.Context, key upstreamKey) (_ *upstream, e
 	if err != nil && !u.incomplete {
 		return nil, err
 	}
-	u.byPath = map[string]git.FileChange{}
-	for _, file := range u.files {
-		u.byPath[cmp.Or(file.From, file.Path)] = file
-	}
+	u.byPath = model.KeyBy(u.files, func(file git.FileChange) string { return cmp.Or(file.From, file.Path) })
 	for _, file := range u.files {
 		u.byPath[file.Path] = file
 	}

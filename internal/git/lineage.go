@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
@@ -30,7 +31,7 @@ func (p Place) Lineage(ctx context.Context) (string, error) {
 		}
 	}
 	// Without a record of the branch's making, the line begins where HEAD last came from elsewhere.
-	switches := slices.DeleteFunc(slices.Clone(moves), func(move logEntry) bool { return !move.isOneOf("checkout: ") })
+	switches := model.Filter(moves, func(move logEntry) bool { return move.isOneOf("checkout: ") })
 	switch {
 	case start != logEntry{}:
 	case len(switches) > 0:

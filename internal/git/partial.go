@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"agentsync/internal/model"
 )
 
 // WithObjects runs a job that reads the files of some commits, of which the first is
@@ -47,7 +49,7 @@ func (p Place) WithObjects(ctx context.Context, mayFetch bool, commits []string,
 // findLacking returns the spans from one commit to some others, and to their merge bases, that lack a file.
 func (p Place) findLacking(ctx context.Context, from string, commits []string) (lacking []Span, err error) {
 	var known []string
-	commits = slices.DeleteFunc(slices.Clone(commits), func(commit string) bool { return !IsID(commit) })
+	commits = model.Filter(commits, IsID)
 	for _, commit := range commits {
 		// This also fails for another host's commit, whose files came with it.
 		if bases, err := p.Git(ctx, "merge-base", "--all", commits[0], commit); err == nil {

@@ -27,10 +27,7 @@ func Staged(ctx context.Context, runner Runner) (map[string][]model.Range, error
 	}
 	ranges := map[string][]model.Range{}
 	for path, hunks := range staged {
-		ranges[path] = nil
-		for _, h := range hunks {
-			ranges[path] = append(ranges[path], h.old)
-		}
+		ranges[path] = model.Map(hunks, func(h hunk) model.Range { return h.old })
 	}
 	return ranges, err
 }

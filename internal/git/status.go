@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 )
@@ -42,13 +43,10 @@ func (p Place) StatusEntries(ctx context.Context, flags ...string) (entries []St
 // It also lists the files in Git LFS that were only touched.
 func (p Place) Dirty(ctx context.Context) (paths []string, _ error) {
 	entries, err := p.StatusEntries(ctx, "--ignore-submodules=all")
-	for _, entry := range entries {
+	return model.FilterMap(entries, func(entry StatusEntry) (string, bool) {
 		// A trailing slash marks a repository nested in this one.
-		if entry.Kind != "#" && !strings.HasSuffix(entry.Path, "/") {
-			paths = append(paths, entry.Path)
-		}
-	}
-	return paths, err
+		return entry.Path, entry.Kind != "#" && !strings.HasSuffix(entry.Path, "/")
+	}), err
 }
 
 // Differs reports whether Dirty would list a tracked file.

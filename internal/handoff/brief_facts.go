@@ -66,10 +66,8 @@ func (w Work) commitEntries() (entries []entry) {
 // readEntries lists by folder the files that were read and not changed, the latest first.
 func (w Work) readEntries() (entries []entry) {
 	const mostFiles = 30
-	seen, byFolder := map[string]bool{}, map[string][]string{}
-	for _, file := range w.Files() {
-		seen[file.Path] = true
-	}
+	seen := model.SetOf(w.Files(), func(file api.BriefFile) string { return file.Path })
+	byFolder := map[string][]string{}
 	var folders []string
 	count := 0
 	for part, round := range w.latestFirst() {

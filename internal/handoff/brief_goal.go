@@ -170,7 +170,7 @@ func gist(summary string, limit int) string {
 		return summary
 	}
 	all := chapters(summary)
-	wanted := slices.DeleteFunc(slices.Clone(all), func(chapter string) bool { return !looksForward(chapter) })
+	wanted := model.Filter(all, looksForward)
 	if len(wanted) == 0 {
 		wanted = all
 	}

@@ -17,12 +17,10 @@ import (
 
 // creditedFiles returns what the change records credit to a session. They know
 // of files that its shell commands changed, and of other hosts' sessions.
-func (s *Service) creditedFiles(session model.Session) (files []api.BriefFile) {
-	for _, change := range slices.Backward(kv.Changes.Values(s.env.View, session.ProjectID)) {
-		if file, credited := creditOf(change, session.Ref); credited {
-			files = append(files, file)
-		}
-	}
+func (s *Service) creditedFiles(session model.Session) []api.BriefFile {
+	credit := func(change model.Change) (api.BriefFile, bool) { return creditOf(change, session.Ref) }
+	files := model.FilterMap(kv.Changes.Values(s.env.View, session.ProjectID), credit)
+	slices.Reverse(files)
 	return files
 }
 

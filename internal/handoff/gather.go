@@ -56,10 +56,7 @@ func (s *Service) gather(c *service.Call, about subject, latest int) (work Work,
 func (g *gatherer) addAll(about subject) error {
 	members := []model.Session{about.session}
 	if about.task.Name != "" {
-		members = nil
-		for _, ref := range about.task.Sessions {
-			members = append(members, g.session(ref))
-		}
+		members = model.Map(about.task.Sessions, g.session)
 	}
 	for _, member := range members {
 		g.seen[member.Ref] = true

@@ -146,10 +146,7 @@ func (s *Service) DropStrayImages() error {
 	if err != nil {
 		return err
 	}
-	held := map[string]bool{}
-	for _, hash := range hashes {
-		held[imageName(hash)] = true
-	}
+	held := model.SetOf(hashes, imageName)
 	return s.removeImages(func(file fs.DirEntry) bool {
 		name, _, _ := strings.Cut(file.Name(), ".")
 		return !held[name] && text.IsHash("0000"+name) // the folder may hold the user's own images too

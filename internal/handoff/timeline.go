@@ -24,11 +24,8 @@ func (s *Service) ShowTask(c *service.Call, args api.TaskArgs) (api.TaskDetail, 
 		Task: task, Files: work.Files(), Commits: work.Commits(), Missing: []string{},
 		Notes: model.Filter(work.Notes, func(note model.Note) bool { return note.Task != "" || note.Session != "" }),
 	}
-	for _, part := range work.Parts {
-		if part.Missing != "" {
-			detail.Missing = append(detail.Missing, part.Missing)
-		}
-	}
+	missing := func(part Part) (string, bool) { return part.Missing, part.Missing != "" }
+	detail.Missing = append(detail.Missing, model.FilterMap(work.Parts, missing)...)
 	detail.Timeline = timeline(detail, work.Parts)
 	return detail, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"agentsync/internal/git"
+	"agentsync/internal/model"
 	"agentsync/internal/shell"
 )
 
@@ -87,9 +88,7 @@ func split(args []string, takeValue ...string) (a arguments) {
 	return a
 }
 
-func (a arguments) has(flags ...string) bool {
-	return slices.ContainsFunc(a.flags, func(flag string) bool { return slices.Contains(flags, flag) })
-}
+func (a arguments) has(flags ...string) bool { return model.Intersects(a.flags, flags) }
 
 func (a arguments) paths() []string { return slices.Concat(a.words, a.afterDashes) }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"agentsync/internal/git"
+	"agentsync/internal/model"
 )
 
 // longestPush is how long after its line began a `git stash` may make its entry.
@@ -78,15 +79,13 @@ func (b *stashBook) assign(listed []git.Stash) (entries []stashEntry) {
 	left := slices.Clone(b.Pushes)
 	slices.Reverse(left)
 	for _, entry := range listed {
-		i := slices.IndexFunc(left, func(push stashPush) bool { return push.Branch == entry.Branch && b.couldMake(push, entry) })
-		if i < 0 {
-			i = slices.IndexFunc(left, func(push stashPush) bool { return b.couldMake(push, entry) })
+		couldMake := func(push stashPush) bool { return b.couldMake(push, entry) }
+		onBranch := func(push stashPush) bool { return push.Branch == entry.Branch && couldMake(push) }
+		push, found := model.Extract(&left, onBranch)
+		if !found {
+			push, _ = model.Extract(&left, couldMake)
 		}
-		entries = append(entries, stashEntry{Stash: entry})
-		if i >= 0 {
-			entries[len(entries)-1].push = left[i]
-			left = slices.Delete(left, i, i+1)
-		}
+		entries = append(entries, stashEntry{Stash: entry, push: push})
 	}
 	for i, entry := range entries {
 		entries[i].rival = b.rivalOf(entry, entries)

@@ -118,11 +118,8 @@ func (r *Reader) Add(all []registry.Agent) (added bool) {
 
 // Agents lists the agents in use. One with several stores appears once for each.
 func (r *Reader) Agents() []registry.Agent {
-	var all []registry.Agent
-	for _, s := range r.allStores() {
-		all = append(all, registry.Agent{Adapter: s.Adapter, Name: s.agent})
-	}
-	return all
+	agentOf := func(s *store) registry.Agent { return registry.Agent{Adapter: s.Adapter, Name: s.agent} }
+	return model.Map(r.allStores(), agentOf)
 }
 
 func (r *Reader) allStores() []*store {

@@ -9,6 +9,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/git"
+	"agentsync/internal/model"
 )
 
 // ErrRemotesUnknown means that git failed in a folder. The next call of Place asks again.
@@ -54,10 +55,7 @@ func (r *Reader) placeClones(ctx context.Context, dirs []string) error {
 				gitErr = fmt.Errorf("%w: in %s, %w", ErrRemotesUnknown, dir, failure)
 				continue
 			}
-			var keys []string
-			for _, remote := range urls {
-				keys = append(keys, RemoteKey(git.NormaliseRemote(remote.Value)))
-			}
+			keys := model.Map(urls, func(url git.Setting) string { return RemoteKey(git.NormaliseRemote(url.Value)) })
 			err = errors.Join(err, r.Write(func() (Update, error) {
 				return r.options.Index.Place(ctx, agent, keys, place.Root)
 			}))

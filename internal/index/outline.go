@@ -50,9 +50,7 @@ func (x *Index) Outline(ctx context.Context, ref string, latest int) (rounds []m
 		rounds, err = roundsFrom(ctx, tx, ref, cut{})
 		return rounds, from.round - 1, err
 	}
-	for _, prompt := range prompts {
-		rounds = append(rounds, newRound(prompt.round, prompt))
-	}
+	rounds = model.Map(prompts, func(prompt Entry) model.Round { return newRound(prompt.round, prompt) })
 	if rounds, err = withLandmarks(ctx, tx, ref, from, rounds); err != nil {
 		return nil, 0, err
 	}
@@ -111,9 +109,5 @@ func editsBefore(ctx context.Context, db querier, ref string, from cut) ([]model
 		sums = append(sums, more...)
 	}
 	slices.SortFunc(sums, func(a, b sum) int { return cmp.Or(cmp.Compare(a.millis, b.millis), cmp.Compare(a.n, b.n)) })
-	edits := make([]model.RoundEdit, len(sums))
-	for i, s := range sums {
-		edits[i] = s.RoundEdit
-	}
-	return edits, err
+	return model.NonNil(model.Map(sums, func(s sum) model.RoundEdit { return s.RoundEdit })), err
 }

@@ -56,12 +56,9 @@ func (x *Index) Readmit(ctx context.Context, limit int64) error {
 		if err != nil {
 			return err
 		}
-		var allowed []string
-		for _, session := range refused {
-			if !w.rules.Refuses(session[0], session[1]) {
-				allowed = append(allowed, session[0])
-			}
-		}
+		allowed := model.FilterMap(refused, func(session [2]string) (string, bool) {
+			return session[0], !w.rules.Refuses(session[0], session[1])
+		})
 		sources, err := collect(ctx, w.tx, scanPair, `SELECT agent, path FROM sources WHERE length(cursor) > 0 AND id IN (
 			SELECT source FROM threads WHERE trimmed > 0 AND (?1 = 0 OR trimmed < ?1))
 			OR id IN (SELECT source FROM refused WHERE ref IN (SELECT value FROM json_each(?2)))`, limit, toJSON(allowed))

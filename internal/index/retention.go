@@ -81,9 +81,7 @@ func (p *Retention) Forget(refs []string) error {
 	p.forgottenMu.Lock()
 	defer p.forgottenMu.Unlock()
 	all := maps.Clone(p.forgotten)
-	for _, ref := range refs {
-		all[ref] = true
-	}
+	maps.Copy(all, model.Set(refs))
 	content, err := json.MarshalIndent(file{slices.Sorted(maps.Keys(all))}, "", "  ")
 	if err == nil {
 		err = p.guard.WriteFile(p.path, append(content, '\n'), 0o600)

@@ -115,12 +115,8 @@ func (s *Service) ScratchDir(project string) string { return s.path(project, "sc
 
 // Open opens a project's snapshots, with the objects of all its checkouts on this host in view.
 func (s *Service) Open(ctx context.Context, project string) (*snapshot.Store, error) {
-	var places []git.Place
-	for _, checkout := range s.deps.Checkouts.Of(project) {
-		if checkout.Place.InGit() {
-			places = append(places, checkout.Place)
-		}
-	}
+	inGit := func(c *checkouts.Checkout) (git.Place, bool) { return c.Place, c.Place.InGit() }
+	places := model.FilterMap(s.deps.Checkouts.Of(project), inGit)
 	if len(places) == 0 {
 		return nil, errors.New("this needs a git checkout of the project on this host")
 	}

@@ -116,10 +116,7 @@ func (r Request) takenBack(ctx context.Context, m merge, changes []snapshot.Chan
 		return nil, nil, nil
 	}
 	files, err := r.followUp(ctx, m.taken, m.theirs)
-	changed := map[string]bool{}
-	for _, change := range changes {
-		changed[change.Path] = true
-	}
+	changed := model.Set(snapshot.PathsOf(changes))
 	for _, file := range files {
 		switch {
 		case !changed[file.Path]:

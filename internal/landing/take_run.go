@@ -56,11 +56,7 @@ type merge struct {
 }
 
 func (m merge) paths() []string {
-	paths := []string{}
-	for _, conflict := range m.Conflicts {
-		paths = append(paths, conflict.Path)
-	}
-	return paths
+	return model.NonNil(model.Map(m.Conflicts, func(conflict snapshot.Conflict) string { return conflict.Path }))
 }
 
 // Take merges, and writes the result unless there is a conflict.
@@ -97,10 +93,7 @@ func Take(ctx context.Context, r Request) (Result, error) {
 	if result.ID, result.Changes, err = r.write(ctx, m, changes); err != nil {
 		return Result{}, err
 	}
-	written := map[string]bool{}
-	for _, change := range result.Changes {
-		written[change.Path] = true
-	}
+	written := model.Set(snapshot.PathsOf(result.Changes))
 	result.Files = slices.DeleteFunc(files, func(file model.ChangedFile) bool { return !written[file.Path] && !written[file.From] })
 	result.Applied, result.Brought.Marked = result.ID != "", !m.Clean
 	return result, nil

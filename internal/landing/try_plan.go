@@ -70,9 +70,7 @@ func (s *Trials) plan(c *service.Call, sources []Source, how selection) (model.T
 		Target: target.Name, TargetBranch: target.Branch, TargetCommit: target.Commit,
 		MayFetch: s.deps.Landing.MayFetch(), Seen: map[string]string{},
 	}
-	for _, checkout := range s.deps.Checkouts.Of(project) {
-		plan.Checkouts = append(plan.Checkouts, checkout.Place.Root)
-	}
+	plan.Checkouts = model.Map(s.deps.Checkouts.Of(project), func(c *checkouts.Checkout) string { return c.Place.Root })
 	if plan.Saved, err = s.checks.get(project); err != nil {
 		return model.TrialPlan{}, err
 	}

@@ -76,12 +76,9 @@ func stampOf(reading Reading, failure error) string {
 
 // versionOf stands for a target and the work of some checkouts.
 func versionOf(target string, sources []Source) string {
-	var parts []string
-	for _, src := range sources {
-		if src.Version != "" && !src.Muted {
-			parts = append(parts, src.Checkout+src.Version+src.Head)
-		}
-	}
+	parts := model.FilterMap(sources, func(src Source) (string, bool) {
+		return src.Checkout + src.Version + src.Head, src.Version != "" && !src.Muted
+	})
 	slices.Sort(parts)
 	return text.Hash(target, strings.Join(parts, " "))
 }

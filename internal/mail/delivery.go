@@ -41,13 +41,11 @@ func (d *Delivery) OnSuccess(effect func()) {
 }
 
 // Messages returns the ids of the unread messages in it.
-func (d *Delivery) Messages() (ids []string) {
-	if d != nil {
-		for _, m := range d.messages {
-			ids = append(ids, m.ID)
-		}
+func (d *Delivery) Messages() []string {
+	if d == nil {
+		return nil
 	}
-	return ids
+	return model.Map(d.messages, func(m model.Message) string { return m.ID })
 }
 
 // include makes mail part of a delivery.

@@ -91,10 +91,8 @@ func fitHistory(all []kv.Mail, room int) []kv.Mail {
 	}
 	others := slices.DeleteFunc(slices.Clone(all), isUnread)
 	slices.Reverse(others)
-	chosen := map[string]bool{}
-	for _, m := range fit(append(model.Filter(all, isUnread), others...), room) {
-		chosen[m.Value.ID] = true
-	}
+	fitting := fit(append(model.Filter(all, isUnread), others...), room)
+	chosen := model.SetOf(fitting, func(m kv.Mail) string { return m.Value.ID })
 	return model.Filter(all, func(m kv.Mail) bool { return chosen[m.Value.ID] })
 }
 

@@ -77,6 +77,37 @@ func Set[T comparable](list []T) map[T]bool {
 	return has
 }
 
+// SetOf returns the items' keys as those of a map.
+func SetOf[T any, K comparable](list []T, key func(T) K) map[K]bool { return Set(Map(list, key)) }
+
+// KeyBy returns the items by their keys. Of two with one key, it keeps the later.
+func KeyBy[T any, K comparable](list []T, key func(T) K) map[K]T {
+	byKey := make(map[K]T, len(list))
+	for _, item := range list {
+		byKey[key(item)] = item
+	}
+	return byKey
+}
+
+// GroupBy returns the items that have each key, in their order.
+func GroupBy[T any, K comparable](list []T, key func(T) K) map[K][]T {
+	groups := map[K][]T{}
+	for _, item := range list {
+		groups[key(item)] = append(groups[key(item)], item)
+	}
+	return groups
+}
+
+// FilterMap returns what convert makes of the items that it accepts, or nil if it accepts none.
+func FilterMap[T, U any](list []T, convert func(T) (U, bool)) (converted []U) {
+	for _, item := range list {
+		if result, accepted := convert(item); accepted {
+			converted = append(converted, result)
+		}
+	}
+	return converted
+}
+
 // Later returns b if it is after a, and otherwise a.
 func Later(a, b time.Time) time.Time {
 	if b.After(a) {

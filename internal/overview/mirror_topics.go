@@ -50,11 +50,8 @@ func (s *Mirror) allTopics() map[api.Topic]topic {
 }
 
 func byID[T any](values []T, id func(T) string) []kv.TopicEntry {
-	entries := make([]kv.TopicEntry, len(values))
-	for i, value := range values {
-		entries[i] = kv.TopicEntry{Name: []string{id(value)}, Value: value}
-	}
-	return entries
+	entry := func(value T) kv.TopicEntry { return kv.TopicEntry{Name: []string{id(value)}, Value: value} }
+	return model.Map(values, entry)
 }
 
 func (s *Mirror) nameOf(project string) string {

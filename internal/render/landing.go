@@ -151,11 +151,8 @@ func (p Page) gaps(work model.Work) {
 }
 
 func namesIn(trial model.Trial, refs []string) string {
-	var names []string
-	for _, ref := range refs {
-		names = append(names, strings.TrimPrefix(trial.WorkOf(ref).Name(), model.BranchPrefix))
-	}
-	return text.Line(text.List(names, 6), 400)
+	name := func(ref string) string { return strings.TrimPrefix(trial.WorkOf(ref).Name(), model.BranchPrefix) }
+	return text.Line(text.List(model.Map(refs, name), 6), 400)
 }
 
 func (p Page) blocked(trial model.Trial, blocked model.Blocked) {

@@ -41,7 +41,7 @@ func (p Page) Listing(listing api.Listing, caller string) {
 
 // usageLimits says of each session that a limit holds up when it can go on, and how to go on now.
 func (p Page) usageLimits(sessions []model.Session) {
-	refs := model.Map(sessions, func(s model.Session) string { return s.Ref })
+	refs := refsOf(sessions)
 	for _, s := range sessions {
 		if !s.Limited(time.Now()) {
 			continue
@@ -56,10 +56,7 @@ func (p Page) usageLimits(sessions []model.Session) {
 }
 
 func (p Page) waits(sessions []model.Session) {
-	var refs []string
-	for _, s := range sessions {
-		refs = append(refs, s.Ref)
-	}
+	refs := refsOf(sessions)
 	for _, s := range sessions {
 		if len(s.WaitsFor) > 0 {
 			p.Styled(Yellow, "%s waits for %s.", model.ShortRef(s.Ref, refs...), text.List(s.WaitsFor, 3))
@@ -67,11 +64,12 @@ func (p Page) waits(sessions []model.Session) {
 	}
 }
 
+func refsOf(sessions []model.Session) []string {
+	return model.Map(sessions, func(s model.Session) string { return s.Ref })
+}
+
 func (p Page) sessionTable(sessions []model.Session, caller string) {
-	var refs []string
-	for _, s := range sessions {
-		refs = append(refs, s.Ref)
-	}
+	refs := refsOf(sessions)
 	hosts := slices.ContainsFunc(sessions, func(s model.Session) bool { return s.Remote })
 	projects := slices.ContainsFunc(sessions, func(s model.Session) bool { return s.ProjectID != sessions[0].ProjectID })
 	var rows [][]Cell

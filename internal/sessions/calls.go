@@ -7,6 +7,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
@@ -32,9 +33,7 @@ func callOf(event adapters.HookEvent, now time.Time) toolCall {
 	call := toolCall{ID: event.CallID, Subagent: event.Thread.Subagent, scripted: event.Scripted}
 	call.Tool, call.Since = text.Cut(event.Tool, longestRequest), now.UTC()
 	call.Command, call.Question = text.Cut(event.Command, longestRequest), text.Cut(event.Question, longestRequest)
-	for _, edit := range event.Edits {
-		call.Paths = append(call.Paths, edit.Path)
-	}
+	call.Paths = model.Map(event.Edits, func(edit model.Edit) string { return edit.Path })
 	if call.Command == "" && call.Question == "" && len(call.Paths) == 0 {
 		call.Input = text.Cut(event.Input, longestRequest)
 	}
@@ -108,8 +107,7 @@ func (o *openCalls) wait(asked toolCall) {
 	if slices.ContainsFunc(o.waiting, asked.fits) {
 		return // another hook has told of it
 	}
-	candidates := slices.DeleteFunc(slices.Clone(o.announced), func(call toolCall) bool { return !asked.fits(call) })
-	if len(candidates) == 1 {
+	if candidates := model.Filter(o.announced, asked.fits); len(candidates) == 1 {
 		call := candidates[0]
 		call.Question, call.Since = cmp.Or(call.Question, asked.Question), asked.Since
 		if asked = call; asked.Question != "" {
@@ -130,12 +128,9 @@ func (o *openCalls) noteProcesses(pids []int) {
 
 // finish ends a call. A wait that names no call ends with any that it may have been about.
 func (o *openCalls) finish(ended toolCall) {
-	var began time.Time
 	isEnded := func(call toolCall) bool { return call.is(ended) || !call.isNamed() && !ended.isNamed() }
-	if i := slices.IndexFunc(o.announced, isEnded); i >= 0 {
-		began = o.announced[i].Since
-		o.announced = slices.Delete(o.announced, i, i+1)
-	}
+	announced, _ := model.Extract(&o.announced, isEnded)
+	began := announced.Since
 	o.waiting = slices.DeleteFunc(o.waiting, func(w toolCall) bool {
 		if w.isNamed() {
 			return w.is(ended)

@@ -154,10 +154,7 @@ func (e *evidence) Probe(found adapters.Liveness, listed bool, now time.Time) {
 // State decides. The transcript was last written at updated, busy says that
 // its last turn has not ended, and asks that hooks tell of a call that waits.
 func (e *evidence) State(updated time.Time, busy, asks bool, now time.Time) (state model.State, waiting bool) {
-	active := updated
-	if e.Hooked.After(updated) {
-		active = e.Hooked
-	}
+	active := model.Later(updated, e.Hooked)
 	switch {
 	case !e.Ended.IsZero() && !updated.After(e.Ended.Add(lateWrites)), !e.Alive && now.Sub(active) > model.Quiet:
 		return model.StateEnded, false

@@ -37,10 +37,7 @@ func shellOf(c *service.Call) (pid int, known bool) {
 }
 
 func (r *rowNumbers) remember(c *service.Call, listed []model.Session) error {
-	refs := make([]string, min(len(listed), maxRow))
-	for i := range refs {
-		refs[i] = listed[i].Ref
-	}
+	refs := model.NonNil(model.Map(listed[:min(len(listed), maxRow)], func(m model.Session) string { return m.Ref }))
 	if shell, known := shellOf(c); known {
 		r.byShell.Add(shell, refs)
 	}

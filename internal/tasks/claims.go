@@ -104,22 +104,13 @@ func (s *Claims) standing(project string) []*claim {
 
 // blocker returns the first of some claims that holds against another, or nil.
 func blocker(among []*claim, other model.Claim) *claim {
-	for _, c := range among {
-		if c.blocks(other) {
-			return c
-		}
-	}
-	return nil
+	first, _ := model.Find(among, func(c *claim) bool { return c.blocks(other) })
+	return first
 }
 
 // Leases returns the claims that hold in a project. It asks nothing of git.
-func (s *Claims) Leases(project string) (leases []conflicts.Lease) {
-	for _, c := range s.standing(project) {
-		if c.holds() {
-			leases = append(leases, c.Lease)
-		}
-	}
-	return leases
+func (s *Claims) Leases(project string) []conflicts.Lease {
+	return model.FilterMap(s.standing(project), func(c *claim) (conflicts.Lease, bool) { return c.Lease, c.holds() })
 }
 
 // Holding reports the claims that hold in a project and whose patterns pass a test.
@@ -149,13 +140,9 @@ func (s *Claims) report(project string, test func(*claim) bool) []api.Lease {
 }
 
 // Own drafts again this host's claims that hold.
-func (s *Claims) Own(project string) (drafts []model.Draft) {
-	for _, c := range s.standing(project) {
-		if c.own && c.holds() {
-			drafts = append(drafts, kv.Claims.Put(c.Claim))
-		}
-	}
-	return drafts
+func (s *Claims) Own(project string) []model.Draft {
+	ownHeld := func(c *claim) (model.Claim, bool) { return c.Claim, c.own && c.holds() }
+	return model.Map(model.FilterMap(s.standing(project), ownHeld), kv.Claims.Put)
 }
 
 // restate publishes those under the lock, so that it revives none that is being released.

@@ -43,10 +43,8 @@ type queue struct {
 }
 
 func (q queue) task(id string) api.Task {
-	if i := slices.IndexFunc(q.tasks, func(task api.Task) bool { return task.ID == id }); i >= 0 {
-		return q.tasks[i]
-	}
-	return api.Task{}
+	task, _ := model.Find(q.tasks, func(task api.Task) bool { return task.ID == id })
+	return task
 }
 
 // membership is a session's place in a task.

@@ -62,18 +62,11 @@ func (s *Waits) newScene(ctx context.Context, project string) *scene {
 	sc.leases = sync.OnceValue(func() []conflicts.Lease { return s.deps.Claims.Leases(project) })
 	sc.waits = sync.OnceValue(sc.readWaits)
 	sc.tasks = sync.OnceValue(func() map[string]api.Task {
-		byID := map[string]api.Task{}
-		for _, task := range s.deps.Tasks.Standing(project) {
-			byID[task.ID] = task
-		}
-		return byID
+		return model.KeyBy(s.deps.Tasks.Standing(project), func(task api.Task) string { return task.ID })
 	})
 	sc.replies = sync.OnceValue(func() map[string][]kv.Mail {
-		byQuestion := map[string][]kv.Mail{}
-		for _, m := range s.env.View.Mail(project, func(m model.Message) bool { return m.ReplyTo != "" }) {
-			byQuestion[m.Value.ReplyTo] = append(byQuestion[m.Value.ReplyTo], m)
-		}
-		return byQuestion
+		replies := s.env.View.Mail(project, func(m model.Message) bool { return m.ReplyTo != "" })
+		return model.GroupBy(replies, func(m kv.Mail) string { return m.Value.ReplyTo })
 	})
 	return sc
 }

@@ -73,9 +73,7 @@ func (s *Service) addConsent(c *service.Call, share model.Share) (model.Share, e
 		return share, nil
 	}
 	consent := model.Consent{Repository: repository, After: s.deps.Bus.Seq(), Given: time.Now().UTC()}
-	for _, live := range s.deps.Sessions.Where(model.Session.Live) {
-		consent.Live = append(consent.Live, live.Ref)
-	}
+	consent.Live = model.Map(s.deps.Sessions.Where(model.Session.Live), func(m sessions.Local) string { return m.Ref })
 	share.Consents = append(slices.Clip(share.Consents), consent)
 	if named := c.Request.Project; named != "" && !sessions.IsPath(named) {
 		alone := model.Share{Project: share.Project, Consents: []model.Consent{consent}}

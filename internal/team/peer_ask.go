@@ -18,11 +18,9 @@ const questionTimeout = 30 * time.Second
 
 // hostsOf lists the hosts that publish a remote session.
 func (s *Peers) hostsOf(session model.Session) []kv.Item[model.Host] {
-	writers := map[string]bool{}
 	isIt := func(other model.Session) bool { return other.Ref == session.Ref }
-	for _, published := range kv.Sessions.Where(s.env.View, session.ProjectID, isIt) {
-		writers[published.Fact.Writer()] = true
-	}
+	published := kv.Sessions.Where(s.env.View, session.ProjectID, isIt)
+	writers := model.SetOf(published, func(item kv.Item[model.Session]) string { return item.Fact.Writer() })
 	hosts := kv.Hosts.All(s.env.View, session.ProjectID)
 	return slices.DeleteFunc(hosts, func(host kv.Item[model.Host]) bool { return !writers[host.Fact.Writer()] })
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -174,12 +175,8 @@ var conversions = []string{"filter", "working-tree-encoding", "ident", "text", "
 
 // isFiltered reports whether more than a file's line ends is converted.
 func isFiltered(attributes map[string]string) bool {
-	for _, name := range conversions[:3] {
-		if value := attributes[name]; value != "" && value != "unset" {
-			return true
-		}
-	}
-	return false
+	isSet := func(name string) bool { return attributes[name] != "" && attributes[name] != "unset" }
+	return slices.ContainsFunc(conversions[:3], isSet)
 }
 
 func pathsOf(files []dirtyFile) []string {

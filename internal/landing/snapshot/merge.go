@@ -45,12 +45,8 @@ type Conflict struct {
 
 // Unjudged says why the outcome of `git merge` is not known for some file, or is "".
 func (m Merged) Unjudged() string {
-	for _, conflict := range m.Conflicts {
-		if conflict.Unjudged != "" {
-			return conflict.Unjudged
-		}
-	}
-	return ""
+	first, _ := model.Find(m.Conflicts, func(conflict Conflict) bool { return conflict.Unjudged != "" })
+	return first.Unjudged
 }
 
 // Merger returns a merger for a branch that stands at a commit, and for work that makes some changes.
@@ -240,12 +236,9 @@ func parseConflicts(stages []string) (conflicts []Conflict) {
 
 // findUnjudged marks the conflicts that come of a merge driver that was not run, or of a submodule's missing commits.
 func (m *Merger) findUnjudged(ctx context.Context, view git.Runner, conflicts []Conflict) error {
-	var paths []string
-	for _, conflict := range conflicts {
-		if m.settings.hasDrivers() && conflict.Ours.IsFile() && conflict.Theirs.IsFile() {
-			paths = append(paths, conflict.Path)
-		}
-	}
+	paths := model.FilterMap(conflicts, func(conflict Conflict) (string, bool) {
+		return conflict.Path, m.settings.hasDrivers() && conflict.Ours.IsFile() && conflict.Theirs.IsFile()
+	})
 	attributes, err := view.Attributes(ctx, paths, "merge")
 	if err != nil {
 		return err

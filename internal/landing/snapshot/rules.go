@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"agentsync/internal/git"
+	"agentsync/internal/model"
 )
 
 const (
@@ -72,19 +73,15 @@ func filesOnDisk(place git.Place, names []string) (fileSet, error) {
 
 // ignoredBy says which paths some .gitignore files ignore. A path that ends in a slash is a folder.
 func (s *Store) ignoredBy(ctx context.Context, settings Settings, rules fileSet, paths []string) (map[string]bool, error) {
-	ignored := map[string]bool{}
 	if len(paths) == 0 {
-		return ignored, nil
+		return map[string]bool{}, nil
 	}
 	view, err := s.view(settings, rules)
 	if err != nil {
 		return nil, err
 	}
 	listed, err := view.Ignored(ctx, paths, "--no-index")
-	for _, path := range listed {
-		ignored[path] = true
-	}
-	return ignored, err
+	return model.Set(listed), err
 }
 
 // attributeFiles lists the .gitattributes files of a commit.

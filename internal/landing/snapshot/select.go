@@ -27,10 +27,7 @@ func (s *Store) Select(ctx context.Context, base, commit string, pick func(model
 	if err != nil {
 		return "", err
 	}
-	byPath := map[string]Change{}
-	for _, change := range changes {
-		byPath[change.Path] = change
-	}
+	byPath := model.KeyBy(changes, func(change Change) string { return change.Path })
 	kept := map[string]Entry{}
 	for _, file := range files {
 		selection, change := pick(file), byPath[file.Path]

@@ -42,7 +42,7 @@ func Open(ctx context.Context, dir string, places ...git.Place) (*Store, error) 
 	if _, err := s.inUse.TryRLockContext(ctx, 10*time.Millisecond); err != nil {
 		return nil, err
 	}
-	places = slices.DeleteFunc(slices.Clone(places), func(place git.Place) bool { return !place.InGit() })
+	places = model.Filter(places, git.Place.InGit)
 	if err := s.prepare(ctx, places); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("open the snapshots in %s: %w", dir, err)

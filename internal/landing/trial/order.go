@@ -26,11 +26,9 @@ func (t *trial) chooseOrder(ctx context.Context) error {
 		return !merged.Clean, err
 	}
 	for {
-		var sets [][]int
-		for _, c := range t.clashes {
-			set := model.Map(c.members, func(w *work) int { return w.index })
-			sets = append(sets, set)
-		}
+		sets := model.Map(t.clashes, func(c clash) []int {
+			return model.Map(c.members, func(w *work) int { return w.index })
+		})
 		dropped := fewestToDrop(sets)
 		t.order = slices.DeleteFunc(slices.Clone(t.work), func(w *work) bool { return slices.Contains(dropped, w.index) })
 		if stopped, err := stops(t.order); err != nil {

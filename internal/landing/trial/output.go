@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
@@ -79,16 +80,13 @@ var pathLike = regexp.MustCompile(`[\pL\pN_./\\@+-]+`)
 
 // namedFiles returns those of some files that a text names, in its order. Many tools give only the end of a path.
 func namedFiles(output string, files []string) (named []string) {
-	byName := map[string][]string{}
-	for _, file := range files {
-		byName[path.Base(file)] = append(byName[path.Base(file)], file)
-	}
+	byName := model.GroupBy(files, path.Base)
 	for _, word := range pathLike.FindAllString(output, -1) {
 		word = path.Clean(strings.TrimRight(strings.ReplaceAll(word, `\`, "/"), "."))
 		for _, file := range byName[path.Base(word)] {
 			fits := strings.HasSuffix("/"+file, "/"+word) || strings.HasSuffix(word, "/"+file)
-			if fits && !slices.Contains(named, file) {
-				named = append(named, file)
+			if fits {
+				named = model.Union(named, file)
 			}
 		}
 	}

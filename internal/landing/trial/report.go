@@ -44,7 +44,7 @@ func (t *trial) report(ctx context.Context) (model.Trial, error) {
 	}
 	if t.checker != nil {
 		result.Check = &t.checker.result
-		result.Check.Unchecked = refsOf(slices.DeleteFunc(slices.Clone(t.order), func(w *work) bool { return !w.Foreign }))
+		result.Check.Unchecked = refsOf(model.Filter(t.order, func(w *work) bool { return w.Foreign }))
 		result.Check.Dir = t.plan.Scratch
 		t.addCaveats(result.Check)
 	}
@@ -52,11 +52,7 @@ func (t *trial) report(ctx context.Context) (model.Trial, error) {
 }
 
 func refsOf(some []*work) []string {
-	refs := []string{}
-	for _, w := range some {
-		refs = append(refs, w.Session)
-	}
-	return refs
+	return model.NonNil(model.Map(some, func(w *work) string { return w.Session }))
 }
 
 func othersIn(c clash, w *work) []*work {
@@ -106,7 +102,7 @@ func (t *trial) blockedByGit(w *work, merged snapshot.Merged) (model.Blocked, er
 	}
 	if len(blocked.With) == 0 { // it clashes with no one alone
 		for _, other := range t.order {
-			if slices.ContainsFunc(other.paths, func(path string) bool { return slices.Contains(blocked.Paths, path) }) {
+			if model.Intersects(other.paths, blocked.Paths) {
 				blocked.With = append(blocked.With, other.Session)
 			}
 		}

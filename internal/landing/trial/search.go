@@ -1,6 +1,10 @@
 package trial
 
-import "slices"
+import (
+	"slices"
+
+	"agentsync/internal/model"
+)
 
 // culprits narrows items that fail together to a few that do, none of which can
 // be spared. No items at all must pass. It bisects for the item at which the
@@ -71,9 +75,7 @@ func hit(sets [][]int, budget *int) (dropped []int) {
 
 // without returns the sets that dropping some items leaves whole.
 func without(sets [][]int, items ...int) [][]int {
-	return slices.DeleteFunc(slices.Clone(sets), func(set []int) bool {
-		return slices.ContainsFunc(set, func(item int) bool { return slices.Contains(items, item) })
-	})
+	return slices.DeleteFunc(slices.Clone(sets), func(set []int) bool { return model.Intersects(set, items) })
 }
 
 // sparing returns the sets as they are once an item is sure to stay.

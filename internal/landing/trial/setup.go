@@ -120,14 +120,10 @@ func (u *setup) addCheckout(ctx context.Context, place git.Place) error {
 func (u *setup) addDependency(to mirror, name, source string) error {
 	source = safewrite.Resolve(source)
 	_, built := installedFrom(source, u.moves)
-	skipped := map[string]bool{}
 	if isPythonEnvironment(source) { // conda's first environment holds the others, and its downloads
 		built = append(built, filepath.Join(source, "envs"), filepath.Join(source, "pkgs"))
 	}
-	for _, file := range built {
-		skipped[file] = true
-	}
-	return to.add(name, source, true, skipped)
+	return to.add(name, source, true, model.Set(built))
 }
 
 // addPythons takes in the environments and interpreters that the check may use.
