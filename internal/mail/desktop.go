@@ -103,7 +103,7 @@ func (s *Desktop) untold() (causes []cause) {
 func (s *Desktop) messages(project string) (causes []cause) {
 	isNews := func(m model.Message) bool { return time.Since(m.Sent) < stale }
 	for _, m := range s.env.View.UnreadWhere(project, s.env.Person(), isNews) {
-		title := "message from " + model.ShortRef(m.Value.From) + " in " + s.nameOf(project)
+		title := "message from " + model.ShortRef(m.Value.From) + " in " + s.env.ProjectName(project)
 		causes = append(causes, cause{"message " + m.Value.ID, title, m.Value.Text})
 	}
 	return causes
@@ -111,7 +111,7 @@ func (s *Desktop) messages(project string) (causes []cause) {
 
 func (s *Desktop) questions(project string) (causes []cause) {
 	for _, session := range s.ownSessions(project, func(m model.Session) bool { return m.Waiting }) {
-		title := model.ShortRef(session.Ref) + " waits for your answer in " + s.nameOf(project)
+		title := model.ShortRef(session.Ref) + " waits for your answer in " + s.env.ProjectName(project)
 		requests := s.sessions.RequestsOf(session.Ref)
 		if len(requests) == 0 {
 			causes = append(causes, cause{fmt.Sprint("question ", session.Ref, session.Updated.UnixMilli()), title, session.About()})
@@ -126,7 +126,7 @@ func (s *Desktop) questions(project string) (causes []cause) {
 
 func (s *Desktop) limits(project string) (causes []cause) {
 	for _, session := range s.ownSessions(project, func(m model.Session) bool { return m.Limited(time.Now()) }) {
-		title := "a usage limit has stopped " + model.ShortRef(session.Ref) + " in " + s.nameOf(project)
+		title := "a usage limit has stopped " + model.ShortRef(session.Ref) + " in " + s.env.ProjectName(project)
 		causes = append(causes, cause{fmt.Sprint("limit ", session.Ref, session.UsageLimit.Time.Unix()), title, session.About()})
 	}
 	return causes
@@ -155,12 +155,7 @@ func (s *Desktop) breakages(project string) (causes []cause) {
 		body := fmt.Sprintf("%s and %s merge, and then fail the check in %s",
 			cmp.Or(sides[0].Branch, sides[0].Checkout), cmp.Or(sides[1].Branch, sides[1].Checkout), item.Value.Path)
 		key := "broken " + item.Value.ID + sides[0].Version + sides[1].Version
-		causes = append(causes, cause{key, "a trial merge is broken in " + s.nameOf(project), body})
+		causes = append(causes, cause{key, "a trial merge is broken in " + s.env.ProjectName(project), body})
 	}
 	return causes
-}
-
-func (s *Desktop) nameOf(project string) string {
-	known, _ := s.env.Projects.ByID(project)
-	return known.Name
 }

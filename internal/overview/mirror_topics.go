@@ -25,7 +25,7 @@ func (s *Mirror) allTopics() map[api.Topic]topic {
 	return map[api.Topic]topic{
 		api.TopicSession: {entries: s.sessions},
 		api.TopicChange: {entries: s.changes, stamp: func(project string) string {
-			return fmt.Sprint(view.Revision(project, model.KindChange, model.KindCheckout), s.nameOf(project))
+			return fmt.Sprint(view.Revision(project, model.KindChange, model.KindCheckout), s.env.ProjectName(project))
 		}},
 		api.TopicDecision: {entries: s.decisions, stamp: func(project string) string {
 			// Who keeps a session decides whether a note may bear its name.
@@ -54,13 +54,8 @@ func byID[T any](values []T, id func(T) string) []kv.TopicEntry {
 	return model.Map(values, entry)
 }
 
-func (s *Mirror) nameOf(project string) string {
-	known, _ := s.env.Projects.ByID(project)
-	return known.Name
-}
-
 func (s *Mirror) sessions(project string) (entries []kv.TopicEntry, _ error) {
-	name, waits := s.nameOf(project), s.env.View.WaitsFor(project)
+	name, waits := s.env.ProjectName(project), s.env.View.WaitsFor(project)
 	for _, session := range s.env.View.Roster(project, time.Now()) {
 		session.Project, session.WaitsFor = name, nil
 		entry := api.SessionEntry{Session: session}
@@ -84,7 +79,7 @@ func (s *Mirror) decisions(project string) (entries []kv.TopicEntry, _ error) {
 }
 
 func (s *Mirror) changes(project string) (entries []kv.TopicEntry, _ error) {
-	name, branches := s.nameOf(project), map[string]string{}
+	name, branches := s.env.ProjectName(project), map[string]string{}
 	for _, checkout := range kv.Checkouts.Values(s.env.View, project) {
 		branches[checkout.ID] = checkout.Branch
 	}

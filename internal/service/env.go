@@ -79,6 +79,12 @@ func (r *Run) IsRestarting() bool {
 // Person is the ref of the person at this host.
 func (r *Run) Person() string { return model.Person(r.Owner) }
 
+// ProjectName returns the name of the project with an id, or "".
+func (r *Run) ProjectName(id string) string {
+	project, _ := r.Projects.ByID(id)
+	return project.Name
+}
+
 // Origin names this host's key.
 func (r *Run) Origin() string { return model.OriginOf(r.Writer) }
 

@@ -116,9 +116,9 @@ func (s *Service) WithUnindexed(stored []index.Session, projects []string, test 
 		all[i], row[m.Ref] = s.Describe(m), i
 	}
 	for _, id := range projects {
-		project, _ := s.env.Projects.ByID(id)
+		name := s.env.ProjectName(id)
 		for _, published := range s.env.View.Roster(id, time.Now()) {
-			published.Project = project.Name
+			published.Project = name
 			kept, isLocal := s.Get(published.Ref)
 			if i, listed := row[published.Ref]; listed {
 				reconcile(&all[i], published, kept)
