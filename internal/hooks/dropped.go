@@ -5,6 +5,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/index"
+	"agentsync/internal/jobs"
 	"agentsync/internal/model"
 )
 
@@ -20,12 +21,7 @@ const (
 // sign that the model had it. A sender then sees the truth without waiting for the next prompt.
 func (s *Service) watchCarried(ref string, sent time.Time) {
 	active := time.Now()
-	for tick := time.Tick(restPoll); ; {
-		select {
-		case <-s.workers.Ctx.Done():
-			return
-		case <-tick:
-		}
+	for jobs.Sleep(s.workers.Ctx, restPoll) == nil {
 		if session, _ := s.deps.Sessions.Get(ref); session.State == model.StateWorking || session.Waiting {
 			active = time.Now()
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"agentsync/adapters"
+	"agentsync/internal/jobs"
 	"agentsync/internal/rpc"
 )
 
@@ -25,7 +26,9 @@ func (s *Service) sleep(h *hook) rpc.HookResult {
 		}
 		s.workers.Go(func() {
 			defer cancel()
-			waitWhile(ctx, h.MaySleep)
+			for h.MaySleep() && jobs.Sleep(ctx, sleepPoll) == nil {
+				continue
+			}
 		})
 	}
 	if words := s.deps.Mail.Sleep(ctx, h.Call, h.session.Ref); words != "" {
@@ -35,14 +38,4 @@ func (s *Service) sleep(h *hook) rpc.HookResult {
 		h.Send(rpc.Response{Restart: true}, true)
 	}
 	return rpc.HookResult{Stopped: s.env.Ctx.Err() != nil}
-}
-
-func waitWhile(ctx context.Context, holds func() bool) {
-	for tick := time.Tick(sleepPoll); holds(); {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentsync/adapters"
+	"agentsync/internal/jobs"
 	"agentsync/internal/model"
 	"agentsync/internal/proc"
 	"agentsync/internal/service"
@@ -45,16 +46,12 @@ func (s *Service) probeTerminals() map[string]adapters.Liveness {
 
 // AwaitTerminal is FollowTerminals, and waits while it may yet turn out that a session's terminal has left it.
 func (s *Service) AwaitTerminal(ctx context.Context, ref string) {
-	for tick := time.Tick(service.Tick); ; {
+	for {
 		found := s.probeTerminals()
 		isLater := func(other adapters.Liveness) bool { return other.Pending && other.Opened.After(found[ref].Opened) }
-		if found[ref].Opened.IsZero() || !slices.ContainsFunc(slices.Collect(maps.Values(found)), isLater) {
+		inDoubt := !found[ref].Opened.IsZero() && slices.ContainsFunc(slices.Collect(maps.Values(found)), isLater)
+		if !inDoubt || jobs.Sleep(ctx, service.Tick) != nil {
 			return
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
 		}
 	}
 }
