@@ -40,8 +40,7 @@ func (r Reader) agents(side model.Side) string {
 	if !model.IsSession(side.Sessions[0]) {
 		return "checkout"
 	}
-	refs := model.Map(side.Sessions, r.shortRef)
-	return text.List(refs, min(r.size.names, 2))
+	return text.List(model.Map(side.Sessions, r.shortRef), min(r.size.names, 2))
 }
 
 func (r Reader) shortRef(ref string) string {

@@ -86,7 +86,7 @@ func (s *Service) poll(tick int) {
 			s.Follow(project)
 		}
 	}
-	all := s.where(func(*Checkout) bool { return true })
+	all := s.all()
 	period := max(idleTicks, len(all)/idlePerTick)
 	for i, c := range all {
 		switch atWork := working[c.Place.Root]; {

@@ -74,7 +74,7 @@ func (s *Service) Start() {
 // Close ends the git processes. The pool of jobs must be closed first.
 func (s *Service) Close() {
 	s.workers.Close()
-	for _, c := range s.where(func(*Checkout) bool { return true }) {
+	for _, c := range s.all() {
 		c.Close()
 	}
 }
@@ -122,6 +122,8 @@ func (s *Service) Of(project string) []*Checkout {
 	return s.where(func(c *Checkout) bool { return c.Project == project })
 }
 
+func (s *Service) all() []*Checkout { return s.where(func(*Checkout) bool { return true }) }
+
 func (s *Service) where(test func(*Checkout) bool) (found []*Checkout) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -136,7 +138,7 @@ func (s *Service) where(test func(*Checkout) bool) (found []*Checkout) {
 
 // Forget drops all that a session did from the checkouts' ledgers.
 func (s *Service) Forget(ref string) {
-	for _, c := range s.where(func(*Checkout) bool { return true }) {
+	for _, c := range s.all() {
 		c.Forget(ref)
 	}
 }

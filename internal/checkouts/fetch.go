@@ -41,7 +41,7 @@ func (s *Service) targetsOf(followed []*Checkout) map[fetchKey]*Checkout {
 // compare work with them. It runs only if the user has given an interval.
 func (s *Service) fetchDue() {
 	ctx, interval := s.workers.Ctx, s.env.Config.Conflicts.FetchEvery.Duration
-	followed := s.where(func(*Checkout) bool { return true })
+	followed := s.all()
 	wanted := s.targetsOf(followed)
 	for _, c := range followed {
 		for _, span := range c.Missing() {

@@ -1,10 +1,8 @@
 package checkouts
 
 import (
-	"encoding/json"
-	"os"
-
 	"agentsync/internal/git"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/self"
 	"agentsync/internal/text"
 )
@@ -29,8 +27,7 @@ type Credited struct {
 // readTaken returns the lines that takes have written into a checkout, which no transcript tells of.
 func readTaken(file string) (all []Taken) {
 	var takes []Credited
-	content, _ := os.ReadFile(file)
-	_ = json.Unmarshal(content, &takes) // without it, taken lines count as the taker's
+	_ = safewrite.ReadJSON(file, &takes) // without it, taken lines count as the taker's
 	for _, take := range takes {
 		all = append(all, take.Credits...)
 	}

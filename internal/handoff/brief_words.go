@@ -92,6 +92,5 @@ func asCode(s string, limit int) string {
 func defused(s string) string { return strings.ReplaceAll(s, "</", `<\/`) }
 
 func names(all []string, limit int) string {
-	safe := model.Map(all, name)
-	return text.List(safe, limit)
+	return text.List(model.Map(all, name), limit)
 }

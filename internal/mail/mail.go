@@ -80,7 +80,7 @@ func (s *Service) Start() {
 		s.wakeByCommands()
 		s.spreadBroadcasts()
 	})
-	for _, session := range s.deps.Sessions.Where(func(model.Session) bool { return true }) {
+	for _, session := range s.deps.Sessions.All() {
 		if s.hasUnanswered(session.Ref) {
 			s.workers.Go(func() { s.watchUnanswered(session.Ref) })
 		}

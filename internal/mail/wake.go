@@ -88,12 +88,6 @@ func (s *Service) isAsleep(ref string) bool {
 	}
 }
 
-func (s *Service) noteWaking(ref string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.woken[ref] = attempt{at: time.Now()}
-}
-
 func (s *Service) isWaking(ref string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -129,7 +123,7 @@ func (s *Service) Sleep(ctx context.Context, c *service.Call, ref string) (words
 		if delivery == nil {
 			return false
 		}
-		s.noteWaking(ref)
+		s.noteAttempt(ref, nil)
 		c.OnAck, words = delivery.finish, s.compose(session, delivery)
 		return true
 	}

@@ -52,7 +52,7 @@ func (s *Service) wakeByCommand(ref string, waker adapters.Waker) {
 	})
 	delivery.finish(err == nil && words != "")
 	if err != nil {
-		s.noteFailure(ref, err)
+		s.noteAttempt(ref, err)
 		s.forecast(session)
 	} else if words != "" {
 		s.allowWaking(ref)
@@ -97,10 +97,10 @@ func (s *Service) allowWaking(ref string) {
 	delete(s.woken, ref)
 }
 
-func (s *Service) noteFailure(ref string, err error) {
+func (s *Service) noteAttempt(ref string, failure error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.woken[ref] = attempt{time.Now(), err}
+	s.woken[ref] = attempt{time.Now(), failure}
 }
 
 // failureToWake returns why the last attempt failed, until it is time for another.

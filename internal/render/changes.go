@@ -22,10 +22,8 @@ func (p Page) Changes(changes client.Changes) {
 	var headings []string
 	rows := map[string][][]Cell{}
 	for _, c := range changes.Changes {
-		heading := shortRefs(c.Sessions) + "  " + whereabouts(c.Owner, c.Host) + prefixed(", branch ", c.Branch)
-		if projects {
-			heading += ", in " + c.Project
-		}
+		heading := shortRefs(c.Sessions) + "  " + whereabouts(c.Owner, c.Host) + prefixed(", branch ", c.Branch) +
+			when(projects, ", in "+c.Project)
 		state := "uncommitted"
 		if c.Committed {
 			state = "committed"

@@ -73,10 +73,7 @@ func (p Page) Authors(authors api.Authors) {
 func (p Page) authorTable(authors []api.Author) {
 	var rows [][]Cell
 	for _, a := range authors {
-		where := ""
-		if a.State != "" || a.Branch != "" {
-			where = a.Host + prefixed(" ", a.Branch)
-		}
+		where := when(a.State != "" || a.Branch != "", a.Host+prefixed(" ", a.Branch))
 		details := Cells(string(a.State), Ago(a.Time), where, text.List(a.Symbols, 3), a.Prompt)
 		rows = append(rows, append([]Cell{{model.ShortRef(a.Ref), Cyan}}, details...))
 	}

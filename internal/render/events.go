@@ -30,10 +30,7 @@ func (p Page) Event(event client.Event, withProject bool) {
 	case "message":
 		style, what = Yellow, "to "+model.ShortRef(event.To)+": "+event.Text
 	}
-	where := event.Host
-	if withProject {
-		where += " " + event.Project
-	}
+	where := event.Host + when(withProject, " "+event.Project)
 	_, _ = fmt.Fprintf(p.Out, "%s  %s  %s  %s\n", p.paint(Dim, event.Time.Local().Format(time.TimeOnly)), text.Line(where, 100),
 		p.paint(Cyan, text.Line(model.ShortRef(event.Session), 100)), p.paint(style, text.Line(what, 300)))
 }

@@ -156,14 +156,9 @@ func namesIn(trial model.Trial, refs []string) string {
 }
 
 func (p Page) blocked(trial model.Trial, blocked model.Blocked) {
-	who := text.Line(trial.WorkOf(blocked.Session).Name(), 200)
-	if who != blocked.Session {
-		who += " (" + model.ShortRef(blocked.Session) + ")"
-	}
-	with, paths := namesIn(trial, blocked.With), text.Line(text.List(blocked.Paths, 6), 600)
-	if blocked.Unnamed {
-		paths = ""
-	}
+	name := text.Line(trial.WorkOf(blocked.Session).Name(), 200)
+	who := name + when(name != blocked.Session, " ("+model.ShortRef(blocked.Session)+")")
+	with, paths := namesIn(trial, blocked.With), when(!blocked.Unnamed, text.Line(text.List(blocked.Paths, 6), 600))
 	switch {
 	case blocked.Reason == model.BlockedUnseen:
 		p.Styled(Yellow, "%s could not be seen: %s.", who, text.Line(blocked.Detail, 400))
@@ -188,10 +183,7 @@ func (p Page) blocked(trial model.Trial, blocked model.Blocked) {
 func (p Page) check(trial model.Trial, check model.Check) {
 	command := "`" + text.Line(check.Command, 200) + "`"
 	blamed := slices.ContainsFunc(trial.Blocked, model.Blocked.ByCheck)
-	checked := "the work in the order"
-	if len(check.Unchecked) > 0 {
-		checked = "part of " + checked
-	}
+	checked := when(len(check.Unchecked) > 0, "part of ") + "the work in the order"
 	switch {
 	case check.NotRun != "":
 		p.Styled(Yellow, "%s did not run: %s.", command, text.Line(check.NotRun, 600))

@@ -78,9 +78,7 @@ func (p Page) sessionTable(sessions []model.Session, caller string) {
 		if p.ForModel && about != "" {
 			about = text.Inline(about, 100)
 		}
-		if s.Ref == caller {
-			about = "(you) " + about
-		}
+		about = when(s.Ref == caller, "(you) ") + about
 		name := []Cell{{strconv.Itoa(i + 1), Dim}, {model.ShortRef(s.Ref, refs...), Cyan}, stateCell(s)}
 		details := Cells(Ago(s.Updated), when(hosts, s.Host), when(projects, s.Project), s.Branch, about)
 		rows = append(rows, append(name, details...))
@@ -135,14 +133,8 @@ func (p Page) Transcript(transcript api.Transcript) {
 
 // Round prints one prompt and what followed.
 func (p Page) Round(round model.Round) {
-	when := ""
-	if !round.Time.IsZero() {
-		when = round.Time.Local().Format("  2006-01-02 15:04")
-	}
-	if round.TakenBack {
-		when += "  (taken back)"
-	}
-	p.Styled(Cyan, "Round %d%s", round.Number, when)
+	began := when(!round.Time.IsZero(), round.Time.Local().Format("  2006-01-02 15:04"))
+	p.Styled(Cyan, "Round %d%s%s", round.Number, began, when(round.TakenBack, "  (taken back)"))
 	if round.Question != "" {
 		p.Styled(Dim, "Asked: %s", round.Question)
 	} else if round.Refused != "" {
@@ -164,9 +156,4 @@ func (p Page) Round(round model.Round) {
 }
 
 // prefixed is prefix and s, or nothing if s is empty.
-func prefixed(prefix, s string) string {
-	if s == "" {
-		return ""
-	}
-	return prefix + s
-}
+func prefixed(prefix, s string) string { return when(s != "", prefix+s) }

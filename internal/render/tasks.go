@@ -16,10 +16,7 @@ func (p Page) Notes(list api.NoteList) {
 		p.Printf("No notes. `agentsync context --decision TEXT` records one.")
 	}
 	for _, note := range list.Notes {
-		kind := string(note.Kind)
-		if note.Done {
-			kind += " (done)"
-		}
+		kind := string(note.Kind) + when(note.Done, " (done)")
 		p.Styled(Cyan, "%s  %s  by %s, %s ago, for %s", note.ID, kind, model.ShortRef(note.By), Ago(note.Created), belonging(note, list))
 		p.Printf("%s", text.Quote(note.Text))
 	}
@@ -81,13 +78,10 @@ func taskState(task api.Task) Cell {
 }
 
 func holderOf(task api.Task) string {
-	if task.Provisional {
-		return model.ShortRef(task.Holder, task.Sessions...) + " (provisional)"
-	}
-	if task.Holder == "" {
+	if task.Holder == "" && !task.Provisional {
 		return ""
 	}
-	return model.ShortRef(task.Holder, task.Sessions...)
+	return model.ShortRef(task.Holder, task.Sessions...) + when(task.Provisional, " (provisional)")
 }
 
 func taskNames(names []string) string {
