@@ -18,7 +18,7 @@ const (
 	Large    Budget = 8000
 )
 
-// AutoBudget is the name of the budget that ForContext works out.
+// AutoBudget is the name of the budget that BudgetForContext works out.
 const AutoBudget = "auto"
 
 // ParseBudget takes a name or a number. Auto gives Standard, which applies

@@ -86,7 +86,7 @@ func NewTracker(place git.Place, id string) *Tracker {
 	return NewShared(context.Background()).New(place, id)
 }
 
-// New is the function New, for a tracker that shares with others.
+// New is NewTracker, for a tracker that shares with others.
 func (s *Shared) New(place git.Place, id string) *Tracker {
 	r := s.open(place)
 	return &Tracker{

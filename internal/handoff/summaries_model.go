@@ -28,7 +28,7 @@ const programSaid = ", saying "
 type run struct {
 	covers string
 	done   chan struct{}
-	// These are set, under Service.mu, before done is closed.
+	// These are set, under Summaries.mu, before done is closed.
 	ended time.Time
 	err   error
 }

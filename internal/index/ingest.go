@@ -140,7 +140,7 @@ func (r *Reader) Progress() string {
 	return fmt.Sprintf("reading the agents' stores: %d of %d files", done, total)
 }
 
-// Backlog is the size of the new sources that stand before RecentWork.
+// Backlog is the size of the new sources that stand before DepthRecent.
 func (r *Reader) Backlog() int64 {
 	size := r.backlog.Load()
 	for _, f := range r.skimmed.neededAt(DepthRecent) {

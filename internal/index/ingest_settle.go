@@ -13,7 +13,7 @@ func (r *Reader) Settle(ctx context.Context, depth Depth) error {
 	return r.readSkimmed(ctx, depth)
 }
 
-// list settles to the depth Listing. While every folder is watched, that does not take a scan.
+// list settles to DepthListing. While every folder is watched, that does not take a scan.
 func (r *Reader) list(ctx context.Context) error {
 	// A check that begins after a call has come serves it too, so a crowd shares one.
 	asked := r.checksBegun.Load()
@@ -47,7 +47,7 @@ func (r *Reader) awaitScan(ctx context.Context) error {
 	}
 }
 
-// SettleLive is Settle to RecentWork for a hook, which has no time for a scan.
+// SettleLive is Settle to DepthRecent for a hook, which has no time for a scan.
 // Where that would take one, it looks only at the sessions and folders that
 // changed lately, and leaves the rest to the watcher.
 func (r *Reader) SettleLive(ctx context.Context) error {

@@ -48,7 +48,7 @@ type Trials struct {
 
 type attempt struct {
 	done   chan struct{}
-	ended  time.Time // under Service.mu; zero while it runs
+	ended  time.Time // under Trials.mu; zero while it runs
 	result model.Trial
 	err    error
 }
