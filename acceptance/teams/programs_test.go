@@ -44,10 +44,16 @@ func TestAnOutputThatQuotesASealedProjectCounts(t *testing.T) {
 		vault.Write(name, "from pathlib import Path\n")
 	}
 	vault.Write("cart.go", ann.Read("cart.go"))
-	for _, output := range []string{"FALCON pays 42\n", "> test\n\nvendor/rates.txt:1:FALCON pays 42\n", "The plan to buy Falcon"} {
-		for _, agent := range []string{"claude", "codex"} {
-			wantKept(t, ann, afterOutput(ann, agent, "npm test", output), output)
-		}
+	vault.Write("sign.py", "import base64, hmac\n")
+	for i, output := range []string{
+		"FALCON pays 42\n", "> test\n\nvendor/rates.txt:1:FALCON pays 42\n", "The plan to buy Falcon", "12-FALCON pays 42",
+		"E   FALCON pays 42", " 12 | FALCON pays 42", `{"content": "FALCON pays 42\nshort\n"}`, `['short\n', 'FALCON pays 42\n']`,
+	} {
+		wantKept(t, ann, afterOutput(ann, []string{"claude", "codex"}[i%2], "npm test", output), output)
+	}
+	stock := afterOutput(ann, "claude", "make", "import base64, hmac\n")
+	if said := ann.Try("context", "--session", stock.Ref, "--decision", "A stock line"); said.Stderr != "" {
+		t.Errorf("after a stock line: %+v", said)
 	}
 	common := strings.Join([]string{"short", "Permission is hereby granted", "from pathlib import Path", ann.Read("cart.go")}, "\n")
 	wantOnlyOpenWords(t, wire, ann, afterOutput(ann, "claude", `python3 -c "import os; os.listdir('src'); os.path.join('..')"`, common))

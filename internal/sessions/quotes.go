@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -33,9 +34,11 @@ var (
 	// borrowed matches the files whose text many projects have in common.
 	borrowed    = regexp.MustCompile(`(?i)(^|/)((vendor|third_party|node_modules)/|(licen[cs]e|copying|notice|\.\w+ignore|go\.sum)[^/]*$)|[.-]lock\b`)
 	quotedValue = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
-	// linePrefix matches what grep, diff and a numbered listing put before a line.
-	linePrefix = regexp.MustCompile(`^(\S+?:(\d+:)?|\d+[\t→|]|[+-])`)
-	lineSeed   = maphash.MakeSeed()
+	// stockLine matches statements that any project in a language may have.
+	stockLine = regexp.MustCompile(`^(import|from|use|using|package|#include|raise|throw|except) [\w .,<>/*;:"'(){}]{0,40}$`)
+	// unescape undoes what JSON and a language's own printing do to lines.
+	unescape = strings.NewReplacer(`\n`, "\n", `\r`, "", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\\`, `\`)
+	lineSeed = maphash.MakeSeed()
 )
 
 // contents are the hashes of the lines of a checkout's files. They tell that a call has read a checkout, however it got there.
@@ -59,23 +62,44 @@ func (r *reach) quoted(output, dir string) (roots []string) {
 		})
 	}
 	for _, root := range r.sealed[here] {
-		theirs, size := r.linesOf(root), 0
-		for line := range strings.Lines(output) {
-			line = strings.TrimSpace(line)
-			isQuote := func(piece string) bool {
-				files := countLine(theirs, piece)
-				return files > 0 && files <= mostFiles &&
-					!git.Exists(filepath.Join(dir, piece)) && countLine(r.linesOf(here), piece) == 0
-			}
-			if isQuote(line) || isQuote(strings.TrimSpace(linePrefix.ReplaceAllString(line, ""))) {
-				size += len(line)
-			}
+		theirs := r.linesOf(root)
+		isQuote := func(piece string) bool {
+			files := countLine(theirs, piece)
+			return files > 0 && files <= mostFiles && !stockLine.MatchString(piece) &&
+				!git.Exists(filepath.Join(dir, piece)) && countLine(r.linesOf(here), piece) == 0
+		}
+		size := sizeOfQuotes(output, isQuote)
+		if strings.Contains(output, `\`) {
+			size = max(size, sizeOfQuotes(unescape.Replace(output), isQuote))
 		}
 		if size > 0 && size >= min(enoughQuoted, len(output)/10) {
 			roots = append(roots, root)
 		}
 	}
 	return roots
+}
+
+// sizeOfQuotes adds up the lines that are quotes, after whatever grep, diff, a listing or a test has put before them.
+func sizeOfQuotes(output string, isQuote func(string) bool) (size int) {
+	const mostCuts, separators = 8, "\t:-+|→>\"'"
+	for line := range strings.Lines(output) {
+		rest := strings.TrimSpace(line)
+		for cuts := 0; cuts <= mostCuts && len(rest) >= shortestLine; cuts++ {
+			if isQuote(rest) {
+				size += len(line)
+				break
+			}
+			at := strings.IndexAny(rest, separators)
+			if strings.HasPrefix(rest, "E ") { // pytest's
+				at = 1
+			} else if at < 0 {
+				break
+			}
+			_, width := utf8.DecodeRuneInString(rest[at:])
+			rest = strings.TrimSpace(rest[at+width:])
+		}
+	}
+	return size
 }
 
 // noteQuotes is quoted for a hook, which waits only a moment for a large checkout.
