@@ -74,14 +74,18 @@ func (b *stashBook) couldMake(push stashPush, entry git.Stash) bool {
 	return lead >= 0 && !began.After(seen) && !isLater && hasTitle && (lead < moment || push.Branch == entry.Branch && lead < longestPush)
 }
 
-// assign gives each entry, from the top, the latest push left that could have made it. One on its branch goes first.
+// assign gives each entry, from the top, the latest push left that could have made it.
+// One with its message goes first, and then one on its branch.
 func (b *stashBook) assign(listed []git.Stash) (entries []stashEntry) {
 	left := slices.Clone(b.Pushes)
 	slices.Reverse(left)
 	for _, entry := range listed {
 		couldMake := func(push stashPush) bool { return b.couldMake(push, entry) }
 		onBranch := func(push stashPush) bool { return push.Branch == entry.Branch && couldMake(push) }
-		push, found := model.Extract(&left, onBranch)
+		push, found := model.Extract(&left, func(push stashPush) bool { return push.Title != "" && onBranch(push) })
+		if !found {
+			push, found = model.Extract(&left, onBranch)
+		}
 		if !found {
 			push, _ = model.Extract(&left, couldMake)
 		}

@@ -20,6 +20,7 @@ func TestWhoMadeEachEntryOfTheStash(t *testing.T) {
 		"the person's entry after a push ended": {"A+ A- . *", "nobody"},
 		"two lines run throughout":              {"A+ B+ . * . * A- B-", "B? A?"},
 		"their messages tell them apart":        {"A+a B+b . *b . *a A- B-", "A B"},
+		"so does one message":                   {"A+a B+ * *a A- B-", "A B"},
 		"a line whose end is not known":         {"A+ . . *", "A"},
 	} {
 		var book stashBook
