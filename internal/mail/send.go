@@ -220,3 +220,9 @@ func (s *Service) exchangeDepth(to, from string) (depth int) {
 	}
 	return depth
 }
+
+// Imported returns a message as it is sent again from an export. An old one is no reason to start a turn.
+func Imported(m model.Message) model.Message {
+	m.Wake = false
+	return m
+}

@@ -158,9 +158,7 @@ func (s *Backup) draftOf(project string, record api.Record) (draft model.Draft, 
 	case model.KindNote:
 		return draftIn(kv.Notes, view, project, *record.Note)
 	}
-	message := *record.Message
-	message.Wake = false // an old message is no reason to start a turn
-	return draftIn(kv.Messages, view, project, message)
+	return draftIn(kv.Messages, view, project, mail.Imported(*record.Message))
 }
 
 func draftIn[T any](table kv.Table[T], view *kv.View, project string, value T) (draft model.Draft, present bool) {
