@@ -18,7 +18,8 @@ linters:
     depguard:
       rules:
         adapters-are-read-only:
-          files: ["**/adapters/**", "!$test"]
+          # The registry opens no store. It reads this process's variables, and makes the guard against writes.
+          files: ["**/adapters/**", "!**/adapters/registry/**", "!$test"]
           deny:
             - pkg: os
               desc: adapters reach files through internal/readonly

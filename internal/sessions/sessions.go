@@ -1,5 +1,7 @@
 // Package sessions knows who is here: this host's recent sessions and their
 // states, which it publishes, and how to find any session by what a user types.
+//
+// visits.go, reach*.go, quotes.go and walker.go find which other checkouts a session has seen.
 package sessions
 
 import (
