@@ -99,8 +99,7 @@ func KeepsSignatures(name string, older, newer []symbols.Symbol) bool {
 }
 
 func byName(outline []symbols.Symbol) map[string][]symbols.Symbol {
-	named := model.GroupBy(outline, func(symbol symbols.Symbol) string { return symbol.Name })
-	return named
+	return model.GroupBy(outline, func(symbol symbols.Symbol) string { return symbol.Name })
 }
 
 func sameSignature(a symbols.Symbol) func(symbols.Symbol) bool {

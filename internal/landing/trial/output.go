@@ -84,8 +84,7 @@ func namedFiles(output string, files []string) (named []string) {
 	for _, word := range pathLike.FindAllString(output, -1) {
 		word = path.Clean(strings.TrimRight(strings.ReplaceAll(word, `\`, "/"), "."))
 		for _, file := range byName[path.Base(word)] {
-			fits := strings.HasSuffix("/"+file, "/"+word) || strings.HasSuffix(word, "/"+file)
-			if fits {
+			if strings.HasSuffix("/"+file, "/"+word) || strings.HasSuffix(word, "/"+file) {
 				named = model.Union(named, file)
 			}
 		}
