@@ -24,7 +24,7 @@ const (
 	DepthHistory              // all
 )
 
-// DepthGlance, which only WaitForIngest takes, is DepthRecent unless the backlog is huge. That is then only mentioned.
+// DepthGlance is DepthRecent, except that a huge backlog is only mentioned. Only WaitForIngest takes it.
 const DepthGlance Depth = -1
 
 // skimmed are the sources that await their full read.
