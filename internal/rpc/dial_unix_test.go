@@ -42,8 +42,10 @@ func TestANodeThatIsKilledBeforeItIsReachedIsStartedOnceMore(t *testing.T) {
 		home := self.HomeAt(t.TempDir())
 		t.Setenv("AGENTSYNC_HOME", home.State)
 		t.Setenv("KILLS", kills)
+		t.Setenv("GORACE", "atexit_sleep_ms=0") // or the stand-in outlives the check for leaked goroutines
 		conn, err := DialOrStart(home, time.Now().Add(time.Minute))
 		if err == nil {
+			_, _ = conn.Read(make([]byte, 1)) // returns as the stand-in exits
 			_ = conn.Close()
 		}
 		if wantStarted != (err == nil) || err != nil && !strings.Contains(err.Error(), "could not start") {
