@@ -230,6 +230,7 @@ func (s shop) search(*testing.T) {
 	s.press("/")
 	s.awaitFocus(".query")
 	s.press("narnia")
+	s.see(".hit mark", "Narnia") // the first letters alone find other rounds too
 	s.see(".hit time", "3d ago")
 	s.click(".hit")
 	s.see(".round[aria-current]", "Ship to Narnia")
