@@ -58,3 +58,33 @@ func TestAnOutputThatQuotesASealedProjectCounts(t *testing.T) {
 	common := strings.Join([]string{"short", "Permission is hereby granted", "from pathlib import Path", ann.Read("cart.go")}, "\n")
 	wantOnlyOpenWords(t, wire, ann, afterOutput(ann, "claude", `python3 -c "import os; os.listdir('src'); os.path.join('..')"`, common))
 }
+
+func TestAQuoteCountsWhereverAndWheneverItsLineWasWritten(t *testing.T) {
+	bed := newBed(t)
+	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
+	vault := newVault(ann)
+	vault.Write(".gitignore", "*.local\nprivate\nbuild\n")
+	vault.Write("early.txt", "Read before the seal\n")
+	vault.Git("add", ".")
+	vault.Git("commit", "-m", "Plan")
+	ann.Run("join", wire.URL)
+	early, control := afterOutput(ann, "claude", "make", "Read before the seal"), afterOutput(ann, "claude", "make", "Nothing to be done")
+	ann.Run("list")
+	vault.Run("share", "--sealed")
+	wantKept(t, ann, early, "a quote from before the seal")
+
+	for _, c := range []struct{ file, content, output string }{
+		{"keys.local", "An ignored file's line\n", "An ignored file's line"},
+		{"private/notes/plan.txt", "An ignored folder's line\n", "An ignored folder's line"},
+		{"early.txt", "A line that was just written\n", "A line that was just written"},
+		{"early.txt", "", "A line that was just written"},
+		{"windows.txt", "\xff\xfe" + strings.Join(strings.Split("Saved as UTF-16\r\n", ""), "\x00") + "\x00", "Saved as UTF-16"},
+	} {
+		vault.Write(c.file, c.content)
+		wantKept(t, ann, afterOutput(ann, "claude", "make", c.output), c.file+": "+c.output)
+	}
+
+	vault.Write(".git/index", "damaged")
+	wantKept(t, ann, afterOutput(ann, "claude", "make", "Nothing to be done"), "git failed in the sealed checkout")
+	wantOnlyOpenWords(t, wire, ann, control)
+}

@@ -37,7 +37,7 @@ func AuditStores(ctx context.Context, all []registry.Agent) (Audit, error) {
 		switch {
 		case ctx.Err() != nil:
 			return audit, ctx.Err()
-		case !f.changesDuring(func() { f.readWhole(ctx) }):
+		case !f.changesDuring(func() { f.readWhole(ctx, discard{}) }):
 		case f.changesOnlyWhenRead(ctx):
 			audit.Changed = append(audit.Changed, f.path)
 		default:
@@ -55,7 +55,7 @@ func (f *found) changesOnlyWhenRead(ctx context.Context) bool {
 	const trials, margin = 3, 200 * time.Millisecond
 	for range trials {
 		began := time.Now()
-		if !f.changesDuring(func() { f.readWhole(ctx) }) || f.changesDuring(func() { time.Sleep(time.Since(began) + margin) }) {
+		if !f.changesDuring(func() { f.readWhole(ctx, discard{}) }) || f.changesDuring(func() { time.Sleep(time.Since(began) + margin) }) {
 			return false
 		}
 	}
@@ -84,23 +84,3 @@ func (f *found) fingerprint() string {
 	}
 	return string(sum.Sum(nil))
 }
-
-// readWhole ignores failures, which the index's own read has reported.
-func (f *found) readWhole(ctx context.Context) {
-	defer func() { _ = recover() }()
-	progress, err := f.store.Read(ctx, f.path, nil, discard{})
-	for err == nil && progress.More {
-		progress, err = f.store.Read(ctx, f.path, progress.Cursor, discard{})
-	}
-}
-
-type discard struct{}
-
-func (discard) Thread(model.Thread)               {}
-func (discard) Add(model.ThreadID, model.Entry)   {}
-func (discard) Shown(string, model.Shown)         {}
-func (discard) Rewind(model.ThreadID, int)        {}
-func (discard) Remove(model.ThreadID)             {}
-func (discard) Annotate(string, model.Annotation) {}
-func (discard) Reset()                            {}
-func (discard) Problem(string)                    {}

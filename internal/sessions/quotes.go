@@ -1,10 +1,8 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"hash/maphash"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,41 +15,30 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/git"
+	"agentsync/internal/index"
 	"agentsync/internal/model"
-	"agentsync/internal/text"
 )
 
 // Limits on what counts as a quote. Short lines, and those in many files, could come from anywhere.
 const (
 	shortestLine = 12
 	mostFiles    = 2
-	largestFile  = 1 << 20
 	// An output quotes a checkout if this many of its bytes do, or a tenth of them.
 	enoughQuoted = 120
 )
 
 var (
-	// borrowed matches the files whose text many projects have in common.
-	borrowed    = regexp.MustCompile(`(?i)(^|/)((vendor|third_party|node_modules)/|(licen[cs]e|copying|notice|\.\w+ignore|go\.sum)[^/]*$)|[.-]lock\b`)
-	quotedValue = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
 	// stockLine matches statements that any project in a language may have.
 	stockLine = regexp.MustCompile(`^(import|from|use|using|package|#include|raise|throw|except) [\w .,<>/*;:"'(){}]{0,40}$`)
 	// unescape undoes what JSON and a language's own printing do to lines.
 	unescape = strings.NewReplacer(`\n`, "\n", `\r`, "", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\\`, `\`)
-	lineSeed = maphash.MakeSeed()
 )
 
-// contents are the hashes of the lines of a checkout's files. They tell that a call has read a checkout, however it got there.
-type contents struct {
-	mu     sync.Mutex
-	stamp  string    // of the files' names, sizes and times
-	expiry time.Time // so that a large checkout takes a small share of a core
-	hashes []uint64  // sorted, with one for each file that has the line
-}
-
 // quoted returns the sealed checkouts whose lines are in an output, and not in the checkout where the call ran.
-func (r *reach) quoted(output, dir string) (roots []string) {
-	if !r.knowsSeal || output == "" || time.Since(r.at) > model.Recent { // an older session is in doubt anyway
+// One whose files cannot be listed could be the source of any output.
+func (r *reach) quoted(output, dir string) (sources []string) {
+	isOld := time.Since(r.at) > model.Recent // such a session is in doubt anyway
+	if !r.knowsSeal || isOld || len(strings.TrimSpace(output)) < shortestLine {
 		return nil
 	}
 	here := r.holderNow(dir)
@@ -61,22 +48,31 @@ func (r *reach) quoted(output, dir string) (roots []string) {
 			return r.holderNow(root) == root && r.deps.Sharing.OtherSeal(root, own.ID) != ""
 		})
 	}
+	ownLines := sync.OnceValue(func() lineSet {
+		own, _ := r.linesOf(here) // after a failure, fewer lines are excused
+		return own
+	})
 	for _, root := range r.sealed[here] {
-		theirs := r.linesOf(root)
+		theirs, err := r.linesOf(root)
+		if err != nil {
+			r.env.Report(err)
+			sources = append(sources, model.DoubtSource+"git could not list the files of "+root+" when its session ran a call")
+			continue
+		}
 		isQuote := func(piece string) bool {
-			files := countLine(theirs, piece)
+			files := theirs.count(piece)
 			return files > 0 && files <= mostFiles && !stockLine.MatchString(piece) &&
-				!git.Exists(filepath.Join(dir, piece)) && countLine(r.linesOf(here), piece) == 0
+				!git.Exists(filepath.Join(dir, piece)) && ownLines().count(piece) == 0
 		}
 		size := sizeOfQuotes(output, isQuote)
 		if strings.Contains(output, `\`) {
 			size = max(size, sizeOfQuotes(unescape.Replace(output), isQuote))
 		}
 		if size > 0 && size >= min(enoughQuoted, len(output)/10) {
-			roots = append(roots, root)
+			sources = append(sources, root)
 		}
 	}
-	return roots
+	return sources
 }
 
 // sizeOfQuotes adds up the lines that are quotes, after whatever grep, diff, a listing or a test has put before them.
@@ -102,7 +98,8 @@ func sizeOfQuotes(output string, isQuote func(string) bool) (size int) {
 	return size
 }
 
-// noteQuotes is quoted for a hook, which waits only a moment for a large checkout.
+// noteQuotes is quoted for a hook, which waits only a moment for a large checkout. It is needed beside the transcript,
+// since some agents record no results, and others record them only after the model has acted on them.
 func (s *Service) noteQuotes(ref string, event adapters.HookEvent, cwd string) {
 	if event.Phase != adapters.PhaseAfterTool || len(event.Edits) > 0 || !s.deps.Sharing.KnowsSeal() {
 		return
@@ -110,12 +107,36 @@ func (s *Service) noteQuotes(ref string, event adapters.HookEvent, cwd string) {
 	ctx, cancel := context.WithTimeout(s.env.Ctx, 30*time.Millisecond)
 	defer cancel()
 	s.workers.Within(ctx, func() {
-		output := event.Output + "\n" + event.OutputTail
-		if gjson.Valid(event.Output) {
-			output = stringsIn(gjson.Parse(event.Output))
+		output := event.Output
+		if gjson.Valid(output) {
+			output = stringsIn(gjson.Parse(output))
 		}
-		s.Visit(ref, s.newReach().quoted(output, cwd)...)
+		s.Visit(ref, s.newReach().quoted(output+"\n"+event.OutputTail, cwd)...)
 	})
+}
+
+// FindEarlierQuotes searches the recent transcripts again for each sealed project that is new to this host.
+func (s *Service) FindEarlierQuotes(ctx context.Context) error {
+	s.searchMu.Lock()
+	defer s.searchMu.Unlock()
+	fresh := slices.DeleteFunc(s.deps.Sharing.SealedHere(), func(project string) bool {
+		searched, _ := s.searched.Get(project)
+		return searched
+	})
+	if len(fresh) == 0 {
+		return nil
+	}
+	reach := s.newReach()
+	err := s.deps.Stores.Reader.Replay(ctx, func(shown index.Shown) {
+		if _, isKept := s.Get(shown.Ref); isKept {
+			reach.at = cmp.Or(shown.Time, reach.began)
+			s.Visit(shown.Ref, reach.quoted(cmp.Or(shown.Result, shown.Output), shown.Dir)...)
+		}
+	})
+	for i := 0; i < len(fresh) && err == nil; i++ {
+		err = s.searched.Set(fresh[i], true)
+	}
+	return err
 }
 
 // stringsIn returns the strings of a JSON value, each on lines of its own.
@@ -128,72 +149,4 @@ func stringsIn(value gjson.Result) string {
 		all.WriteString(stringsIn(inner))
 	}
 	return all.String()
-}
-
-func countLine(hashes []uint64, line string) int {
-	hash := maphash.String(lineSeed, line)
-	first, _ := slices.BinarySearch(hashes, hash)
-	after, _ := slices.BinarySearch(hashes, hash+1)
-	return after - first
-}
-
-// linesOf returns the hashes of a checkout's lines. After a failure they are those that it had before.
-func (s *Service) linesOf(root string) []uint64 {
-	if root == "" {
-		return nil
-	}
-	known, found := s.contents.Get(root)
-	if !found {
-		known = &contents{}
-		s.contents.Add(root, known)
-	}
-	known.mu.Lock()
-	defer known.mu.Unlock()
-	if began := time.Now(); began.After(known.expiry) {
-		s.env.Report(known.refresh(s.env.Ctx, root))
-		known.expiry = began.Add(10 * time.Since(began))
-	}
-	return known.hashes
-}
-
-func (c *contents) refresh(ctx context.Context, root string) error {
-	listed, err := git.Locate(root).Git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	if err != nil {
-		return err
-	}
-	var paths, stamps []string
-	for _, name := range git.Fields(listed) {
-		path := filepath.Join(root, name)
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() <= largestFile && !borrowed.MatchString(name) {
-			paths, stamps = append(paths, path), append(stamps, fmt.Sprint(name, info.Size(), info.ModTime().UnixNano()))
-		}
-	}
-	if stamp := text.Hash(stamps...); stamp != c.stamp {
-		c.stamp, c.hashes = stamp, nil
-		for _, path := range paths {
-			content, _ := os.ReadFile(path) // after a failure, the agent could not read it either
-			if !text.IsBinary(content) {
-				c.hashes = append(c.hashes, hashLines(string(content))...)
-			}
-		}
-		slices.Sort(c.hashes)
-	}
-	return nil
-}
-
-// hashLines also hashes the strings in a line, which a program may print alone.
-func hashLines(content string) (hashes []uint64) {
-	add := func(piece string) {
-		if piece = strings.TrimSpace(piece); len(piece) >= shortestLine {
-			hashes = append(hashes, maphash.String(lineSeed, piece))
-		}
-	}
-	for line := range strings.Lines(content) {
-		add(line)
-		for _, value := range quotedValue.FindAllStringSubmatch(line, -1) {
-			add(value[1] + value[2])
-		}
-	}
-	slices.Sort(hashes)
-	return slices.Compact(hashes)
 }

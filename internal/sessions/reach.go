@@ -20,6 +20,7 @@ import (
 type reach struct {
 	*Service
 	at        time.Time // when that was
+	began     time.Time // when this was made
 	known     []string  // the roots at which a repository has been seen, though it may have gone
 	knowsSeal bool
 	holders   map[string]string           // by path: the root of its work tree, or ""
@@ -32,7 +33,7 @@ func (s *Service) newReach() *reach {
 	known := s.env.Projects.Checkouts()
 	slices.Sort(known)
 	return &reach{
-		Service: s, at: time.Now(), known: known, knowsSeal: s.deps.Sharing.KnowsSeal(),
+		Service: s, at: time.Now(), began: time.Now(), known: known, knowsSeal: s.deps.Sharing.KnowsSeal(),
 		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
 		sealed: map[string][]string{},
 	}

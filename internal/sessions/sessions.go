@@ -1,7 +1,7 @@
 // Package sessions knows who is here: this host's recent sessions and their
 // states, which it publishes, and how to find any session by what a user types.
 //
-// visits.go, reach*.go, quotes.go and walker.go find which other checkouts a session has seen.
+// visits.go, reach*.go, quotes*.go and walker.go find which other checkouts a session has seen.
 package sessions
 
 import (
@@ -35,6 +35,9 @@ type Service struct {
 	removed  []func()                      // see OnRemoved
 	// unfollowed is when a search was last made without a walk. Earlier walks say nothing of it.
 	unfollowed atomic.Int64
+
+	searchMu sync.Mutex
+	searched kv.MemoTable[string, bool] // by sealed project: see FindEarlierQuotes
 
 	// mu is held while a session is published, so it comes before the bus's locks and the view's.
 	// Ingest and the ledgers take it under their locks, so nothing under it may take another service's.
@@ -113,6 +116,7 @@ func New(env *service.Env, deps Deps) *Service {
 	s := &Service{
 		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), byRef: map[string]*session{},
 		evidence: kv.NewMemoTable[string, evidence](env.Memo, "evidence", model.RecordsKept),
+		searched: kv.NewMemoTable[string, bool](env.Memo, "searched", model.RecordsKept),
 		orphans:  map[string]bool{},
 		waiting:  map[string][]toolCall{},
 		rows:     newRowNumbers(env.Memo),
@@ -140,6 +144,7 @@ func (s *Service) Start() error {
 			s.expire()
 		}
 	})
+	s.workers.Every(service.Tick, func(int) { s.env.Report(s.FindEarlierQuotes(s.workers.Ctx)) })
 	return nil
 }
 

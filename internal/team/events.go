@@ -52,7 +52,8 @@ func (s *Service) restateRecords(project string) error {
 	return failures
 }
 
-func (s *Service) shareChanged(ctx context.Context, project string) (failures error) {
+func (s *Service) shareChanged(ctx context.Context, project string) error {
+	failures := s.deps.Sessions.FindEarlierQuotes(ctx)
 	for _, follow := range s.subscribers.changed {
 		failures = errors.Join(failures, follow(ctx, project))
 	}

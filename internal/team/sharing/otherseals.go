@@ -27,6 +27,19 @@ func (s *State) AnySeal(except string) string {
 	return ""
 }
 
+// SealedHere returns the ids of the sealed projects that have a checkout on this host.
+func (s *State) SealedHere() []string {
+	ids := s.sealedProjects()
+	for _, root := range s.run.Projects.RootsWhere(s.showsSeal()) {
+		project, _ := s.run.Projects.Known(root)
+		ids = model.Union(ids, project.ID)
+	}
+	return model.Filter(ids, func(id string) bool {
+		project, _ := s.run.Projects.ByID(id)
+		return len(project.Dirs) > 0
+	})
+}
+
 func (s *State) sealedProjects() []string {
 	ids := s.keyring.Projects()
 	for _, share := range s.Settings().Shares {
