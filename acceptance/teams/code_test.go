@@ -70,9 +70,7 @@ func TestWorkIsTakenAndTriedWhileItsHostIsOffline(t *testing.T) {
 	picture := make([]byte, 1<<20) // several facts' worth
 	_, _ = rand.NewChaCha8([32]byte{}).Read(picture)
 	ann.Write("logo.png", string(picture))
-	session.Shell("true")
-	session.Reply("Done.")
-	ann.Run("node", "stop")
+	ann.Run("node", "stop") // in the middle of a turn
 	await(t, bob, "offline", "list")
 
 	bob.Session("codex", "Add a fee").Edit("cart.go", "sum := 0", "sum := 99")

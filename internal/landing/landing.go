@@ -85,7 +85,7 @@ func New(env *service.Env, deps Deps) *Service {
 // Start sends snapshots as turns end, and keeps what is stored within its bounds.
 func (s *Service) Start() {
 	s.workers.Every(service.Tick, func(count int) {
-		s.publishAll(s.workers.Ctx)
+		s.publishAll(s.workers.Ctx, false)
 		for _, share := range s.deps.Sharing.Shares() {
 			s.env.Report(s.returnBorrowed(share.Project))
 		}
@@ -95,12 +95,12 @@ func (s *Service) Start() {
 	})
 }
 
-// Close sends the snapshots that are still due, since the host may be about to go.
+// Close sends the snapshots that are still due, since the host may be about to go. It will hear of no turn's end.
 func (s *Service) Close() {
 	s.workers.Close()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.env.Ctx), 8*time.Second)
 	defer cancel()
-	s.publishAll(ctx)
+	s.publishAll(ctx, true)
 }
 
 func (s *Service) path(project string, name string) string {

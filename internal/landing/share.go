@@ -109,16 +109,17 @@ func (s *Service) ownSources(project string) []Source {
 	return model.Filter(s.Sources(project), func(src Source) bool { return src.Place.InGit() })
 }
 
-func (s *Service) publishAll(ctx context.Context) {
+func (s *Service) publishAll(ctx context.Context, midTurn bool) {
 	for _, share := range s.deps.Sharing.Shares() {
-		if err := s.publish(ctx, share.Project); ctx.Err() == nil {
+		if err := s.publish(ctx, share.Project, midTurn); ctx.Err() == nil {
 			s.env.Report(err)
 		}
 	}
 }
 
-// publish sends the snapshots of a project's checkouts that have changed, but none in the middle of a turn.
-func (s *Service) publish(ctx context.Context, project string) error {
+// publish sends the snapshots of a project's checkouts that have changed.
+// Those in the middle of a turn are all sent, or else none.
+func (s *Service) publish(ctx context.Context, project string, midTurn bool) error {
 	s.publishMu.Lock()
 	defer s.publishMu.Unlock()
 	share, _ := s.deps.Sharing.ShareOf(project)
@@ -136,7 +137,11 @@ func (s *Service) publish(ctx context.Context, project string) error {
 			}
 		}
 		last, sentBefore := s.published[src.Checkout]
-		if due := !sentBefore || now.turnEnd.After(last.turnEnd) || now.stamp != last.stamp && !src.Working(); !due {
+		isDue := now.stamp != last.stamp
+		if src.Working() {
+			isDue = midTurn
+		}
+		if sentBefore && !isDue && !now.turnEnd.After(last.turnEnd) {
 			continue
 		}
 		if err := s.send(ctx, src); err != nil {
@@ -202,7 +207,7 @@ func (s *Service) withdraw(project string, chosen func(checkout string) bool) er
 func (s *Service) ShareChanged(ctx context.Context, project string) error {
 	share, shared := s.deps.Sharing.ShareOf(project)
 	if share.Code {
-		return s.publish(ctx, project)
+		return s.publish(ctx, project, false)
 	}
 	s.publishMu.Lock()
 	defer s.publishMu.Unlock()
