@@ -69,6 +69,10 @@ func TestWorkIsTakenAndTriedWhileItsHostIsOffline(t *testing.T) {
 	session.Shell("git commit -am 'Add tax'")
 	picture := make([]byte, 1<<20) // several facts' worth
 	_, _ = rand.NewChaCha8([32]byte{}).Read(picture)
+	for i := 1; i < len(picture); i++ {
+		picture[i] |= 0x80 // with letters, the search for secrets can outlast a node's stop under the race detector
+	}
+	picture[0] = 0
 	ann.Write("logo.png", string(picture))
 	ann.Run("node", "stop") // in the middle of a turn
 	await(t, bob, "offline", "list")

@@ -100,7 +100,9 @@ func (s *Service) Close() {
 	s.workers.Close()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.env.Ctx), 8*time.Second)
 	defer cancel()
-	s.publishAll(ctx, true)
+	if s.publishAll(ctx, true); ctx.Err() != nil {
+		s.env.Log.Warn("the node stopped before all snapshots were sent")
+	}
 }
 
 func (s *Service) path(project string, name string) string {
