@@ -8,7 +8,7 @@ import (
 )
 
 // SetDepartures says, by origin, when hosts last ceased to be members of a project. The view keeps the map.
-func (v *View) SetDepartures(project string, ended map[string]time.Time) {
+func (v Fold) SetDepartures(project string, ended map[string]time.Time) {
 	v.projectsMu.Lock()
 	defer v.projectsMu.Unlock()
 	if p := v.open(project); !maps.EqualFunc(p.departures, ended, time.Time.Equal) {

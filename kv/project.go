@@ -19,7 +19,7 @@ type project struct {
 	withdrawn  map[string]uint64 // by writer: its facts before this are void
 	reopened   []model.Draft     // see View.Reopened
 	keepers    model.Keepers
-	departures map[string]time.Time       // see View.SetDepartures
+	departures map[string]time.Time       // see Fold.SetDepartures
 	mailTo     map[string][]string        // by recipient: ids of messages
 	unread     map[string]map[string]bool // the same, until they are delivered
 	lastMail   map[[2]string]*entry       // by sender and recipient

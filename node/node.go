@@ -108,7 +108,7 @@ func (n *node) startServices(membership sharing.Settings) error {
 		return err
 	}
 	n.Services, err = Wire(Ground{
-		Run: n.run, Stop: n.stop, Store: n.bus, Memo: n.bus.Memo(), Bus: n.bus,
+		Run: n.run, Stop: n.stop, Store: n.bus, Memo: n.bus.Memo(), Bus: n.bus, Fold: n.fold,
 		Membership: membership, Installed: key.ModTime(),
 	})
 	if err != nil {

@@ -39,8 +39,9 @@ type Ground struct {
 	Stop  context.CancelCauseFunc // ends the run
 	Store Store
 	Memo  kv.MemoStore
-	// Bus starts relays. It may be nil where no hub is joined.
+	// Bus starts relays, which write to Fold. Both may be zero where no hub is joined.
 	Bus        *bus.Local
+	Fold       kv.Fold
 	Membership sharing.Settings
 	// Installed is when the state folder began.
 	Installed time.Time
@@ -94,8 +95,8 @@ func Wire(ground Ground) (_ *Services, err error) {
 		Sharing: shared, Stores: s.Stores, Sessions: s.Sessions, Gate: s.Gate,
 	})
 	s.Team = team.New(envs.of("team"), team.Deps{
-		Bus: ground.Bus, Stop: ground.Stop, Sharing: s.Sharing, Stores: s.Stores, Sessions: s.Sessions,
-		Checkouts: s.Checkouts, Gate: s.Gate, Peers: s.Peers,
+		Bus: ground.Bus, Fold: ground.Fold, Stop: ground.Stop, Sharing: s.Sharing, Stores: s.Stores,
+		Sessions: s.Sessions, Checkouts: s.Checkouts, Gate: s.Gate, Peers: s.Peers,
 	})
 	s.Mail = mail.New(envs.of("mail"), mail.Deps{Sharing: shared, Stores: s.Stores, Sessions: s.Sessions, Gate: s.Gate})
 	s.Desktop = mail.NewDesktop(envs.of("mail"), s.Sessions)

@@ -16,6 +16,7 @@ import (
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
 	"agentsync/internal/team/sharing"
+	"agentsync/kv"
 )
 
 // HubTimeout is how long a command waits for the hub.
@@ -24,6 +25,7 @@ const HubTimeout = 3 * time.Second
 // Deps are what the service uses.
 type Deps struct {
 	Bus       *bus.Local
+	Fold      kv.Fold // for the relay, which tells it who has left
 	Sharing   sharing.Writer
 	Stores    *index.Stores
 	Sessions  *sessions.Service
@@ -155,7 +157,7 @@ func (s *Service) startRelay() error {
 	relay := s.deps.Bus.StartRelay(context.WithoutCancel(s.env.Ctx), bus.RelayOptions{
 		Membership: membership, Shares: settings.Shares, OwnHosts: s.env.Config.Team.OwnHosts, Outbound: outbound,
 		Ordered: s.noteOrder, Answer: s.deps.Peers.Answer, Cloned: s.restart, Held: held,
-		Departed: s.env.View.SetDepartures,
+		Departed: s.deps.Fold.SetDepartures,
 	})
 	s.mu.Lock()
 	s.relay, s.uncovered, s.heldShares = relay, uncovered, held

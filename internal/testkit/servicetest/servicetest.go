@@ -137,7 +137,7 @@ func (h *Host) openNATS() *Host {
 	fold := kv.NewFold(local.Writer())
 	Check(h.t, local.Load(h.t.Context(), fold.Apply))
 	h.Writer, h.View = local.Writer(), fold.View
-	h.Ground.Store, h.Ground.Memo, h.Ground.Bus = local, local.Memo(), local
+	h.Ground.Store, h.Ground.Memo, h.Ground.Bus, h.Ground.Fold = local, local.Memo(), local, fold
 	return h
 }
 
