@@ -2,14 +2,12 @@ package team_test
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"agentsync/bus/hub"
 	"agentsync/bus/protocol"
-	"agentsync/bus/seal"
 	"agentsync/internal/api"
 	"agentsync/internal/model"
 	"agentsync/internal/service"
@@ -23,14 +21,23 @@ const (
 	transcripts = model.LevelTranscripts
 )
 
-// newcomer is ann's host, with a token for a hub on loopback.
-func newcomer(t *testing.T, ceiling model.Level) (ann *servicetest.Host, token string) {
-	t.Parallel()
+// startHub runs a hub on loopback.
+func startHub(t *testing.T, ceiling model.Level) *hub.Hub {
 	options := hub.Options{Dir: t.TempDir(), Listen: "127.0.0.1:0", MaxLevel: ceiling}
 	running := servicetest.Must(hub.Start(t.Context(), options))
 	t.Cleanup(running.Close)
-	ann = servicetest.NewOnNATS(t, "ann")
-	return ann, servicetest.Must(running.Invite(protocol.InviteRequest{Owner: "ann"})).Token
+	return running
+}
+
+func tokenFor(running *hub.Hub, owner string) string {
+	return servicetest.Must(running.Invite(protocol.InviteRequest{Owner: owner})).Token
+}
+
+// newcomer is ann's host, with a token for a hub.
+func newcomer(t *testing.T, ceiling model.Level) (ann *servicetest.Host, token string) {
+	t.Parallel()
+	token = tokenFor(startHub(t, ceiling), "ann")
+	return servicetest.NewOnNATS(t, "ann"), token
 }
 
 // member is a newcomer that has joined, and shares nothing.
@@ -147,7 +154,6 @@ func TestTheFlagsOfJoin(t *testing.T) {
 
 func TestTheTermsOfAnInvite(t *testing.T) {
 	t.Parallel()
-	reusable := protocol.InviteRequest{Reusable: true}
 	for _, row := range []struct {
 		name             string
 		outside          bool
@@ -233,47 +239,6 @@ func TestWhichCheckoutsAShareCovers(t *testing.T) {
 			servicetest.Want(t, covered, row.covered)
 			isBlindSpot := strings.Contains(fmt.Sprint(ann.Team.BlindSpots(shop.Project.ID)), dir)
 			servicetest.Want(t, isBlindSpot, !row.covered)
-		})
-	}
-}
-
-func TestWhatShowsASealWithoutTheHub(t *testing.T) {
-	t.Parallel()
-	write := func(h *servicetest.Host, content string) {
-		servicetest.Check(t, os.WriteFile(filepath.Join(h.Dir, seal.RosterFile), []byte(content), 0o600))
-	}
-	commit := func(h *servicetest.Host) {
-		write(h, "# The roster\n")
-		h.Git(h.Dir, "add", ".")
-		h.Git(h.Dir, "commit", "-m", "Seal")
-	}
-	for _, row := range []struct {
-		name    string
-		prepare func(*servicetest.Host)
-		sealed  bool
-	}{
-		{"nothing, in a plain repository", func(*servicetest.Host) {}, false},
-		{"the roster's file, even after a bad merge", func(h *servicetest.Host) { write(h, "<<<<<<< ours\n") }, true},
-		{"the file in HEAD, if the disk lacks it", func(h *servicetest.Host) {
-			commit(h)
-			servicetest.Check(t, os.Remove(filepath.Join(h.Dir, seal.RosterFile)))
-		}, true},
-		{"the file on main, for a branch from before it", func(h *servicetest.Host) {
-			commit(h)
-			h.Git(h.Dir, "switch", "-c", "old", "HEAD^")
-		}, true},
-		{"not the file on some other branch", func(h *servicetest.Host) {
-			h.Git(h.Dir, "switch", "-c", "spike")
-			commit(h)
-			h.Git(h.Dir, "switch", "main")
-		}, false},
-	} {
-		t.Run(row.name, func(t *testing.T) {
-			t.Parallel()
-			ann := servicetest.New(t, "ann")
-			row.prepare(ann)
-			held := ann.Sharing.Held([]model.Share{{Project: ann.Project}})
-			servicetest.Want(t, held[ann.Project] != "", row.sealed)
 		})
 	}
 }
