@@ -3,7 +3,6 @@ package bus
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,8 +70,6 @@ func AskerOf(ctx context.Context) Asker {
 	asker, _ := ctx.Value(askerKey{}).(Asker)
 	return asker
 }
-
-func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 // AskIn puts a question about a project, in JSON, to another node that is online. Both question
 // and answer are sealed if the project is, or if that node gives this one more than the team.
@@ -154,7 +151,7 @@ func (e *exchange) collect(ctx context.Context, answer peerMessage) ([]byte, err
 		content, err = bucket.GetBytes(ctx, answer.ID)
 		return err
 	})
-	if err == nil && digestOf(content) != answer.Digest {
+	if err == nil && text.Digest(content) != answer.Digest {
 		return nil, errors.New("its answer was changed on the hub")
 	}
 	return content, e.hub.explainIfLimit(err)
@@ -266,7 +263,7 @@ func (e *exchange) answer(question peerMessage, key string) (err error) {
 	}
 	switch {
 	case err == nil:
-		reply.Digest = digestOf(content)
+		reply.Digest = text.Digest(content)
 	case len(audience) == 0:
 		reply.Error = err.Error()
 	default: // the reason may name a path

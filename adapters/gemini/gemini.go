@@ -8,8 +8,6 @@ package gemini
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"path/filepath"
 	"strings"
 
@@ -18,6 +16,7 @@ import (
 	"agentsync/adapters/internal/storefile"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
+	"agentsync/internal/text"
 )
 
 const name = "gemini"
@@ -102,10 +101,7 @@ func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink ad
 
 func (adapter) Keys(dir string) []string { return []string{projectHash(dir)} }
 
-func projectHash(dir string) string {
-	sum := sha256.Sum256([]byte(dir))
-	return hex.EncodeToString(sum[:])
-}
+func projectHash(dir string) string { return text.Digest(dir) }
 
 // hashedAncestor finds the folder above file that has the given hash, if any.
 func hashedAncestor(file, hash string) string {

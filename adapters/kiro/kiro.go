@@ -4,13 +4,12 @@ package kiro
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"path/filepath"
 
 	"agentsync/adapters"
 	"agentsync/internal/readonly"
+	"agentsync/internal/text"
 )
 
 const name = "kiro"
@@ -114,10 +113,7 @@ func (a *adapter) readerOf(source string) reader {
 // Keys gives the name of a project's folder among the older IDE's files.
 func (*adapter) Keys(dir string) []string { return []string{folderHash(dir)} }
 
-func folderHash(dir string) string {
-	sum := sha256.Sum256([]byte(dir))
-	return hex.EncodeToString(sum[:16])
-}
+func folderHash(dir string) string { return text.Digest(dir)[:32] }
 
 func above(path string, levels int) string {
 	for range levels {

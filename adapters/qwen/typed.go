@@ -1,8 +1,6 @@
 package qwen
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"path/filepath"
 	"time"
 
@@ -11,6 +9,7 @@ import (
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 	"agentsync/internal/readonly"
+	"agentsync/internal/text"
 )
 
 // inputLog reads the log of all that the person has typed in a project. A command
@@ -24,8 +23,8 @@ type inputLog struct {
 func (l inputLog) showBefore(b *recorded.Builder, session, prompt string, since time.Time) {
 	inputs, read := l.inputs[b.Dir]
 	if !read {
-		sum := sha256.Sum256([]byte(b.Dir))
-		content, _ := readonly.ReadFile(filepath.Join(l.dir, hex.EncodeToString(sum[:]), "logs.json")) // there is none without a terminal
+		file := filepath.Join(l.dir, text.Digest(b.Dir), "logs.json")
+		content, _ := readonly.ReadFile(file) // there is none without a terminal
 		inputs = gjson.ParseBytes(content).Array()
 		l.inputs[b.Dir] = inputs
 	}

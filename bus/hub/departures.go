@@ -79,7 +79,7 @@ func (h *Hub) openInvites(test func(hash string, i invite) bool) []string {
 
 // leave ends the asker's membership, and the invites that it made, since it has seen their keys.
 func (h *Hub) leave(who asker, request protocol.LeaveRequest) (struct{}, error) {
-	if who.Invite != hashOf(request.Invite) {
+	if who.Invite != text.Digest(request.Invite) {
 		return struct{}{}, nil
 	}
 	// Its connections can still write until they are cut, and one must carry this answer.

@@ -8,6 +8,7 @@ import (
 
 	"agentsync/bus/protocol"
 	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 func TestWhoMayJoin(t *testing.T) {
@@ -35,12 +36,12 @@ func TestWhoMayJoin(t *testing.T) {
 		}, "has expired"},
 		{"a cancelled invite admits nobody", func(m *team) string {
 			secret := m.secretFor(reusable)
-			must(m, "operator", protocol.Cancel, protocol.CancelRequest{ID: inviteID(hashOf(secret))})
+			must(m, "operator", protocol.Cancel, protocol.CancelRequest{ID: inviteID(text.Digest(secret))})
 			return secret
 		}, "token was revoked"},
 		{"but a host that came by it stays", func(m *team) string {
 			secret := joined(m, "desk", m.secretFor(reusable))
-			must(m, "operator", protocol.Cancel, protocol.CancelRequest{ID: inviteID(hashOf(secret))})
+			must(m, "operator", protocol.Cancel, protocol.CancelRequest{ID: inviteID(text.Digest(secret))})
 			return secret
 		}, ""},
 		{"a member returns by its key alone, after a restart too", func(m *team) string {

@@ -1,8 +1,6 @@
 package hub
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +8,7 @@ import (
 
 	"agentsync/bus/protocol"
 	"agentsync/internal/safewrite"
+	"agentsync/internal/text"
 )
 
 // Why a host is refused.
@@ -74,18 +73,13 @@ func (r *register) change(edit func()) error {
 	return err
 }
 
-func hashOf(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
-
 // inviteID is the public name of the invite whose secret has a hash.
 func inviteID(hash string) string { return hash[:min(len(hash), 16)] }
 
 // admit lets a member in, or enrols a key that comes with a good invite.
 func (r *register) admit(origin, secret string, now time.Time) error {
 	former, known := r.Members[origin]
-	id := hashOf(secret)
+	id := text.Digest(secret)
 	offered, invited := r.Invites[id]
 	isMember := known && !former.Revoked
 	switch {

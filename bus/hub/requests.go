@@ -135,7 +135,7 @@ func (h *Hub) invite(who asker, request protocol.InviteRequest) (protocol.Invita
 	}
 	token := protocol.Token{Address: h.address, Pin: h.key.Public().(ed25519.PublicKey), Owner: owner, Secret: rand.Text()}
 	expires := time.Now().Add(cmp.Or(request.Lifetime, DefaultLifetime)).UTC()
-	hash := hashOf(token.Secret)
+	hash := text.Digest(token.Secret)
 	invitation := protocol.Invitation{
 		ID: inviteID(hash), Token: token.Encode(), Expires: expires.Truncate(time.Second),
 		Owner: owner, Reusable: request.Reusable, Address: h.address,

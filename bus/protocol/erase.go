@@ -1,10 +1,8 @@
 package protocol
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-
 	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 // EraseRequest asks `agentsync hub` to erase what it cannot tell is void, since it may be sealed.
@@ -26,10 +24,7 @@ type MessageRef struct {
 }
 
 // NoteTag names a message that is one note, by its signature. It is the same in every copy, sealed or not.
-func NoteTag(signature string) string {
-	sum := sha256.Sum256([]byte(signature))
-	return hex.EncodeToString(sum[:])
-}
+func NoteTag(signature string) string { return text.Digest(signature) }
 
 // IsOneNote reports whether a message's facts are a note, or a task's goal, and nothing else.
 func IsOneNote(facts []model.Fact) bool { return len(facts) == 1 && facts[0].Kind.IsRemovable() }

@@ -65,8 +65,7 @@ func (i Identity) Member() Member { return i.public }
 // Blind gives a name a stand-in that is always the same, and that nobody else
 // can compute. So not even a former member can test a guess at a path.
 func (i Identity) Blind(name string) string {
-	digest := sha256.Sum256([]byte(name))
-	return hex.EncodeToString(derive(i.naming, hex.EncodeToString(digest[:]))[:16])
+	return hex.EncodeToString(derive(i.naming, text.Digest(name))[:16])
 }
 
 // Member is a host in a roster, or an invite by which hosts may add themselves.

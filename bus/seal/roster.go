@@ -2,8 +2,6 @@ package seal
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -13,6 +11,7 @@ import (
 
 	"agentsync/bus/protocol"
 	"agentsync/internal/model"
+	"agentsync/internal/text"
 )
 
 // Why an entry or a roster is refused. `hosts` counts them by these words.
@@ -63,8 +62,7 @@ func parseEntry(signed Signed) (*Entry, error) {
 		return nil, protocol.ErrMalformed
 	}
 	// The signature is covered, so that a copy with a spoilt one cannot stand in for the entry.
-	digest := sha256.Sum256([]byte(signed.Key + "\x00" + signed.Signature + "\x00" + signed.Body))
-	entry.digest = hex.EncodeToString(digest[:])
+	entry.digest = text.Digest(signed.Key + "\x00" + signed.Signature + "\x00" + signed.Body)
 	return entry, nil
 }
 

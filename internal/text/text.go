@@ -129,6 +129,12 @@ func Hash(parts ...string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// Digest is the whole SHA-256 of some content, in hex.
+func Digest[T string | []byte](content T) string {
+	sum := sha256.Sum256([]byte(content))
+	return hex.EncodeToString(sum[:])
+}
+
 // NewID returns a random name of the same form as Hash.
 func NewID() string { return Hash(rand.Text()) }
 
