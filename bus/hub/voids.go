@@ -1,11 +1,7 @@
 package hub
 
 import (
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 
@@ -60,10 +56,8 @@ func openVoids(path string) (*voids, error) {
 		Withdrawn: map[string]uint64{}, Withdrawals: map[string]protocol.Stored{},
 		Sealed: map[string]bool{}, Messages: map[string]bool{},
 	}}
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return v, nil
-	} else if err == nil && json.Unmarshal(content, &v.saved) != nil {
+	err := safewrite.ReadJSON(path, &v.saved)
+	if safewrite.IsDamaged(err) {
 		err = safewrite.SetAside(path) // the streams and the members tell most of it again
 	}
 	return v, err

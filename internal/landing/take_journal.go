@@ -1,7 +1,6 @@
 package landing
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -42,15 +41,11 @@ func (j Journal) backup(id string) string { return string(j) + ".backup-" + id }
 
 // readRecord returns nil if there is no such file.
 func readRecord(file string) (*record, error) {
-	encoded, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var r record
-	if err := json.Unmarshal(encoded, &r); err != nil {
+	var r *record
+	if err := safewrite.ReadJSON(file, &r); safewrite.IsDamaged(err) {
 		return nil, fmt.Errorf("the journal %s is damaged, so its take cannot be undone; remove it to go on: %w", file, err)
+	} else if r == nil {
+		return nil, err
 	}
 	for i := range r.Files {
 		for _, s := range []*state{&r.Files[i].Before, &r.Files[i].After} {
@@ -60,7 +55,7 @@ func readRecord(file string) (*record, error) {
 		}
 	}
 	assignSlots(r.Files)
-	return &r, nil
+	return r, nil
 }
 
 // readUnfinished returns the take that was cut short, or nil.

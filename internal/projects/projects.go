@@ -6,10 +6,7 @@ package projects
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,15 +42,13 @@ type saved struct {
 // the repositories, and come out the same again.
 func Open(path string, guard *safewrite.Guard) (*Registry, error) {
 	r := &Registry{path: path, guard: guard}
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	if err == nil && json.Unmarshal(content, &r.saved) != nil {
+	if err := safewrite.ReadJSON(path, &r.saved); safewrite.IsDamaged(err) {
 		r.saved = saved{}
 		if err := os.Rename(path, path+".damaged"); err != nil {
 			return nil, fmt.Errorf("set the damaged list of projects aside: %w", err)
 		}
+	} else if err != nil {
+		return nil, err
 	}
 	if r.saved.Stamps == nil {
 		r.saved.Stamps = map[string]string{}

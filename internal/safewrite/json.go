@@ -18,6 +18,12 @@ func ReadJSON(path string, value any) error {
 	return json.Unmarshal(content, value)
 }
 
+// IsDamaged reports whether an error of ReadJSON is about the file's content, and not about reading it.
+func IsDamaged(err error) bool {
+	_, unread := errors.AsType[*fs.PathError](err)
+	return err != nil && !unread
+}
+
 // WriteJSON replaces a file of agentsync's own state, which only the user may read.
 func (g *Guard) WriteJSON(path string, value any) error {
 	content, err := json.Marshal(value)

@@ -3,10 +3,8 @@ package sharing
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -14,6 +12,7 @@ import (
 	"agentsync/bus/protocol"
 	"agentsync/internal/api"
 	"agentsync/internal/model"
+	"agentsync/internal/safewrite"
 	"agentsync/internal/self"
 	"agentsync/internal/service"
 	"agentsync/internal/text"
@@ -56,11 +55,8 @@ type Settings struct {
 // With ErrDamaged the result is that of a host which had none.
 func Load(home self.Home) (Settings, error) {
 	var settings Settings
-	content, err := os.ReadFile(home.File(File))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = nil
-	case err == nil && json.Unmarshal(content, &settings) != nil:
+	err := safewrite.ReadJSON(home.File(File), &settings)
+	if safewrite.IsDamaged(err) {
 		settings, err = Settings{}, ErrDamaged
 	}
 	settings.joinByVariable(os.Getenv(JoinVariable), model.Level(os.Getenv(levelVariable)), os.Getenv(domainVariable))
