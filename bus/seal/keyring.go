@@ -78,7 +78,7 @@ func OpenKeyring(path string, identity Identity, guard *safewrite.Guard) (*Keyri
 	if k.load(content) == nil {
 		return k, nil
 	}
-	if err := os.Rename(path, path+".damaged"); err != nil {
+	if err := safewrite.SetAside(path); err != nil {
 		return nil, fmt.Errorf("set the damaged %s aside: %w", File, err)
 	}
 	return k, k.load([]byte("{}"))

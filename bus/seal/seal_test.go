@@ -267,6 +267,16 @@ func TestTheKeyringOutlastsARestartAndDamageUnsealsNothing(t *testing.T) {
 	}
 }
 
+func TestADamagedKeyringIsNewsHoweverOldTheFile(t *testing.T) {
+	ann, lastWeek := newWorld(t).host("ann"), time.Now().AddDate(0, 0, -7)
+	check(t, os.WriteFile(ann.path, []byte("{"), 0o600))
+	check(t, os.Chtimes(ann.path, lastWeek, lastWeek))
+	must(OpenKeyring(ann.path, ann.identity, ann.guard))
+	if found := safewrite.FindDamage(filepath.Dir(ann.path)); len(found) != 1 || !found[0].Recent {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestACardCountsOnlyUnderItsOwnKey(t *testing.T) {
 	w := newWorld(t)
 	bob, eve := w.host("bob").identity, w.host("eve")

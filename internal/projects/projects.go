@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -44,7 +43,7 @@ func Open(path string, guard *safewrite.Guard) (*Registry, error) {
 	r := &Registry{path: path, guard: guard}
 	if err := safewrite.ReadJSON(path, &r.saved); safewrite.IsDamaged(err) {
 		r.saved = saved{}
-		if err := os.Rename(path, path+".damaged"); err != nil {
+		if err := safewrite.SetAside(path); err != nil {
 			return nil, fmt.Errorf("set the damaged list of projects aside: %w", err)
 		}
 	} else if err != nil {

@@ -1,10 +1,12 @@
 package projects_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"agentsync/internal/demo"
 	"agentsync/internal/git"
@@ -18,6 +20,17 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+func TestADamagedListIsNewsHoweverOldTheFile(t *testing.T) {
+	path, lastWeek := filepath.Join(t.TempDir(), "projects.json"), time.Now().AddDate(0, 0, -7)
+	if err := errors.Join(os.WriteFile(path, []byte("{"), 0o600), os.Chtimes(path, lastWeek, lastWeek)); err != nil {
+		t.Fatal(err)
+	}
+	must(projects.Open(path, &safewrite.Guard{}))
+	if found := safewrite.FindDamage(filepath.Dir(path)); len(found) != 1 || !found[0].Recent {
+		t.Errorf("got %+v", found)
+	}
 }
 
 func TestClonesSeenWhileGitFailedJoinOnceItWorks(t *testing.T) {
