@@ -133,7 +133,7 @@ func record(b *testing.B, h *testbed.Host, id string, all []seeded, wanted int) 
 		if apply(h, change.insertions); !compiles(h) {
 			continue
 		}
-		tracker := checkouts.NewTracker(git.Locate(h.Dir), id)
+		tracker := checkouts.NewShared(b.Context()).New(git.Locate(h.Dir), id)
 		err := tracker.Refresh(b.Context(), true, func(string) bool { return false }, func(report checkouts.Report) error {
 			change.checkout = conflicts.Checkout{Checkout: model.Checkout{ID: id}, Changes: report.Changed}
 			return nil

@@ -102,7 +102,8 @@ func newHistory(t *testing.T, seed uint64) *history {
 		name := fmt.Sprint("clone", i)
 		first.git("clone", "../origin", "../"+name)
 		place := git.Locate(filepath.Join(host.Home, name))
-		h.clones[i] = &clone{t: t, host: host, dir: place.Root, tracker: checkouts.NewTracker(place, name)}
+		tracker := checkouts.NewShared(t.Context()).New(place, name)
+		h.clones[i] = &clone{t: t, host: host, dir: place.Root, tracker: tracker}
 		t.Cleanup(h.clones[i].tracker.Close)
 	}
 	return h

@@ -39,7 +39,7 @@ func newShop(t *testing.T) *shop {
 	}
 	follow := func(name string) *clone {
 		place := git.Locate(filepath.Join(host.Home, name))
-		c := &clone{t: t, host: host, dir: place.Root, tracker: checkouts.NewTracker(place, name)}
+		c := &clone{t: t, host: host, dir: place.Root, tracker: checkouts.NewShared(t.Context()).New(place, name)}
 		t.Cleanup(c.tracker.Close)
 		return c
 	}

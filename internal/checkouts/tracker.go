@@ -81,12 +81,7 @@ type Report struct {
 	Notice string
 }
 
-// NewTracker starts following a place under a checkout id.
-func NewTracker(place git.Place, id string) *Tracker {
-	return NewShared(context.Background()).New(place, id)
-}
-
-// New is NewTracker, for a tracker that shares with others.
+// New starts following a place under a checkout id.
 func (s *Shared) New(place git.Place, id string) *Tracker {
 	r := s.open(place)
 	return &Tracker{

@@ -37,7 +37,7 @@ func follow(t *testing.T) *followed {
 	f.write("a/cart.txt", "one\n")
 	f.write("b/tax.txt", "one\n")
 	f.commit()
-	f.Tracker = checkouts.NewTracker(git.Locate(host.Home), "checkout")
+	f.Tracker = checkouts.NewShared(t.Context()).New(git.Locate(host.Home), "checkout")
 	t.Cleanup(f.Close)
 	return f
 }
