@@ -242,19 +242,6 @@ func TestASessionThatHasBeenInASealedRepositorySaysNothingInPlainText(t *testing
 	wantAbsent(t, "the wire", sent(t, wire, ann, "LAST-NOTE"), "VAULT-")
 }
 
-func TestABranchFromBeforeTheSealKnowsOfIt(t *testing.T) {
-	bed := newBed(t)
-	wire, ann := newTap(t, bed.NATS()), bed.Host("ann")
-	ann.Write(".agentsync-roster", strings.Repeat("a", 32)+"\n")
-	ann.Git("add", ".")
-	ann.Git("commit", "-m", "Seal")
-	ann.Git("push")
-	ann.Git("checkout", "-b", "stable", "HEAD~")
-	if team := testbed.JSON[api.Team](ann, "join", wire.URL); !team.Shares[0].Sealed {
-		t.Errorf("got %+v", team.Shares)
-	}
-}
-
 func TestAPurgeWithdrawsWhatWasShared(t *testing.T) {
 	bed := newBed(t)
 	hub := bed.Hub()

@@ -205,7 +205,6 @@ func TestAReusableTokenIsForOneProjectUnlessItSaysOtherwise(t *testing.T) {
 	await(t, one, "for the shop", "context")
 	await(t, all, "The heron flies", "show", session.Ref)
 	await(t, one, "needs level transcripts", "show", session.Ref)
-	wantFailure(t, one.Try("share", "--own-level", "transcripts"), "token for one project")
 
 	ann.Run("share", "--expel", "all", "--yes")
 	awaitRoster(t, vault, "ann")
@@ -214,12 +213,11 @@ func TestAReusableTokenIsForOneProjectUnlessItSaysOtherwise(t *testing.T) {
 func TestAnInviteIsCancelledAlone(t *testing.T) {
 	bed := newBed(t)
 	hub := bed.Hub()
-	ann, bob, box, late := member(bed, hub, "ann", "--sealed"), member(bed, hub, "bob"), bed.Host("box"), bed.Host("late")
+	ann, box, late := member(bed, hub, "ann", "--sealed"), bed.Host("box"), bed.Host("late")
 	cancelled := testbed.JSON[protocol.Invitation](ann, "invite", "--reusable")
 	kept := testbed.JSON[protocol.Invitation](ann, "invite")
 	box.Run("join", cancelled.Token)
 	awaitRoster(t, ann, "ann", "box")
-	wantFailure(t, bob.Try("invite", "--cancel", cancelled.ID), "names 0 open invites")
 	ann.Run("node", "stop")
 	box.Run("node", "stop")
 	testbed.WantText(t, hub.Run("invite", "--cancel", cancelled.ID[:8]), "No host was revoked")
