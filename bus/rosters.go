@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -252,14 +253,24 @@ func (r *Relay) Cards(ctx context.Context) (cards []seal.Card, err error) {
 	if err != nil {
 		return nil, err
 	}
-	reading := protocol.Reading{Lane: model.LaneState, Subjects: protocol.CardSubject("*")}
-	err = protocol.Consume(ctx, e.hub.js, reading, func(message protocol.Stored) error {
+	subjects, last := protocol.CardSubject("*"), uint64(0)
+	take := func(message protocol.Stored) error {
+		last = message.Position
 		card, err := seal.ReadCard(message.Body)
 		if err == nil && message.Subject == protocol.CardSubject(card.ID()) && !e.rosters.hasDeparted(card.Member) {
-			cards = append(cards, card)
+			cards = append(slices.DeleteFunc(cards, func(old seal.Card) bool { return old.ID() == card.ID() }), card)
 		}
 		return nil
-	})
+	}
+	err = protocol.Consume(ctx, e.hub.js, protocol.Reading{Lane: model.LaneState, Subjects: subjects}, take)
+	// While a card is replaced, a consumer may count neither version as pending, and end too soon.
+	for err == nil {
+		var next protocol.Stored
+		if next, err = protocol.Next(ctx, e.hub.streams[model.LaneState], subjects, last+1); next.Position == 0 {
+			break
+		}
+		err = take(next)
+	}
 	return cards, e.hub.explain(err)
 }
 

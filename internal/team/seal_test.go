@@ -177,6 +177,28 @@ func TestWhoIsAdmitted(t *testing.T) {
 	}
 }
 
+// Each change of a share or a key makes a host write its card again, and an admission often follows one.
+func TestAHostIsFoundWhileItsCardIsWrittenAgain(t *testing.T) {
+	c := newCircle(t, api.ShareArgs{})
+	bob, done := c.outsider("bob"), make(chan struct{})
+	go func() {
+		defer close(done)
+		for range 60 {
+			servicetest.Must(bob.Team.Share(bob.Call(), api.ShareArgs{}))
+		}
+	}()
+	for {
+		select {
+		case <-done:
+			return
+		default:
+			if cards := servicetest.Must(c.ann.Team.Relay().Cards(c.ann.Ctx)); len(cards) != 2 {
+				t.Errorf("the hub lists %d hosts", len(cards))
+			}
+		}
+	}
+}
+
 // lockedOut is what a host's agents are told of its being no member.
 func lockedOut(h *servicetest.Host) string {
 	isLock := func(spot api.BlindSpot) bool { return spot.Kind == api.BlindLocked }
