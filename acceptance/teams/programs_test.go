@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"agentsync/internal/testkit/testbed"
 )
 
 func TestAProgramThatMakesItsOwnPathToASealedProjectCounts(t *testing.T) {
@@ -85,6 +87,24 @@ func TestAQuoteCountsWhereverAndWheneverItsLineWasWritten(t *testing.T) {
 	}
 
 	vault.Write(".git/index", "damaged")
-	wantKept(t, ann, afterOutput(ann, "claude", "make", "Nothing to be done"), "git failed in the sealed checkout")
+	vault.Write("unlisted.txt", "A line that git cannot list\n")
+	wantKept(t, ann, afterOutput(ann, "claude", "make", "A line that git cannot list"), "git failed in the sealed checkout")
 	wantOnlyOpenWords(t, wire, ann, control)
+}
+
+func TestAPassageOfASealedProjectDoesNotLeaveHoweverItWasGot(t *testing.T) {
+	wire, ann, vault := besideASealedVault(t)
+	const passage = "The merger with FALCON closes in May, at forty dollars a share, unless the board objects.\n"
+	vault.Write("plan.md", passage)
+	ann.Run("share", "--level", "transcripts", "--code")
+	session := ann.Session("claude", "OPEN-PROMPT, and then what I pasted:\n"+passage)
+	ann.Write("copy.txt", passage)
+	session.Write("open.txt", "OPEN-CODE\n")
+	session.Reply("OPEN-REPLY\n> " + passage)
+	ann.Run("context", "--decision", "As the plan says: "+passage)
+	testbed.WantText(t, ann.Run("share", "--code", "--dry-run"), "Stays here: copy.txt")
+	testbed.Eventually(t, "the reply and the code", func() bool {
+		return strings.Contains(wire.String(), "OPEN-REPLY") && strings.Contains(wire.String(), "OPEN-CODE")
+	})
+	wantAbsent(t, "the wire", sent(t, wire, ann, "LAST-NOTE"), "FALCON")
 }

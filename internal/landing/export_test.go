@@ -10,7 +10,7 @@ import (
 // These are the steps that the services take by themselves once they are started.
 
 func (s *Service) Publish(ctx context.Context, project string) error {
-	return s.publish(ctx, project, false)
+	return s.publish(ctx, project, time.Time{})
 }
 
 func (s *Service) ReturnBorrowed(project string) error { return s.returnBorrowed(project) }

@@ -85,7 +85,7 @@ func New(env *service.Env, deps Deps) *Service {
 // Start sends snapshots as turns end, and keeps what is stored within its bounds.
 func (s *Service) Start() {
 	s.workers.Every(service.Tick, func(count int) {
-		s.publishAll(s.workers.Ctx, false)
+		s.publishAll(s.workers.Ctx, time.Time{})
 		for _, share := range s.deps.Sharing.Shares() {
 			s.env.Report(s.returnBorrowed(share.Project))
 		}
@@ -95,12 +95,17 @@ func (s *Service) Start() {
 	})
 }
 
-// Close sends the snapshots that are still due, since the host may be about to go. It will hear of no turn's end.
+// Close sends the snapshots that are due, since the host may be about to go.
+// Then it sends the others, which may be in the middle of a turn or just have been edited by hand.
 func (s *Service) Close() {
 	s.workers.Close()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.env.Ctx), 8*time.Second)
 	defer cancel()
-	if s.publishAll(ctx, true); ctx.Err() != nil {
+	stopped := time.Now()
+	if s.publishAll(ctx, time.Time{}); !s.env.IsRestarting() {
+		s.publishAll(ctx, stopped)
+	}
+	if ctx.Err() != nil {
 		s.env.Log.Warn("the node stopped before all snapshots were sent")
 	}
 }

@@ -94,6 +94,8 @@ func (s *Service) readRemote(ctx context.Context, store *snapshot.Store, src Sou
 			return s.unpack(ctx, store, fresh, here)
 		}
 		failure = fmt.Errorf("ask %s: %w", src.Host, err)
+		sent, sentAt = s.assemble(src) // a host sends its last snapshot as it goes
+		usable = sent.Commit != ""
 	}
 	switch {
 	case !usable && src.host.Value.Code:
@@ -117,6 +119,12 @@ func (s *Service) ask(ctx context.Context, src Source, sent model.SharedSnapshot
 		ctx, cancel = context.WithTimeout(ctx, askTimeout)
 		defer cancel()
 	}
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	s.workers.Go(func() {
+		defer giveUp()
+		_ = s.env.View.Wait(ctx, func() bool { return !s.env.View.Online(src.Project, time.Now())[src.writer] })
+	})
 	s.borrow(src.Project, src.writer)
 	fresh, err := s.deps.Peer.Snapshot(ctx, src.Project, src.writer, src.Checkout, sent.Base+sent.Commit)
 	if fresh.Base+fresh.Commit == sent.Base+sent.Commit {

@@ -32,6 +32,7 @@ const (
 type publication struct {
 	stamp   string
 	turnEnd time.Time
+	at      time.Time
 }
 
 // pack readies a checkout of this host for others.
@@ -52,7 +53,8 @@ func (s *Service) pack(ctx context.Context, store *snapshot.Store, src Source) (
 	err = s.withObjects(ctx, src.Place, []string{reading.Landed, reading.Head}, func() error {
 		gate := s.deps.Gate
 		excludes := func(path string) bool { return gate.Host.Excludes(src.Place.Abs(path)) }
-		bundle, err = store.Pack(ctx, src.Place, reading.Snapshot, base, snapshot.Screening{Redact: gate.Redact, Excludes: excludes})
+		screening := snapshot.Screening{Redact: gate.Masking(src.Project, true), Excludes: excludes}
+		bundle, err = store.Pack(ctx, src.Place, reading.Snapshot, base, screening)
 		return err
 	})
 	bundle.Branch, bundle.Target, bundle.Lineage = reading.Branch, reading.Target, reading.lineage
@@ -109,17 +111,17 @@ func (s *Service) ownSources(project string) []Source {
 	return model.Filter(s.Sources(project), func(src Source) bool { return src.Place.InGit() })
 }
 
-func (s *Service) publishAll(ctx context.Context, midTurn bool) {
+func (s *Service) publishAll(ctx context.Context, since time.Time) {
 	for _, share := range s.deps.Sharing.Shares() {
-		if err := s.publish(ctx, share.Project, midTurn); ctx.Err() == nil {
+		if err := s.publish(ctx, share.Project, since); ctx.Err() == nil {
 			s.env.Report(err)
 		}
 	}
 }
 
-// publish sends the snapshots of a project's checkouts that have changed.
-// Those in the middle of a turn are all sent, or else none.
-func (s *Service) publish(ctx context.Context, project string, midTurn bool) error {
+// publish sends the snapshots of a project's checkouts that have changed, but none in the middle of a turn.
+// It also sends any that has not been sent since some moment.
+func (s *Service) publish(ctx context.Context, project string, since time.Time) error {
 	s.publishMu.Lock()
 	defer s.publishMu.Unlock()
 	share, _ := s.deps.Sharing.ShareOf(project)
@@ -130,18 +132,15 @@ func (s *Service) publish(ctx context.Context, project string, midTurn bool) err
 	for _, src := range sources {
 		target, _ := s.Target(ctx, src.Place) // a failure comes again when it is packed
 		// State expires, so it is written again each day.
-		now := publication{stamp: fmt.Sprint(src.Version, src.Head, target.Commit, time.Now().YearDay())}
+		now := publication{stamp: fmt.Sprint(src.Version, src.Head, target.Commit, time.Now().YearDay()), at: time.Now()}
 		for _, session := range src.Sessions {
 			if session.State != model.StateWorking && session.Updated.After(now.turnEnd) {
 				now.turnEnd = session.Updated
 			}
 		}
-		last, sentBefore := s.published[src.Checkout]
-		isDue := now.stamp != last.stamp
-		if src.Working() {
-			isDue = midTurn
-		}
-		if sentBefore && !isDue && !now.turnEnd.After(last.turnEnd) {
+		last := s.published[src.Checkout]
+		isDue := !last.at.After(since) || now.turnEnd.After(last.turnEnd) || now.stamp != last.stamp && !src.Working()
+		if !isDue || !git.IsFolder(src.Place.Root) {
 			continue
 		}
 		if err := s.send(ctx, src); err != nil {
@@ -207,7 +206,7 @@ func (s *Service) withdraw(project string, chosen func(checkout string) bool) er
 func (s *Service) ShareChanged(ctx context.Context, project string) error {
 	share, shared := s.deps.Sharing.ShareOf(project)
 	if share.Code {
-		return s.publish(ctx, project, false)
+		return s.publish(ctx, project, time.Time{})
 	}
 	s.publishMu.Lock()
 	defer s.publishMu.Unlock()

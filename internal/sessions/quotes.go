@@ -4,98 +4,45 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"agentsync/adapters"
-	"agentsync/internal/git"
 	"agentsync/internal/index"
 	"agentsync/internal/model"
 )
 
-// Limits on what counts as a quote. Short lines, and those in many files, could come from anywhere.
-const (
-	shortestLine = 12
-	mostFiles    = 2
-	// An output quotes a checkout if this many of its bytes do, or a tenth of them.
-	enoughQuoted = 120
-)
+// An output quotes a checkout if a passage of it has a tenth of its size, within these numbers of letters.
+const leastQuoted, enoughQuoted = 12, 100
 
-var (
-	// stockLine matches statements that any project in a language may have.
-	stockLine = regexp.MustCompile(`^(import|from|use|using|package|#include|raise|throw|except) [\w .,<>/*;:"'(){}]{0,40}$`)
-	// unescape undoes what JSON and a language's own printing do to lines.
-	unescape = strings.NewReplacer(`\n`, "\n", `\r`, "", `\t`, "\t", `\"`, `"`, `\'`, `'`, `\\`, `\`)
-)
-
-// quoted returns the sealed checkouts whose lines are in an output, and not in the checkout where the call ran.
-// One whose files cannot be listed could be the source of any output.
-func (r *reach) quoted(output, dir string) (sources []string) {
-	isOld := time.Since(r.at) > model.Recent // such a session is in doubt anyway
-	if !r.knowsSeal || isOld || len(strings.TrimSpace(output)) < shortestLine {
+// quoted returns the sealed checkouts whose text is in the output of a session's call.
+func (r *reach) quoted(ref, output, dir string) (roots []string) {
+	if !r.knowsSeal || time.Since(r.at) > model.Recent { // an older session is in doubt anyway
 		return nil
 	}
 	here := r.holderNow(dir)
-	if _, looked := r.sealed[here]; !looked {
+	if _, made := r.finders[here]; !made {
 		own, _ := r.env.Projects.Known(here)
-		r.sealed[here] = r.around(dir, func(root string) bool {
-			return r.holderNow(root) == root && r.deps.Sharing.OtherSeal(root, own.ID) != ""
-		})
+		r.finders[here] = r.deps.Sharing.NewQuoteFinder(own.ID, r.lookAfter(), here)
 	}
-	ownLines := sync.OnceValue(func() lineSet {
-		own, _ := r.linesOf(here) // after a failure, fewer lines are excused
-		return own
-	})
-	for _, root := range r.sealed[here] {
-		theirs, err := r.linesOf(root)
-		if err != nil {
-			r.env.Report(err)
-			sources = append(sources, model.DoubtSource+"git could not list the files of "+root+" when its session ran a call")
-			continue
-		}
-		isQuote := func(piece string) bool {
-			files := theirs.count(piece)
-			return files > 0 && files <= mostFiles && !stockLine.MatchString(piece) &&
-				!git.Exists(filepath.Join(dir, piece)) && ownLines().count(piece) == 0
-		}
-		size := sizeOfQuotes(output, isQuote)
-		if strings.Contains(output, `\`) {
-			size = max(size, sizeOfQuotes(unescape.Replace(output), isQuote))
-		}
-		if size > 0 && size >= min(enoughQuoted, len(output)/10) {
-			sources = append(sources, root)
+	for _, quote := range r.finders[here].Find(output, min(max(len(output)/10, leastQuoted), enoughQuoted)) {
+		if !slices.Contains(roots, quote.Root) {
+			roots = append(roots, quote.Root)
+			r.env.Log.Info("an output quotes a sealed project", "session", ref, "file", filepath.Join(quote.Root, quote.File))
 		}
 	}
-	return sources
+	return roots
 }
 
-// sizeOfQuotes adds up the lines that are quotes, after whatever grep, diff, a listing or a test has put before them.
-func sizeOfQuotes(output string, isQuote func(string) bool) (size int) {
-	const mostCuts, separators = 8, "\t:-+|→>\"'"
-	for line := range strings.Lines(output) {
-		rest := strings.TrimSpace(line)
-		for cuts := 0; cuts <= mostCuts && len(rest) >= shortestLine; cuts++ {
-			if isQuote(rest) {
-				size += len(line)
-				break
-			}
-			at := strings.IndexAny(rest, separators)
-			if strings.HasPrefix(rest, "E ") { // pytest's
-				at = 1
-			} else if at < 0 {
-				break
-			}
-			_, width := utf8.DecodeRuneInString(rest[at:])
-			rest = strings.TrimSpace(rest[at+width:])
-		}
+// lookAfter is a moment by which the call had ended. Some agents record only its start.
+func (r *reach) lookAfter() time.Time {
+	if ended := r.at.Add(time.Hour); ended.Before(time.Now()) {
+		return ended
 	}
-	return size
+	return time.Now()
 }
 
 // noteQuotes is quoted for a hook, which waits only a moment for a large checkout. It is needed beside the transcript,
@@ -111,7 +58,7 @@ func (s *Service) noteQuotes(ref string, event adapters.HookEvent, cwd string) {
 		if gjson.Valid(output) {
 			output = stringsIn(gjson.Parse(output))
 		}
-		s.Visit(ref, s.newReach().quoted(output+"\n"+event.OutputTail, cwd)...)
+		s.Visit(ref, s.newReach().quoted(ref, output+"\n"+event.OutputTail, cwd)...)
 	})
 }
 
@@ -129,8 +76,7 @@ func (s *Service) FindEarlierQuotes(ctx context.Context) error {
 	reach := s.newReach()
 	err := s.deps.Stores.Reader.Replay(ctx, func(shown index.Shown) {
 		if _, isKept := s.Get(shown.Ref); isKept {
-			reach.at = cmp.Or(shown.Time, reach.began)
-			s.Visit(shown.Ref, reach.quoted(cmp.Or(shown.Result, shown.Output), shown.Dir)...)
+			s.Visit(shown.Ref, reach.quoted(shown.Ref, cmp.Or(shown.Result, shown.Output), shown.Dir)...)
 		}
 	})
 	for i := 0; i < len(fresh) && err == nil; i++ {

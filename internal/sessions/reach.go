@@ -14,28 +14,28 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/projects"
 	"agentsync/internal/safewrite"
+	"agentsync/internal/team/sharing"
 )
 
 // reach finds the work trees that a text, a search or a command may have touched. It remembers what it has looked at.
 type reach struct {
 	*Service
 	at        time.Time // when that was
-	began     time.Time // when this was made
 	known     []string  // the roots at which a repository has been seen, though it may have gone
 	knowsSeal bool
-	holders   map[string]string           // by path: the root of its work tree, or ""
-	others    map[string][]string         // by root: its submodules, and the known roots of other projects
-	histories map[string]projects.History // by root
-	sealed    map[string][]string         // by root: the checkouts of other projects that are sealed
+	holders   map[string]string              // by path: the root of its work tree, or ""
+	others    map[string][]string            // by root: its submodules, and the known roots of other projects
+	histories map[string]projects.History    // by root
+	finders   map[string]sharing.QuoteFinder // by root
 }
 
 func (s *Service) newReach() *reach {
 	known := s.env.Projects.Checkouts()
 	slices.Sort(known)
 	return &reach{
-		Service: s, at: time.Now(), began: time.Now(), known: known, knowsSeal: s.deps.Sharing.KnowsSeal(),
+		Service: s, at: time.Now(), known: known, knowsSeal: s.deps.Sharing.KnowsSeal(),
 		holders: map[string]string{}, others: map[string][]string{}, histories: map[string]projects.History{},
-		sealed: map[string][]string{},
+		finders: map[string]sharing.QuoteFinder{},
 	}
 }
 

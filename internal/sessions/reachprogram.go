@@ -13,6 +13,8 @@ import (
 	"agentsync/internal/shell"
 )
 
+const largestScript = 1 << 20
+
 var (
 	interpreter = regexp.MustCompile(`^(python[\d.]*|pypy3?|py|uv|node|deno|bun|tsx|ts-node|ruby|perl|php|rscript|lua|go|(ba|z|da)?sh|source|pwsh)$`)
 	scriptName  = regexp.MustCompile(`^[^\s*?]+\.(py|[cm]?[jt]s|rb|pl|php|R|lua|go|sh|ps1)$`)
@@ -62,7 +64,7 @@ func isLauncher(call shell.Call) bool {
 func (r *reach) script(name, dir, line string, isOuter bool) []string {
 	path := r.absolute(name, dir)
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > largestFile {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largestScript {
 		return nil
 	}
 	code, _ := os.ReadFile(path) // after a failure, the agent could not run it either

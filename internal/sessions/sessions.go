@@ -1,7 +1,7 @@
 // Package sessions knows who is here: this host's recent sessions and their
 // states, which it publishes, and how to find any session by what a user types.
 //
-// visits.go, reach*.go, quotes*.go and walker.go find which other checkouts a session has seen.
+// visits.go, reach*.go, quotes.go and walker.go find which other checkouts a session has seen.
 package sessions
 
 import (
@@ -10,8 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"agentsync/adapters"
 	"agentsync/internal/index"
@@ -31,8 +29,7 @@ type Service struct {
 	rows     rowNumbers
 	calls    announcements
 	walker   walker
-	contents *lru.Cache[string, *contents] // by root
-	removed  []func()                      // see OnRemoved
+	removed  []func() // see OnRemoved
 	// unfollowed is when a search was last made without a walk. Earlier walks say nothing of it.
 	unfollowed atomic.Int64
 
@@ -122,7 +119,6 @@ func New(env *service.Env, deps Deps) *Service {
 		rows:     newRowNumbers(env.Memo),
 		walker:   newWalker(env.Vars["HOME"]),
 	}
-	s.contents, _ = lru.New[string, *contents](64)
 	deps.Stores.OnUpdate(index.Normal, s.Update)
 	deps.Stores.OnUpdate(index.Late, s.AnnounceEdits)
 	return s

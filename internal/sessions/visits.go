@@ -122,7 +122,7 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 	for _, shown := range update.Shown {
 		reach.at = cmp.Or(shown.Time, time.Now())
 		if shown.Result != "" {
-			roots := append(reach.result(shown.Result, shown.Dir), reach.quoted(shown.Result, shown.Dir)...)
+			roots := append(reach.result(shown.Result, shown.Dir), reach.quoted(shown.Ref, shown.Result, shown.Dir)...)
 			if reach.at.Before(s.deps.Installed) && toolResult.MatchString(shown.Result) {
 				roots = append(roots, model.ForgottenSource)
 			}
@@ -130,7 +130,7 @@ func (s *Service) visitsIn(update index.Update) map[string][]string {
 			continue
 		}
 		roots := slices.Concat(reach.command(shown.Command, shown.Dir), reach.output(shown.Output, shown.Dir))
-		roots = append(roots, reach.quoted(shown.Output, shown.Dir)...)
+		roots = append(roots, reach.quoted(shown.Ref, shown.Output, shown.Dir)...)
 		for _, path := range shown.Paths {
 			roots = append(roots, reach.holder(s.absolute(path, shown.Dir)))
 		}

@@ -30,6 +30,8 @@ type Host interface {
 	// TeamHasCode reports whether another host gives a checkout's code to the whole team.
 	TeamHasCode(project, checkout string) bool
 	Excludes(path string) bool
+	// Unquoting returns a function that masks the passages of sealed projects, other than the one given, in a text.
+	Unquoting(project string, isCode bool) func(string) string
 }
 
 // Checkout is what the gate needs to know of one.
@@ -68,7 +70,7 @@ func (g Gate) Outbound(fact model.Fact, share model.Share) (model.Fact, bool) {
 	if !leaves {
 		return fact, false
 	}
-	err = fact.SetValue(model.RewriteText(form, g.Redact))
+	err = fact.SetValue(model.RewriteText(form, g.rewriter(fact.Kind, share)))
 	return fact, err == nil
 }
 
@@ -82,7 +84,21 @@ func Answer[T any](g Gate, value T, sources model.Sources, share model.Share) (T
 	if !leaves {
 		return *new(T), false
 	}
-	return model.RewriteText(form.(T), g.Redact), true
+	return model.RewriteText(form.(T), g.rewriter(draft.Kind, share)), true
+}
+
+// rewriter leaves the paths and hashes of a checkout's facts to Redact alone, since a sealed project may well list them.
+func (g Gate) rewriter(kind model.Kind, share model.Share) func(string) string {
+	if kind.Spec().Content == model.CheckoutContent {
+		return g.Redact
+	}
+	return g.Masking(share.Project, false)
+}
+
+// Masking returns Redact for a project's words or code, which also masks the passages of other projects that are sealed.
+func (g Gate) Masking(project string, isCode bool) func(string) string {
+	unquote := g.Host.Unquoting(project, isCode)
+	return func(s string) string { return g.Redact(unquote(s)) }
 }
 
 // Redact masks the secrets in a text.

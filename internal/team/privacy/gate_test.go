@@ -19,13 +19,14 @@ var shares = map[string]model.Share{
 	"terse": {Level: model.LevelEdits}, "vault": {Level: model.LevelTranscripts, Sealed: true},
 }
 
-func (machine) HasUnshared(model.Share) bool        { return false }
-func (machine) Origin() string                      { return "" }
-func (machine) Excludes(path string) bool           { return strings.Contains(path, "acme") }
-func (machine) AnySeal(string) string               { return "" }
-func (machine) Reached(string) []string             { return nil }
-func (machine) HubHasSeal(string) bool              { return false }
-func (machine) TeamHasCode(_, checkout string) bool { return checkout == "open" }
+func (machine) HasUnshared(model.Share) bool               { return false }
+func (machine) Origin() string                             { return "" }
+func (machine) Excludes(path string) bool                  { return strings.Contains(path, "acme") }
+func (machine) AnySeal(string) string                      { return "" }
+func (machine) Unquoting(string, bool) func(string) string { return strings.Clone }
+func (machine) Reached(string) []string                    { return nil }
+func (machine) HubHasSeal(string) bool                     { return false }
+func (machine) TeamHasCode(_, checkout string) bool        { return checkout == "open" }
 
 func (machine) Locate(root string) (Checkout, bool) {
 	project, name, _ := strings.Cut(root[1:], "/")

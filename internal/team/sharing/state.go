@@ -1,5 +1,7 @@
 // Package sharing knows what this host shares and which projects are sealed, and
 // where each fact comes from. It lies below every feature, and package team alone changes it.
+//
+// quotes*.go find the text of sealed checkouts in other texts.
 package sharing
 
 import (
@@ -9,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"agentsync/bus"
 	"agentsync/bus/seal"
@@ -30,7 +34,8 @@ type Relay interface {
 type State struct {
 	run        *service.Run
 	keyring    *seal.Keyring
-	gitRosters sync.Map // of gitRoster, by root
+	gitRosters sync.Map                      // of gitRoster, by root
+	contents   *lru.Cache[string, *contents] // by root
 	current    atomic.Pointer[current]
 }
 
@@ -45,6 +50,7 @@ type Writer struct{ *State }
 // New makes the state of a host whose relay has not started.
 func New(run *service.Run, settings Settings, keyring *seal.Keyring) Writer {
 	s := Writer{&State{run: run, keyring: keyring}}
+	s.contents, _ = lru.New[string, *contents](256)
 	s.Set(settings, nil)
 	return s
 }

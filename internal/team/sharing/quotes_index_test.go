@@ -1,4 +1,4 @@
-package sessions
+package sharing
 
 import (
 	"os"
@@ -20,8 +20,8 @@ func BenchmarkLookAtASealedCheckout(b *testing.B) {
 		}
 		return time.Since(began).Seconds()
 	}
-	var known contents
-	look := func() error { return known.look(b.Context(), root) }
+	known := contents{numbers: map[string]int{}}
+	look := func() error { known.look(b.Context(), root); return nil }
 	status := func() error {
 		_, err := git.Locate(root).Git(b.Context(), "status", "--porcelain")
 		return err
@@ -33,5 +33,5 @@ func BenchmarkLookAtASealedCheckout(b *testing.B) {
 	b.ReportMetric(first, "s/first")
 	b.ReportMetric(later/float64(b.N), "s/later")
 	b.ReportMetric(later/baseline, "later/status")
-	b.ReportMetric(float64(len(known.lines.tracked)+len(known.lines.others))*8/1e6, "MB")
+	b.ReportMetric(float64(len(known.index.first)+len(known.index.later))*8/1e6, "MB")
 }
