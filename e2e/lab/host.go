@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"net"
@@ -12,9 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
+
+	"agentsync/internal/testkit/testbed"
 )
 
 // Host stands for one person's machine.
@@ -99,12 +99,10 @@ func (h *Host) Pipe(input string, arguments ...string) string {
 
 // Process is a command that runs until it ends, or the test does.
 type Process struct {
-	t    *testing.T
-	done chan struct{}
-	err  error
-
-	outputMu sync.Mutex
-	output   bytes.Buffer
+	t      *testing.T
+	done   chan struct{}
+	err    error
+	output testbed.Output
 }
 
 // Start runs a command in the background.
@@ -118,7 +116,7 @@ func (h *Host) Feed(input io.Reader, arguments ...string) *Process {
 	h.t.Helper()
 	p := &Process{t: h.t, done: make(chan struct{})}
 	command := h.command(h.t.Context(), arguments)
-	command.Stdin, command.Stdout, command.Stderr = input, p, p
+	command.Stdin, command.Stdout, command.Stderr = input, &p.output, &p.output
 	must(h.t, command.Start())
 	go func() {
 		defer close(p.done)
@@ -133,19 +131,8 @@ func (h *Host) Feed(input io.Reader, arguments ...string) *Process {
 	return p
 }
 
-// Write collects the process's output.
-func (p *Process) Write(data []byte) (int, error) {
-	p.outputMu.Lock()
-	defer p.outputMu.Unlock()
-	return p.output.Write(data)
-}
-
 // Output returns what the process has printed so far.
-func (p *Process) Output() string {
-	p.outputMu.Lock()
-	defer p.outputMu.Unlock()
-	return p.output.String()
-}
+func (p *Process) Output() string { return p.output.String() }
 
 // Wait fails the test unless the process ends well.
 func (p *Process) Wait() {
@@ -160,10 +147,7 @@ func (p *Process) Wait() {
 
 // NATS starts the stock nats-server that Main built, and returns its URL.
 func (l *Lab) NATS() string {
-	probe, err := net.Listen("tcp", "127.0.0.1:0")
-	must(l.t, err)
-	address := probe.Addr().String()
-	must(l.t, probe.Close())
+	address := testbed.FreeAddress(l.t)
 	_, port, _ := net.SplitHostPort(address)
 	hub := l.bareHost("hub")
 	server := hub.Start("nats-server", "-js", "-sd", hub.Home, "-a", "127.0.0.1", "-p", port)

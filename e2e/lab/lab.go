@@ -18,6 +18,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"agentsync/internal/testkit"
+	"agentsync/internal/testkit/testbed"
 )
 
 const (
@@ -93,11 +96,7 @@ func New(t *testing.T, needs ...string) *Lab {
 			_, missing = exec.LookPath(program)
 		}
 	}
-	if missing != nil && os.Getenv("AGENTSYNC_E2E") == "required" {
-		t.Fatal(missing)
-	} else if missing != nil {
-		t.Skip(missing)
-	}
+	testbed.Require(t, missing)
 	// Not t.TempDir: daemons may write here until the sandbox ends, and its
 	// long names would not fit a socket's address.
 	dir, err := os.MkdirTemp("", "lab")
@@ -111,21 +110,6 @@ func New(t *testing.T, needs ...string) *Lab {
 func Program(name string) string { return filepath.Join(programsDir, name) }
 
 // Eventually waits for a state of other processes that nothing announces.
-func Eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	deadline := time.After(patience)
-	for tick := time.Tick(50 * time.Millisecond); !holds(); {
-		select {
-		case <-tick:
-		case <-deadline:
-			t.Fatalf("waited %v for %s", patience, what)
-		}
-	}
-}
+var Eventually = testbed.Eventually
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Check

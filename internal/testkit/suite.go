@@ -29,3 +29,11 @@ func (t Tests) Run() int {
 	}
 	return t.M.Run()
 }
+
+// Check fails the test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"agentsync/adapters"
+	"agentsync/internal/testkit"
 )
 
 // Constructor is an adapter package's New.
@@ -64,9 +65,4 @@ func contentOf(t testing.TB, path string) string {
 	return string(data)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Check

@@ -55,12 +55,8 @@ func (r *Recorder) Thread(news model.Thread) {
 		t.ForkedFrom = cmp.Or(news.ForkedFrom, t.ForkedFrom)
 		t.ContextUsed = cmp.Or(news.ContextUsed, t.ContextUsed)
 		t.ContextWindow = cmp.Or(news.ContextWindow, t.ContextWindow)
-		if !news.Started.IsZero() {
-			t.Started = news.Started
-		}
-		if !news.Updated.IsZero() {
-			t.Updated = news.Updated
-		}
+		t.Started = cmp.Or(news.Started, t.Started)
+		t.Updated = cmp.Or(news.Updated, t.Updated)
 		if news.Todos != nil {
 			t.Todos = slices.Clone(news.Todos)
 		}

@@ -81,20 +81,12 @@ func (t Thread) Of(kind model.EntryKind) []model.Entry {
 
 // Texts returns the text of the thread's entries of one kind.
 func (t Thread) Texts(kind model.EntryKind) []string {
-	var texts []string
-	for _, entry := range t.Of(kind) {
-		texts = append(texts, entry.Text)
-	}
-	return texts
+	return model.Map(t.Of(kind), func(e model.Entry) string { return e.Text })
 }
 
 // Edits returns the thread's own edits.
 func (t Thread) Edits() []model.Edit {
-	var edits []model.Edit
-	for _, entry := range t.Of(model.EntryEdit) {
-		edits = append(edits, *entry.Edit)
-	}
-	return edits
+	return model.Map(t.Of(model.EntryEdit), func(e model.Entry) model.Edit { return *e.Edit })
 }
 
 // Commands returns the thread's shell calls, each in its latest state.

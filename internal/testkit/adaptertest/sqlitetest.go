@@ -20,13 +20,9 @@ type Owner struct {
 // stays open until the test ends, so new rows are only in its log.
 func Open(t testing.TB, path string, statements ...string) *Owner {
 	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
 	db, err := sql.Open("sqlite", path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	db.SetMaxOpenConns(1)
 	owner := &Owner{Path: path, t: t, db: db}
 	t.Cleanup(owner.Close)

@@ -86,12 +86,8 @@ func (r *Repo) Write(files ...string) {
 	r.t.Helper()
 	for ; len(files) > 0; files = files[2:] {
 		path := r.Path(files[0])
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			r.t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(files[1]), 0o644); err != nil {
-			r.t.Fatal(err)
-		}
+		testkit.Check(r.t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testkit.Check(r.t, os.WriteFile(path, []byte(files[1]), 0o644))
 	}
 }
 
@@ -143,9 +139,7 @@ func State(t testing.TB, root string, skip ...string) map[string]string {
 		state[strings.TrimPrefix(path, root)] = info.Mode().String() + " " + content
 		return nil
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Check(t, err)
 	return state
 }
 

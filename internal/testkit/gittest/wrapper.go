@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"agentsync/internal/testkit"
 )
 
 // Wrapper stands in front of git on PATH. It records each call, and fails or hangs on demand.
@@ -64,9 +66,7 @@ func (w *Wrapper) set(format string, args ...any) {
 		os.Rename(next, filepath.Join(w.dir, "fault")),
 		os.WriteFile(filepath.Join(w.dir, "calls"), nil, 0o600),
 	)
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	testkit.Check(w.t, err)
 }
 
 // Mend lets git work. Like each fault, it also clears the record of calls.

@@ -29,6 +29,7 @@ import (
 	"agentsync/internal/self"
 	"agentsync/internal/service"
 	"agentsync/internal/team/sharing"
+	"agentsync/internal/testkit"
 	"agentsync/internal/testkit/testbed"
 	"agentsync/kv"
 	"agentsync/node"
@@ -241,12 +242,7 @@ func (h *Host) Worktree(branch string) string {
 }
 
 // Check fails the test on an error.
-func Check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var Check = testkit.Check
 
 // Must returns a handler's result, and panics on its error.
 func Must[T any](result T, err error) T {

@@ -116,15 +116,10 @@ func (b *Bus) Backdate(age time.Duration) {
 }
 
 // Events returns the values of the events of one kind that a bus has published.
-func Events[T any](b *Bus) (values []T) {
+func Events[T any](b *Bus) []T {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for _, fact := range b.events {
-		if value, ok := model.ValueOf[T](fact); ok {
-			values = append(values, value)
-		}
-	}
-	return values
+	return model.FilterMap(b.events, model.ValueOf[T])
 }
 
 // Get implements kv.MemoStore.

@@ -151,7 +151,7 @@ func (h *Host) Conflicts() []model.Conflict {
 // Start runs agentsync until the test ends, and returns a way to see what it has printed.
 func (h *Host) Start(args ...string) (printed func() string) {
 	h.t.Helper()
-	output := &syncBuffer{}
+	output := &Output{}
 	cmd := h.Command(h.t.Context(), h.Dir, "agentsync", args...)
 	cmd.Stdout, cmd.Stderr = output, output
 	check(h.t, cmd.Start())
@@ -159,19 +159,20 @@ func (h *Host) Start(args ...string) (printed func() string) {
 	return output.String
 }
 
-type syncBuffer struct {
+// Output collects what a process prints, and may be read while that runs.
+type Output struct {
 	mu     sync.Mutex
 	buffer bytes.Buffer
 }
 
-func (b *syncBuffer) Write(data []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(data)
+func (o *Output) Write(data []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buffer.Write(data)
 }
 
-func (b *syncBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.String()
+func (o *Output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.buffer.String()
 }

@@ -33,7 +33,7 @@ func (b *Bed) Hub(flags ...string) *Hub {
 // Restart starts the hub again, at the address that it had.
 func (h *Hub) Restart(flags ...string) {
 	h.t.Helper()
-	var stdout, stderr syncBuffer
+	var stdout, stderr Output
 	cmd := h.Command(context.Background(), h.Dir, "agentsync", append([]string{"hub", "--json", "--listen", h.Address}, flags...)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	check(h.t, cmd.Start())

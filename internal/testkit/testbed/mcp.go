@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"agentsync/internal/model"
 )
 
 // MCP is a connection to `agentsync mcp`.
@@ -73,10 +75,7 @@ func (m *MCP) Try(tool string, args map[string]any) (text string, failed bool) {
 	if failure := response.Get("error"); failure.Exists() {
 		return failure.Raw, true
 	}
-	var texts []string
-	for _, content := range response.Get("result.content.#.text").Array() {
-		texts = append(texts, content.Str)
-	}
+	texts := model.Map(response.Get("result.content.#.text").Array(), gjson.Result.String)
 	return strings.Join(texts, "\n"), response.Get("result.isError").Bool()
 }
 

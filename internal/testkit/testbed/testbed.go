@@ -15,6 +15,7 @@ import (
 
 	"agentsync/internal/demo"
 	"agentsync/internal/safewrite"
+	"agentsync/internal/testkit"
 )
 
 // Bed is one test's hosts, and the repository that they clone.
@@ -90,12 +91,7 @@ func WantText(t *testing.T, got string, parts ...string) {
 	}
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testkit.Check
 
 // OnDisk returns the contents of all files below a folder.
 func OnDisk(dir string) string {
