@@ -2,7 +2,8 @@ package readonly
 
 import (
 	"io"
-	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 const (
@@ -12,10 +13,7 @@ const (
 
 // indexes remembers large logs by path, so that each read checksums only the
 // frames that are new. Committed frames do not change within a generation.
-var indexes struct {
-	sync.Mutex
-	byPath map[string]walIndex
-}
+var indexes, _ = lru.New[string, walIndex](maxCachedLogs)
 
 // indexWAL indexes the log at path. A log with no valid header gives the zero index.
 func indexWAL(path string, log io.ReaderAt) (walIndex, error) {
@@ -23,24 +21,13 @@ func indexWAL(path string, log io.ReaderAt) (walIndex, error) {
 	if err != nil || header == (walHeader{}) {
 		return walIndex{}, err
 	}
-	indexes.Lock()
-	index := indexes.byPath[path]
-	indexes.Unlock()
+	index, _ := indexes.Get(path)
 	if index.header != header || !index.describes(log) {
 		index = emptyIndex(header)
 	}
 	index, err = index.caughtUp(log)
 	if err == nil && index.end >= minCachedLog {
-		rememberIndex(path, index)
+		indexes.Add(path, index)
 	}
 	return index, err
-}
-
-func rememberIndex(path string, index walIndex) {
-	indexes.Lock()
-	defer indexes.Unlock()
-	if indexes.byPath == nil || len(indexes.byPath) > maxCachedLogs {
-		indexes.byPath = map[string]walIndex{}
-	}
-	indexes.byPath[path] = index
 }
