@@ -40,7 +40,7 @@ func Parse(call adapters.HookCall) (adapters.HookEvent, gjson.Result, error) {
 		return adapters.HookEvent{}, payload, errors.New("the hook's payload is not a JSON object")
 	}
 	event := adapters.HookEvent{
-		Phase: phase(call.Event),
+		Phase: phases[call.Event],
 		Thread: model.ThreadID{
 			Session:  cmp.Or(payload.Get("session_id").Str, payload.Get("sessionId").Str),
 			Subagent: payload.Get("agent_id").Str,
@@ -102,29 +102,20 @@ func Input(arguments gjson.Result) string {
 
 // Questions returns the text of a list of questions, as most agents' tools for asking take it.
 func Questions(list gjson.Result) string {
-	texts := recorded.Strings(list.Get("#.question").Array())
-	return strings.Join(texts, "\n")
+	return strings.Join(recorded.Strings(list.Get("#.question").Array()), "\n")
 }
 
-func phase(event string) adapters.Phase {
-	switch event {
-	case SessionStart:
-		return adapters.PhaseStart
-	case UserPromptSubmit:
-		return adapters.PhasePrompt
-	case PreToolUse:
-		return adapters.PhaseBeforeTool
-	case PostToolUse, PostToolUseFailure:
-		return adapters.PhaseAfterTool
-	case PermissionRequest:
-		return adapters.PhaseWaiting
-	case Stop, StopFailure, SubagentStop:
-		return adapters.PhaseStop
-	case SessionEnd:
-		return adapters.PhaseEnd
-	default:
-		return adapters.PhaseOther
-	}
+var phases = map[string]adapters.Phase{
+	SessionStart:       adapters.PhaseStart,
+	UserPromptSubmit:   adapters.PhasePrompt,
+	PreToolUse:         adapters.PhaseBeforeTool,
+	PostToolUse:        adapters.PhaseAfterTool,
+	PostToolUseFailure: adapters.PhaseAfterTool,
+	PermissionRequest:  adapters.PhaseWaiting,
+	Stop:               adapters.PhaseStop,
+	StopFailure:        adapters.PhaseStop,
+	SubagentStop:       adapters.PhaseStop,
+	SessionEnd:         adapters.PhaseEnd,
 }
 
 // Answer words an answer. At a stop it blocks, which makes the model go on,

@@ -25,7 +25,7 @@ func PatchEnvelope(text, dir string) []model.Edit {
 		}
 		verb, name, _ := strings.Cut(header, ":")
 		path := Path(dir, strings.TrimSpace(name))
-		if op := operation(verb); op != "" {
+		if op := operations[verb]; op != "" {
 			edits = current.appendTo(edits)
 			current = &section{edit: model.Edit{Path: path, Op: op}}
 		} else if verb == "Move to" {
@@ -35,17 +35,10 @@ func PatchEnvelope(text, dir string) []model.Edit {
 	return current.appendTo(edits)
 }
 
-func operation(verb string) model.Op {
-	switch verb {
-	case "Add File":
-		return model.OpCreate
-	case "Update File":
-		return model.OpModify
-	case "Delete File":
-		return model.OpDelete
-	default:
-		return ""
-	}
+var operations = map[string]model.Op{
+	"Add File":    model.OpCreate,
+	"Update File": model.OpModify,
+	"Delete File": model.OpDelete,
 }
 
 // section is one file's part of an envelope. It is nil before the first.
