@@ -82,7 +82,9 @@ func (s step) attached() {
 		return
 	}
 	if where, givesFiles := attachedPaths[a.Get("type").Str()]; givesFiles {
-		s.showPaths(gjson.GetBytes(a.Raw(), where).Array())
+		if paths := recorded.Strings(gjson.GetBytes(a.Raw(), where).Array()); paths != nil {
+			s.show(model.Shown{Paths: paths})
+		}
 		return
 	}
 	content, mode := a.Get("prompt"), a.Get("commandMode").Str()

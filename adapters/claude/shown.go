@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"agentsync/adapters/internal/recorded"
 	"agentsync/internal/model"
 )
@@ -25,13 +23,6 @@ func (s step) showBeside(text string) {
 		if _, file, named := strings.Cut(heading, " from "); named {
 			s.show(model.Shown{Paths: []string{strings.TrimSuffix(file, ":")}})
 		}
-	}
-}
-
-func (s step) showPaths(named []gjson.Result) {
-	paths := recorded.Strings(named)
-	if paths != nil {
-		s.show(model.Shown{Paths: paths})
 	}
 }
 

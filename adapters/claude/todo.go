@@ -42,14 +42,3 @@ func replan(tasks []task, tool string, input, result storefile.Value) []task {
 	}
 	return tasks
 }
-
-func todos(tasks []task) []model.Todo {
-	if tasks == nil {
-		return nil
-	}
-	list := []model.Todo{}
-	for _, t := range tasks {
-		list = append(list, t.Todo)
-	}
-	return list
-}

@@ -161,16 +161,14 @@ func (s step) add(entry model.Entry) {
 	if s.Inherited {
 		return
 	}
-	if s.Thread.Started.IsZero() {
-		s.Thread.Started = s.time
-	}
+	s.Thread.Started = cmp.Or(s.Thread.Started, s.time)
 	entry.Time = s.time
 	s.sink.Add(s.thread, entry)
 }
 
 func (s step) addIfInjected(text string) {
-	if entry, ok := recorded.Injected(s.time, text); ok {
-		s.add(entry)
+	if strings.Contains(text, model.Marker) {
+		s.add(model.Entry{Kind: model.EntryInjected, Text: text})
 	}
 }
 
@@ -231,7 +229,9 @@ func (t *transcript) flush(s *state) {
 		return
 	}
 	thread := s.Thread
-	thread.Todos = todos(s.Tasks)
+	if s.Tasks != nil {
+		thread.Todos = model.NonNil(model.Map(s.Tasks, func(t task) model.Todo { return t.Todo }))
+	}
 	t.sink.Thread(thread)
 }
 

@@ -157,10 +157,8 @@ func (c *conversation) assistant(b *recorded.Builder, content gjson.Result) {
 }
 
 func (c *conversation) results(b *recorded.Builder, content gjson.Result) {
-	byID := map[string]gjson.Result{}
-	for _, result := range content.Get(`#(type=="tool_result")#`).Array() {
-		byID[result.Get("tool_use_id").Str] = result
-	}
+	results := content.Get(`#(type=="tool_result")#`).Array()
+	byID := model.KeyBy(results, func(result gjson.Result) string { return result.Get("tool_use_id").Str })
 	var waiting []call
 	for _, call := range c.open {
 		switch result, answered := byID[call.id]; {

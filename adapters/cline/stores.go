@@ -132,13 +132,10 @@ func readScreen(shown []gjson.Result) screen {
 		case said == "api_req_started":
 			s.requests = append(s.requests, at)
 		case said == "user_feedback" || i == 0:
-			p := prompt{at: at, text: message.Get("text").Str}
-			for _, url := range message.Get("images").Array() {
-				if image, ok := recorded.Image("image/png", url.Str); ok {
-					p.images = append(p.images, image)
-				}
-			}
-			s.prompts = append(s.prompts, p)
+			images := model.FilterMap(message.Get("images").Array(), func(url gjson.Result) (model.Image, bool) {
+				return recorded.Image("image/png", url.Str)
+			})
+			s.prompts = append(s.prompts, prompt{at: at, text: message.Get("text").Str, images: images})
 		}
 	}
 	return s

@@ -101,10 +101,9 @@ func (s step) replan(arguments gjson.Result) {
 	if !plan.IsArray() || !recorded.Valid(plan.Raw) {
 		return
 	}
-	s.Thread.Todos = []model.Todo{}
-	for _, item := range plan.Array() {
-		s.Thread.Todos = append(s.Thread.Todos, model.Todo{Text: item.Get("step").Str, Done: item.Get("status").Str == "completed"})
-	}
+	s.Thread.Todos = model.NonNil(model.Map(plan.Array(), func(item gjson.Result) model.Todo {
+		return model.Todo{Text: item.Get("step").Str, Done: item.Get("status").Str == "completed"}
+	}))
 }
 
 // forgetCall stops waiting for a call's output, and returns the call.

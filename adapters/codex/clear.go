@@ -10,6 +10,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/adapters/internal/recorded"
+	"agentsync/internal/model"
 	"agentsync/internal/proc"
 	"agentsync/internal/readonly"
 )
@@ -30,9 +31,7 @@ func (a adapter) describeStart(event *adapters.HookEvent, cleared bool) {
 	}
 	open := slices.Collect(maps.Keys(holders))
 	if _, isSeen := holders[thread]; !isSeen {
-		for _, lock := range a.locks() {
-			open = append(open, recorded.Stem(lock))
-		}
+		open = append(open, model.Map(a.locks(), recorded.Stem)...)
 	}
 	// An older conversation that has had no prompt is unknown to the node, and may be the one that was cleared.
 	isEmpty := func(other string) bool { return other < thread && len(a.rolloutsOf(other)) == 0 }

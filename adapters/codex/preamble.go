@@ -62,10 +62,7 @@ func comments(preamble string) (written []string) {
 		written = append(written, strings.TrimSpace(match[1]))
 	}
 	annotations, _ := recorded.Element(preamble, "response-annotations")
-	for _, annotation := range gjson.Get(annotations, "#.annotation").Array() {
-		written = append(written, annotation.Str)
-	}
-	return written
+	return append(written, recorded.Strings(gjson.Get(annotations, "#.annotation").Array())...)
 }
 
 // cutElement takes an element off the start of a text.

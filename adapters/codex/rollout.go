@@ -178,16 +178,13 @@ func (s step) add(entry model.Entry) {
 	s.Guessed = 0
 }
 
-func (s step) addIfInjected(text string) {
-	if entry, ok := recorded.Injected(s.time, text); ok {
-		s.add(entry)
-	}
-}
-
-// addIfMarked is addIfInjected for content that is large, and seldom marked.
+// addIfMarked adds content that holds agentsync's words. It is large and seldom marked, so it is decoded only then.
 func (s step) addIfMarked(content gjson.Result) {
-	if strings.Contains(content.Raw, model.Marker) {
-		s.addIfInjected(textOf(content))
+	if !strings.Contains(content.Raw, model.Marker) {
+		return
+	}
+	if text := textOf(content); strings.Contains(text, model.Marker) {
+		s.add(model.Entry{Kind: model.EntryInjected, Text: text})
 	}
 }
 

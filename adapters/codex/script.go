@@ -77,13 +77,10 @@ func parseScript(id, source, cwd string) *script {
 }
 
 // commands lists those that could be read.
-func (sc *script) commands() (commands []model.Command) {
-	for _, use := range sc.Uses {
-		if use.Command.Line != "" {
-			commands = append(commands, use.Command)
-		}
-	}
-	return commands
+func (sc *script) commands() []model.Command {
+	return model.FilterMap(sc.Uses, func(use shellUse) (model.Command, bool) {
+		return use.Command, use.Command.Line != ""
+	})
 }
 
 // mostCells bounds the scripts that are remembered as still running.
@@ -91,10 +88,7 @@ const mostCells = 16
 
 // finishScript takes what a script printed, in its own output or in that of a wait for it.
 func (s step) finishScript(sc *script, output gjson.Result) {
-	var blocks []string
-	for _, block := range output.Array() {
-		blocks = append(blocks, cmp.Or(block.Str, block.Get("text").Str))
-	}
+	blocks := model.Map(output.Array(), func(b gjson.Result) string { return cmp.Or(b.Str, b.Get("text").Str) })
 	header, printed, hasHeader := strings.Cut(strings.Join(blocks, "\n"), "\nOutput:\n")
 	if !hasHeader {
 		header, printed = "", header

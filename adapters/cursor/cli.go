@@ -132,16 +132,12 @@ func (c *chat) load(i int) ([]model.Entry, error) {
 
 // callsBefore returns the calls that the results in message i answer.
 func (c *chat) callsBefore(i int) map[string]call {
-	calls := map[string]call{}
 	for i--; i >= 0; i-- {
 		if message, _ := c.message(i); message.Get("role").Str == "assistant" {
-			for _, call := range parseContent(message.Get("content")).calls {
-				calls[call.id] = call
-			}
-			break
+			return model.KeyBy(parseContent(message.Get("content")).calls, func(c call) string { return c.id })
 		}
 	}
-	return calls
+	return nil
 }
 
 // A result has no flag, so these match the start of its text.

@@ -26,7 +26,7 @@ type editor struct {
 
 func (a *adapter) readEditor(ctx context.Context, path string, cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
 	return storefile.ReadRows(ctx, path, cursor, sink, func(db *readonly.DB, book *storefile.Rows) error {
-		e := editor{DB: db, book: book, folders: a.newFolderFinder(ctx, db), composers: map[string]bool{}}
+		e := editor{DB: db, book: book, folders: a.newFolderFinder(ctx, db)}
 		return e.read()
 	})
 }
@@ -45,9 +45,7 @@ func (e *editor) read() error {
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
-		e.composers[row.Text(0)] = true
-	}
+	e.composers = model.SetOf(rows, func(row readonly.Row) string { return row.Text(0) })
 	e.book.Retain(func(id string) bool { return e.composers[id] })
 	if err := e.touchComposersOfNewRows(); err != nil {
 		return err

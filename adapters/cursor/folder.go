@@ -12,6 +12,7 @@ import (
 
 	"agentsync/adapters/internal/recorded"
 	"agentsync/adapters/internal/storefile"
+	"agentsync/internal/model"
 	"agentsync/internal/readonly"
 )
 
@@ -32,14 +33,10 @@ func (a *adapter) newFolderFinder(ctx context.Context, db *readonly.DB) *folderF
 		return sync.OnceValue(func() map[string]gjson.Result {
 			value, _ := db.Text(`SELECT value FROM ItemTable WHERE key = ?`, key)
 			items := gjson.Parse(value)
-			byID := map[string]gjson.Result{}
 			if !items.IsArray() {
 				items = items.Get(path)
 			}
-			for _, item := range items.Array() {
-				byID[item.Get(idField).Str] = item
-			}
-			return byID
+			return model.KeyBy(items.Array(), func(item gjson.Result) string { return item.Get(idField).Str })
 		})
 	}
 	return &folderFinder{

@@ -1,6 +1,7 @@
 package cursor
 
 import (
+	"cmp"
 	"time"
 
 	"agentsync/internal/model"
@@ -44,8 +45,5 @@ func (e *editor) disown(id string, talk *conversation, thread *model.Thread) err
 }
 
 func timeAsStored(fields bubble) string {
-	if created := fields["createdAt"].Str; created != "" {
-		return created
-	}
-	return fields["timingInfo"].Get("clientRpcSendTime").Raw
+	return cmp.Or(fields["createdAt"].Str, fields["timingInfo"].Get("clientRpcSendTime").Raw)
 }

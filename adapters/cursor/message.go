@@ -89,10 +89,8 @@ func promptTime(text string) time.Time {
 
 var listedImage = regexp.MustCompile(`(?im)^\s*(?:\d+\.|-)?\s*((?:/|[a-z]:[\\/]).*\.(?:png|jpe?g|gif|webp))\s*$`)
 
-func imageFiles(text string) (images []model.Image) {
+func imageFiles(text string) []model.Image {
 	list, _ := recorded.Element(text, "image_files")
-	for _, match := range listedImage.FindAllStringSubmatch(list, -1) {
-		images = append(images, recorded.ImageFile(match[1]))
-	}
-	return images
+	matches := listedImage.FindAllStringSubmatch(list, -1)
+	return model.Map(matches, func(match []string) model.Image { return recorded.ImageFile(match[1]) })
 }

@@ -74,7 +74,8 @@ func (a *adapter) readTranscript(ctx context.Context, path string, cursor []byte
 		},
 		Flush: func(state *transcriptState) {
 			if state.Understood {
-				thread.Cwd, thread.Todos = state.Dir, state.todos()
+				thread.Cwd = state.Dir
+				thread.Todos = model.NonNil(model.Map(state.Plan, func(item planItem) model.Todo { return item.Todo }))
 				sink.Thread(thread)
 			}
 		},
@@ -129,12 +130,4 @@ func (s *transcriptState) updatePlan(c call) {
 			s.Plan = append(s.Plan, next)
 		}
 	}
-}
-
-func (s *transcriptState) todos() []model.Todo {
-	todos := make([]model.Todo, len(s.Plan))
-	for i, item := range s.Plan {
-		todos[i] = item.Todo
-	}
-	return todos
 }

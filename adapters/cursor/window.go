@@ -57,9 +57,8 @@ func listComposers(db *readonly.DB) (ids []string, err error) {
 		WHERE key = 'composer.composerData' OR key GLOB 'workbench.panel.composerChatViewPane*'`)
 	for _, row := range rows {
 		value := gjson.Parse(row.Text(0))
-		for _, id := range append(value.Get("allComposers.#.composerId").Array(), value.Get("selectedComposerIds").Array()...) {
-			ids = append(ids, id.Str)
-		}
+		ids = append(ids, recorded.Strings(value.Get("allComposers.#.composerId").Array())...)
+		ids = append(ids, recorded.Strings(value.Get("selectedComposerIds").Array())...)
 		for key := range value.ForEach {
 			if id, ok := strings.CutPrefix(key.Str, "workbench.panel.aichat.view."); ok {
 				ids = append(ids, id)

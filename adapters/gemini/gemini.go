@@ -99,15 +99,13 @@ func (a adapter) Read(ctx context.Context, source string, cursor []byte, sink ad
 	return readLog(ctx, source, at, cursor, sink)
 }
 
-func (adapter) Keys(dir string) []string { return []string{projectHash(dir)} }
-
-func projectHash(dir string) string { return text.Digest(dir) }
+func (adapter) Keys(dir string) []string { return []string{text.Digest(dir)} }
 
 // hashedAncestor finds the folder above file that has the given hash, if any.
 func hashedAncestor(file, hash string) string {
 	const maxPath = 4096
 	for end := range min(len(file), maxPath) {
-		if (file[end] == '/' || file[end] == '\\') && projectHash(file[:end]) == hash {
+		if (file[end] == '/' || file[end] == '\\') && text.Digest(file[:end]) == hash {
 			return recorded.Path("", file[:end])
 		}
 	}

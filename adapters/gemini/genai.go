@@ -39,13 +39,10 @@ func TypedText(content gjson.Result) string {
 
 // PartImages decodes the pictures among the parts.
 func PartImages(content gjson.Result) []model.Image {
-	var images []model.Image
-	for _, data := range content.Get("#.inlineData").Array() {
-		if image, ok := recorded.Image(data.Get("mimeType").Str, data.Get("data").Str); ok && strings.HasPrefix(image.MediaType, "image/") {
-			images = append(images, image)
-		}
-	}
-	return images
+	return model.FilterMap(content.Get("#.inlineData").Array(), func(data gjson.Result) (model.Image, bool) {
+		image, ok := recorded.Image(data.Get("mimeType").Str, data.Get("data").Str)
+		return image, ok && strings.HasPrefix(image.MediaType, "image/")
+	})
 }
 
 // Todos reads a plan. A cancelled item is no longer part of it.

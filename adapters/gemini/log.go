@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"cmp"
 	"context"
 	"hash/crc32"
 	"maps"
@@ -71,9 +72,7 @@ func (r logReader) record(s *state, record gjson.Result) error {
 	case rewind.Exists():
 		r.rewind(s, s.firstFrom(rewind.Str))
 	case set.Exists():
-		if title := set.Get("summary").Str; title != "" {
-			s.Thread.Title = title
-		}
+		s.Thread.Title = cmp.Or(set.Get("summary").Str, s.Thread.Title)
 		// This list, like a $patch, is the model's context. What it leaves out still happened.
 		for _, listed := range set.Get("messages").Array() {
 			r.message(s, listed)

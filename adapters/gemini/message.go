@@ -46,9 +46,7 @@ func isNotice(message gjson.Result) bool {
 // builder starts the entries of a message, and counts the message as activity.
 func (c *chat) builder(message gjson.Result) *recorded.Builder {
 	b := &recorded.Builder{Dir: c.Thread.Cwd, Time: recorded.Time(message.Get("timestamp").Str)}
-	if b.Time.After(c.Thread.Updated) {
-		c.Thread.Updated = b.Time
-	}
+	c.Thread.Updated = model.Later(c.Thread.Updated, b.Time)
 	if used := message.Get("tokens.total").Int(); used > 0 {
 		c.Thread.ContextUsed = int(used)
 	}
@@ -148,12 +146,8 @@ func (c *chat) call(b *recorded.Builder, record gjson.Result) {
 		Aborted: record.Get("status").Str == "cancelled",
 		Failed:  record.Get("status").Str != "success", Display: record.Get("resultDisplay"),
 	}
-	if at := recorded.Time(record.Get("timestamp").Str); at.After(b.Time) {
-		b.Time = at
-	}
-	if b.Time.After(c.Thread.Updated) {
-		c.Thread.Updated = b.Time
-	}
+	b.Time = model.Later(b.Time, recorded.Time(record.Get("timestamp").Str))
+	c.Thread.Updated = model.Later(c.Thread.Updated, b.Time)
 	if c.Thread.Cwd == "" {
 		c.Thread.Cwd = hashedAncestor(call.Path(), c.Thread.CwdKey)
 		b.Dir = c.Thread.Cwd

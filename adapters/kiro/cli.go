@@ -61,21 +61,14 @@ func parseCLIRecord(state *logState, b *recorded.Builder, record gjson.Result) {
 		kind := part.Get("kind").Str
 		parts[kind] = append(parts[kind], part.Get("data"))
 	}
-	var text string
-	for _, part := range parts["text"] {
-		text += part.Str
-	}
+	text := strings.Join(recorded.Strings(parts["text"]), "")
 	last := state.Last
 	state.Last = fragment{}
 	switch kind := record.Get("kind").Str; kind {
 	case "Prompt":
 		b.Time = recorded.Millis(data.Get("meta.timestamp").Int() * 1000)
-		var pictures []model.Image
-		for _, part := range parts["image"] {
-			pictures = append(pictures, image(part)...)
-		}
 		state.Open.abandon(b)
-		b.Prompt(text, pictures...)
+		b.Prompt(text, images(parts["image"])...)
 	case "AssistantMessage":
 		id := data.Get("message_id").Str
 		if id != "" && id == last.ID {

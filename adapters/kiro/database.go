@@ -89,7 +89,7 @@ func parseHistory(dir string, history gjson.Result) (messages [][]model.Entry) {
 		}
 		open.abandon(&b)
 		if prompt := request.Get("prompt"); prompt.Type == gjson.String {
-			b.Prompt(prompt.Str, images(user.Get("images"))...)
+			b.Prompt(prompt.Str, images(user.Get("images").Array())...)
 		}
 		b.Seen(user.Get("additional_context").Str)
 

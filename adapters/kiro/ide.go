@@ -40,7 +40,7 @@ func parseIDERecord(state *logState, b *recorded.Builder, record gjson.Result) {
 	switch kind := field(payload, "type", "role").Str; kind {
 	case "user":
 		state.Open.abandon(b)
-		b.Prompt(text, append(pictures, images(payload.Get("images"))...)...)
+		b.Prompt(text, append(pictures, images(payload.Get("images").Array())...)...)
 	case "assistant":
 		if payload.Get("operationType").Str != "Reasoning" {
 			b.Reply(text)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,17 +95,12 @@ func indexExecutions(dir string) map[string]string {
 
 // executionID reads no further than it must, as the files run to megabytes.
 func executionID(path string) string {
-	file, err := readonly.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 1024))
-	if id := gjson.GetBytes(start, "executionId"); len(id.Raw) > 0 && id.Index+len(id.Raw) < len(start) {
+	start := storefile.Excerpt(path, 1024)
+	if id := gjson.Get(start, "executionId"); len(id.Raw) > 0 && id.Index+len(id.Raw) < len(start) {
 		return id.Str
 	}
-	rest, _ := io.ReadAll(file)
-	return gjson.GetBytes(append(start, rest...), "executionId").Str
+	content, _ := readonly.ReadFile(path) // one that cannot be read has no id
+	return gjson.GetBytes(content, "executionId").Str
 }
 
 func addExecution(b *recorded.Builder, path string) error {

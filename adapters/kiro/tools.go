@@ -35,9 +35,7 @@ func newCall(id, tool string, args gjson.Result) call {
 				c.Reads = append(c.Reads, operation.Get("path").Str)
 			}
 		}
-		for _, path := range args.Get("paths").Array() {
-			c.Reads = append(c.Reads, path.Str)
-		}
+		c.Reads = append(c.Reads, recorded.Strings(args.Get("paths").Array())...)
 	case "write", "fswrite":
 		c.Edits = []model.Edit{written(path, cmp.Or(args.Get("command").Str, "create"), args)}
 	case "strreplace", "fsappend":
@@ -170,8 +168,8 @@ func image(item gjson.Result) []model.Image {
 	return []model.Image{picture}
 }
 
-func images(list gjson.Result) (all []model.Image) {
-	for _, item := range list.Array() {
+func images(items []gjson.Result) (all []model.Image) {
+	for _, item := range items {
 		all = append(all, image(item)...)
 	}
 	return all

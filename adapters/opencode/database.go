@@ -53,10 +53,7 @@ func (d *database) read() (err error) {
 		}
 	}
 	// An upgrade copies sessions to the new tables, and leaves the old ones to go stale.
-	isCurrent := map[string]bool{}
-	for _, row := range rows {
-		isCurrent[row.Text(0)] = true
-	}
+	isCurrent := model.SetOf(rows, func(row readonly.Row) string { return row.Text(0) })
 	rows = append(rows, slices.DeleteFunc(oldRows, func(row readonly.Row) bool { return isCurrent[row.Text(0)] })...)
 	for _, row := range rows {
 		d.parents[row.Text(0)] = row.Text(1)
@@ -151,11 +148,8 @@ func (d *database) todos(id string) ([]model.Todo, error) {
 		return nil, nil
 	}
 	rows, err := d.Rows(`SELECT content, status FROM todo WHERE session_id = ? ORDER BY position`, id)
-	todos := make([]model.Todo, len(rows))
-	for i, row := range rows {
-		todos[i] = todo(row.Text(0), row.Text(1))
-	}
-	return todos, err
+	todos := model.Map(rows, func(row readonly.Row) model.Todo { return todo(row.Text(0), row.Text(1)) })
+	return model.NonNil(todos), err
 }
 
 func (d *database) message(thread *model.Thread, id string) ([]model.Entry, error) {

@@ -90,9 +90,7 @@ func toolEdits(dir, tool string, input gjson.Result, existed bool) []model.Edit 
 			edit.Patches = []model.Patch{replacement(input)}
 		}
 	case "multiedit":
-		for _, item := range input.Get("edits").Array() {
-			edit.Patches = append(edit.Patches, replacement(item))
-		}
+		edit.Patches = model.Map(input.Get("edits").Array(), replacement)
 	default:
 		return nil
 	}

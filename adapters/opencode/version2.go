@@ -64,14 +64,11 @@ func parseMessageV2(thread *model.Thread, kind string, message gjson.Result) []m
 	return b.List
 }
 
-func imagesV2(files gjson.Result) (images []model.Image) {
-	for _, file := range files.Array() {
+func imagesV2(files gjson.Result) []model.Image {
+	return model.FilterMap(files.Array(), func(file gjson.Result) (model.Image, bool) {
 		image, ok := recorded.Image(file.Get("mime").Str, cmp.Or(file.Get("data").Str, file.Get("uri").Str))
-		if ok && strings.HasPrefix(image.MediaType, "image/") {
-			images = append(images, image)
-		}
-	}
-	return images
+		return image, ok && strings.HasPrefix(image.MediaType, "image/")
+	})
 }
 
 func addAssistantMessageV2(b *recorded.Builder, message gjson.Result, byPerson bool) {

@@ -1,6 +1,8 @@
 package qwen
 
 import (
+	"cmp"
+
 	"agentsync/adapters"
 	"agentsync/adapters/gemini"
 	"agentsync/adapters/internal/claudehook"
@@ -13,9 +15,7 @@ func (adapter) ParseHook(call adapters.HookCall) (adapters.HookEvent, error) {
 		return event, err
 	}
 	// The id in the chat is tool_call_id; tool_use_id is made up for the hook.
-	if id := payload.Get("tool_call_id").Str; id != "" {
-		event.CallID = id
-	}
+	event.CallID = cmp.Or(payload.Get("tool_call_id").Str, event.CallID)
 	tool := gemini.HookedCall(event.CallID, payload)
 	event.Command, event.CommandDir = tool.Command(), tool.CommandDir()
 	if tool.Name == "ask_user_question" {

@@ -142,11 +142,7 @@ func ownAgent(env adapters.Env, own config.Agent) (adapter adapters.Adapter, key
 
 // Names lists the agents' names, each once.
 func Names(all []Agent) []string {
-	var names []string
-	for _, agent := range all {
-		names = model.Union(names, agent.Name)
-	}
-	return names
+	return model.Union(nil, model.Map(all, func(a Agent) string { return a.Name })...)
 }
 
 // Locations keeps those of a process's variables that can say where a store is.

@@ -13,9 +13,7 @@ const changingTools = "Edit|Write|RunCommand"
 
 func (a adapter) Wiring(target adapters.Target) adapters.Wiring {
 	wiring := adapters.Wiring{Program: name, Alerts: "at the next prompt"}
-	for _, e := range a.editions {
-		wiring.Traces = append(wiring.Traces, e.data)
-	}
+	wiring.Traces = model.Map(a.editions, func(e edition) string { return e.data })
 	if target.Project != "" {
 		dir := filepath.Join(target.Project, ".trae")
 		server := adapters.MCPSetting(filepath.Join(dir, "mcp.json"), target, nil)

@@ -53,9 +53,7 @@ func replacements(list []gjson.Result) []model.Edit {
 }
 
 func todos(list gjson.Result) []model.Todo {
-	items := []model.Todo{}
-	for _, item := range list.Array() {
-		items = append(items, model.Todo{Text: item.Get("title").Str, Done: item.Get("status").Str == "completed"})
-	}
-	return items
+	return model.NonNil(model.Map(list.Array(), func(item gjson.Result) model.Todo {
+		return model.Todo{Text: item.Get("title").Str, Done: item.Get("status").Str == "completed"}
+	}))
 }

@@ -92,11 +92,6 @@ func ImageFile(name string) model.Image {
 	return model.Image{MediaType: "image/" + extension, Path: name}
 }
 
-// Injected returns the entry for a hook's or tool's text that holds the marker.
-func Injected(at time.Time, text string) (model.Entry, bool) {
-	return model.Entry{Kind: model.EntryInjected, Time: at, Text: text}, strings.Contains(text, model.Marker)
-}
-
 // Prompt tells the person's words from agentsync's own: a wake-up, or a brief or alert that they pasted.
 func Prompt(text string, images []model.Image, occasion model.Occasion) (entries []model.Entry) {
 	typed, brief := model.CutBrief(strings.TrimSpace(text))

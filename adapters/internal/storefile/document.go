@@ -1,6 +1,7 @@
 package storefile
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -40,9 +41,7 @@ type Conversation struct {
 func (c Conversation) Send(cursor []byte, sink adapters.Sink) (adapters.Progress, error) {
 	for _, message := range c.Messages {
 		for _, entry := range message {
-			if c.Thread.Started.IsZero() {
-				c.Thread.Started = entry.Time
-			}
+			c.Thread.Started = cmp.Or(c.Thread.Started, entry.Time)
 			c.Thread.Updated = model.Later(c.Thread.Updated, entry.Time)
 		}
 	}

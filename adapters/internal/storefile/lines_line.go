@@ -85,12 +85,8 @@ func (r *reader[S]) takeLine(line []byte, terminated bool) {
 
 // isUTF16 lets such a file be refused in one message. It cannot be decoded, since a cursor counts its bytes.
 func isUTF16(start []byte) bool {
-	for _, prefix := range []string{"\xff\xfe", "\xfe\xff", "{\x00", "\x00{\x00"} {
-		if bytes.HasPrefix(start, []byte(prefix)) {
-			return true
-		}
-	}
-	return false
+	starts := func(prefix string) bool { return bytes.HasPrefix(start, []byte(prefix)) }
+	return starts("\xff\xfe") || starts("\xfe\xff") || starts("{\x00") || starts("\x00{\x00")
 }
 
 // takeRecords returns how many bytes at the end of line have to wait.
