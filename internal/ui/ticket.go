@@ -3,9 +3,8 @@ package ui
 import (
 	"crypto/rand"
 	"crypto/subtle"
-	"encoding/json"
 	"net/http"
-	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,8 +17,7 @@ type ticket struct {
 	code, token string
 	expires     time.Time
 
-	mu   sync.Mutex
-	used bool
+	used atomic.Bool
 }
 
 func newTicket(token string) *ticket {
@@ -27,13 +25,10 @@ func newTicket(token string) *ticket {
 }
 
 func (t *ticket) spend(code string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.used || time.Now().After(t.expires) || subtle.ConstantTimeCompare([]byte(code), []byte(t.code)) != 1 {
+	if time.Now().After(t.expires) || subtle.ConstantTimeCompare([]byte(code), []byte(t.code)) != 1 {
 		return false
 	}
-	t.used = true
-	return true
+	return !t.used.Swap(true)
 }
 
 // ServeHTTP trades the ticket for the token.
@@ -42,6 +37,5 @@ func (t *ticket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeError(w, http.StatusUnauthorized, "this link was used or has expired; open the one that `agentsync ui` printed")
 		return
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string]string{"token": t.token}) // fails only if the browser has gone
+	writeJSON(w, http.StatusOK, map[string]string{"token": t.token})
 }
