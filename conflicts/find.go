@@ -222,11 +222,5 @@ func (f *finder) overlap(path string, as, bs []stake, note string) {
 }
 
 func common(a, b []string) []string {
-	var both []string
-	for _, name := range a {
-		if slices.Contains(b, name) {
-			both = append(both, name)
-		}
-	}
-	return both
+	return model.Filter(a, func(name string) bool { return slices.Contains(b, name) })
 }

@@ -4,6 +4,8 @@ import (
 	"path"
 	"strings"
 	"sync"
+
+	"agentsync/internal/model"
 )
 
 // language is all that the scanner knows of one language. Each is built when a
@@ -83,13 +85,7 @@ func extension(file string) string { return strings.ToLower(path.Ext(file)) }
 
 type words map[string]bool
 
-func wordsOf(list string) words {
-	set := words{}
-	for w := range strings.FieldsSeq(list) {
-		set[w] = true
-	}
-	return set
-}
+func wordsOf(list string) words { return model.Set(strings.Fields(list)) }
 
 // noise counts the leading items that belong to no declaration.
 func (lang *language) noise(s statement) int {

@@ -14,11 +14,9 @@ import (
 )
 
 // TailKinds are the kinds of event that Tail gives.
-func TailKinds() (names []string) {
-	for _, kind := range model.KindsWhere(func(spec *model.KindSpec) bool { return spec.Event.Name != "" }) {
-		names = append(names, kind.Spec().Event.Name)
-	}
-	return names
+func TailKinds() []string {
+	kinds := model.KindsWhere(func(spec *model.KindSpec) bool { return spec.Event.Name != "" })
+	return model.Map(kinds, func(kind model.Kind) string { return kind.Spec().Event.Name })
 }
 
 // TailOptions select events.

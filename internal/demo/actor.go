@@ -40,13 +40,10 @@ func (r Refusal) Error() string { return string(r) }
 
 // Cast lists the agents that can be played.
 func Cast() []adapters.Info {
-	var cast []adapters.Info
-	for _, adapter := range registry.All(adapters.Env{}) {
-		if _, ok := adapter.(adapters.Scribe); ok {
-			cast = append(cast, adapter.Info())
-		}
-	}
-	return cast
+	return model.FilterMap(registry.All(adapters.Env{}), func(adapter adapters.Adapter) (adapters.Info, bool) {
+		_, isScribe := adapter.(adapters.Scribe)
+		return adapter.Info(), isScribe
+	})
 }
 
 // Actor begins a session of an agent in a folder.

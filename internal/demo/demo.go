@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"agentsync/internal/model"
 	"agentsync/internal/render"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/text"
@@ -145,11 +146,7 @@ func (d *demo) quote(style render.Style, output string) {
 
 // command shows a command and its output.
 func (d *demo) command(s seat, args ...string) {
-	line := s.Name + "$ agentsync"
-	for _, arg := range args {
-		line += " " + text.ShellWord(arg)
-	}
-	d.quote(render.Dim, line)
+	d.quote(render.Dim, s.Name+"$ agentsync "+strings.Join(model.Map(args, text.ShellWord), " "))
 	d.quote(render.Normal, d.quietly(s, "agentsync", args...))
 }
 

@@ -76,12 +76,10 @@ func (p Place) BranchLineage(ctx context.Context, branch string) (string, error)
 // branchStart returns the latest entry by which a branch was made, or made over as by `git switch -C`. It is zero if there is none.
 func (p Place) branchStart(ctx context.Context, branch string) (logEntry, error) {
 	entries, err := p.logEntries(ctx, localRefs+branch)
-	for _, entry := range entries {
-		if entry.isOneOf("branch: ", "Branch: ", "clone: ", "commit (initial): ") {
-			return entry, nil
-		}
-	}
-	return logEntry{}, err
+	start, _ := model.Find(entries, func(entry logEntry) bool {
+		return entry.isOneOf("branch: ", "Branch: ", "clone: ", "commit (initial): ")
+	})
+	return start, err
 }
 
 // logEntry is one move of a ref.

@@ -2,7 +2,6 @@ package install
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -14,6 +13,7 @@ import (
 	"agentsync/internal/readonly"
 	"agentsync/internal/safewrite"
 	"agentsync/internal/self"
+	"agentsync/internal/text"
 )
 
 // journal records what was done to each file. It holds no copies of them, as
@@ -123,28 +123,28 @@ func (e entry) undo(now content, unwanted []owned) (content, error) {
 	// A default goes last, since it stays while anything else does.
 	unwanted = slices.Clone(unwanted)
 	slices.SortStableFunc(unwanted, func(a, b owned) int { return cmp.Compare(removalOrder(a), removalOrder(b)) })
-	text := now.text
+	left := now.text
 	for _, o := range unwanted {
 		var err error
 		if i := slices.IndexFunc(e.Former, func(former adapters.Setting) bool { return sameSetting(former, o.Setting) }); i >= 0 {
-			text, err = addSetting(text, e.Former[i])
+			left, err = addSetting(left, e.Former[i])
 		} else {
-			text, err = removeSetting(text, o.Setting, e.kept(o))
+			left, err = removeSetting(left, o.Setting, e.kept(o))
 		}
 		if err != nil {
 			return now, err
 		}
 	}
-	if text == now.text && len(e.Former) == 0 {
+	if left == now.text && len(e.Former) == 0 {
 		return now, nil
 	}
-	if r := e.Repair; r != nil && r.Of == hash(text) {
-		text = text[:r.Start] + string(r.With) + text[r.End:]
+	if r := e.Repair; r != nil && r.Of == text.Digest(left) {
+		left = left[:r.Start] + string(r.With) + left[r.End:]
 	}
-	if !e.Existed && isEmptyFile(text) {
+	if !e.Existed && isEmptyFile(left) {
 		return content{}, nil
 	}
-	return content{text: text, exists: true}, nil
+	return content{text: left, exists: true}, nil
 }
 
 func removalOrder(o owned) int {
@@ -162,7 +162,5 @@ func newRepair(from, to string) *repair {
 	for start+tail < shorter && from[len(from)-1-tail] == to[len(to)-1-tail] {
 		tail++
 	}
-	return &repair{Of: hash(from), Start: start, End: len(from) - tail, With: []byte(to[start : len(to)-tail])}
+	return &repair{Of: text.Digest(from), Start: start, End: len(from) - tail, With: []byte(to[start : len(to)-tail])}
 }
-
-func hash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -3,7 +3,6 @@ package install
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -155,7 +154,7 @@ func isSigned(setting adapters.Setting) bool {
 
 // sameSetting reports whether two settings of one file are versions of each other.
 func sameSetting(a, b adapters.Setting) bool {
-	if a.Form != b.Form || fmt.Sprintf("%q", a.Key) != fmt.Sprintf("%q", b.Key) {
+	if a.Form != b.Form || !slices.Equal(a.Key, b.Key) {
 		return false
 	}
 	return a.Form != adapters.FormElement || isVersionOf(generic(a.Value), generic(b.Value))

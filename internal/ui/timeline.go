@@ -93,16 +93,12 @@ func (s *server) timeline(ctx context.Context, c client.Client, args timelineArg
 // withoutForgotten returns the events since a time, less those of a session that the project no longer has.
 // The feed has read them before they were erased, and messages are never erased.
 func withoutForgotten(ctx context.Context, c client.Client, all []*client.Event, since time.Time) ([]*client.Event, error) {
-	var events []*client.Event
 	refs, err := client.Call(ctx, c, api.Roster, api.None{})
 	known := model.Set(refs)
 	isGone := func(ref string) bool { return !known[ref] && model.IsSession(ref) }
-	for _, event := range all {
-		if !event.Time.Before(since) && !isGone(event.Session) && !isGone(event.To) && !slices.ContainsFunc(event.Sessions, isGone) {
-			events = append(events, event)
-		}
-	}
-	return events, err
+	return model.Filter(all, func(e *client.Event) bool {
+		return !e.Time.Before(since) && !isGone(e.Session) && !isGone(e.To) && !slices.ContainsFunc(e.Sessions, isGone)
+	}), err
 }
 
 func arrange(events []*client.Event, limit int) timeline {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -250,11 +251,8 @@ func (s *Store) AsAdded(ctx context.Context, place git.Place, staged map[string]
 		return nil, err
 	}
 	defer remove()
-	var paths strings.Builder
-	for path := range staged {
-		paths.WriteString(path + "\x00")
-	}
-	if err := adding.With(paths.String()).Run(ctx, "update-index", "--add", "-z", "--stdin"); err != nil {
+	paths := strings.Join(slices.Collect(maps.Keys(staged)), "\x00") + "\x00"
+	if err := adding.With(paths).Run(ctx, "update-index", "--add", "-z", "--stdin"); err != nil {
 		return nil, err
 	}
 	entries, err := listIndex(ctx, adding)

@@ -26,14 +26,12 @@ func (c *capture) keepRenamesWhole(ctx context.Context, made Snapshot) (Snapshot
 	if err != nil {
 		return Snapshot{}, err
 	}
-	unread := ""
-	for _, left := range model.Missing(made.LeftOut) {
-		if slices.ContainsFunc(c.files, func(file dirtyFile) bool { return file.path == left.Path && file.isNew && file.onDisk }) {
-			unread = left.Path
-			break
-		}
-	}
-	sources, err := c.store.renamedTo(ctx, made.Head, whole, func(path string) bool { return ignored[path].ID != "" }, unread)
+	unread, _ := model.Find(model.Missing(made.LeftOut), func(left model.LeftOut) bool {
+		isUnread := func(file dirtyFile) bool { return file.path == left.Path && file.isNew && file.onDisk }
+		return slices.ContainsFunc(c.files, isUnread)
+	})
+	isIgnored := func(path string) bool { return ignored[path].ID != "" }
+	sources, err := c.store.renamedTo(ctx, made.Head, whole, isIgnored, unread.Path)
 	if err != nil {
 		return Snapshot{}, err
 	}

@@ -53,18 +53,16 @@ var keyedByFolder = map[string]string{"poetry": "poetry env info --path", "pipen
 // would otherwise make an empty one for the scratch checkout.
 func (s *scratch) activateManaged(ctx context.Context, words []string) []string {
 	env := s.options.Env
-	for _, word := range words {
-		isActive := slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "VIRTUAL_ENV=") })
-		if keyedByFolder[word] == "" || isActive {
-			continue
+	manager := slices.IndexFunc(words, func(word string) bool { return keyedByFolder[word] != "" })
+	isActive := slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, "VIRTUAL_ENV=") })
+	if manager < 0 || isActive {
+		return env
+	}
+	for _, place := range s.homes {
+		answer := s.ask(ctx, place.Root, keyedByFolder[words[manager]])
+		if dir := strings.TrimSpace(string(answer)); filepath.IsAbs(dir) && isPythonEnvironment(dir) {
+			return append(slices.Clip(env), "VIRTUAL_ENV="+dir)
 		}
-		for _, place := range s.homes {
-			answer := s.ask(ctx, place.Root, keyedByFolder[word])
-			if dir := strings.TrimSpace(string(answer)); filepath.IsAbs(dir) && isPythonEnvironment(dir) {
-				return append(slices.Clip(env), "VIRTUAL_ENV="+dir)
-			}
-		}
-		break
 	}
 	return env
 }

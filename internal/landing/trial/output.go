@@ -70,10 +70,7 @@ func failingLines(output string, changed []string) string {
 		telling = lines[max(len(lines)-mostLines, 0):]
 	}
 	telling = telling[:min(len(telling), mostLines)]
-	for i, line := range telling {
-		telling[i] = text.Line(line, longestLine)
-	}
-	return strings.Join(telling, "\n")
+	return strings.Join(model.Map(telling, func(line string) string { return text.Line(line, longestLine) }), "\n")
 }
 
 var pathLike = regexp.MustCompile(`[\pL\pN_./\\@+-]+`)

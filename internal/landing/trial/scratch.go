@@ -41,8 +41,6 @@ func newScratch(ctx context.Context, t *trial, options Options) (s *scratch, err
 	return s, nil
 }
 
-func (s *scratch) close() { _ = s.lock.Close() }
-
 func (s *scratch) besideDir() string { return s.dir + besideSuffix }
 
 // steeringDir holds what the check's variables need to lead to the scratch checkout.

@@ -123,7 +123,7 @@ func (t *trial) run(ctx context.Context, options Options) (model.Trial, error) {
 		if err != nil {
 			return model.Trial{}, err
 		}
-		defer scratch.close()
+		defer scratch.lock.Close()
 		t.copied = scratch.setup.dependencies
 		t.checker = newChecker(t, options, scratch.setup.identity, scratch.run)
 		if t.checker.result.NotRun, err = t.needsUnset(ctx, options); err != nil {
