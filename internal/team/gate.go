@@ -2,7 +2,6 @@ package team
 
 import (
 	"regexp"
-	"time"
 
 	"agentsync/internal/index"
 	"agentsync/internal/model"
@@ -48,21 +47,6 @@ func (h gateHost) HasUnshared(share model.Share) bool { return len(uncoveredBy(h
 func (h gateHost) Reached(search string) []string { return h.deps.Sessions.Reached(search) }
 
 func (h gateHost) Excludes(path string) bool { return h.deps.Retention.Excludes(path) }
-
-// How many letters make a passage. Projects in one language share short runs of code,
-// so a file needs more, or half of its size.
-const leastInWords, leastInCode = 40, 200
-
-func (h gateHost) Unquoting(project string, isCode bool) func(string) string {
-	if isCode { // the project's own files excuse nothing, as they are what is judged
-		finder := h.NewQuoteFinder(project, time.Now())
-		return func(s string) string { return finder.Mask(s, min(max(len(s)/2, leastInWords), leastInCode)) }
-	}
-	// One look serves a burst of facts. Each call's output has had a look of its own.
-	known, _ := h.run.Projects.ByID(project)
-	finder := h.NewQuoteFinder(project, time.Now().Add(-2*time.Second), known.Dirs...)
-	return func(s string) string { return finder.Mask(s, leastInWords) }
-}
 
 // toolFolder matches where version managers, package managers and editors keep their own repositories.
 var toolFolder = regexp.MustCompile(`(?i)[/\\](\.|(homebrew|appdata)([/\\]|$))`)

@@ -60,9 +60,18 @@ func (s *State) sealedCheckouts(project, ownRoot string) (roots []string) {
 		s.run.Report(err)
 		known = model.Union(known, submodules...)
 	}
+	own, _ := s.run.Projects.ByID(project)
+	otherSeal := func(root string) string {
+		other, _ := s.run.Projects.Known(root)
+		hasSameRoster := s.IsSealed(project) && s.keyring.RosterOf(other.ID) == s.keyring.RosterOf(project)
+		if hasSameRoster && other.Keys.Resembles(own.Keys) { // a fork
+			return ""
+		}
+		return s.OtherSeal(root, project)
+	}
 	present, gone := map[string]bool{}, map[string]string{} // by the project's name
 	for _, root := range known {
-		if name := s.OtherSeal(root, project); name != "" && isRoot(root) {
+		if name := otherSeal(root); name != "" && isRoot(root) {
 			roots, present[name] = append(roots, root), true
 		} else if name != "" {
 			gone[name] = root
@@ -75,7 +84,7 @@ func (s *State) sealedCheckouts(project, ownRoot string) (roots []string) {
 		siblings, _ := os.ReadDir(filepath.Dir(root)) // it may have been renamed
 		for _, sibling := range siblings {
 			folder := filepath.Join(filepath.Dir(root), sibling.Name())
-			if isRoot(folder) && s.OtherSeal(folder, project) != "" {
+			if isRoot(folder) && otherSeal(folder) != "" {
 				roots = append(roots, folder)
 			}
 		}
@@ -153,17 +162,4 @@ func passages(text string, words []word, files []string, root string, letters in
 		open, isLongEnough = Quote{}, false
 	}
 	return quotes
-}
-
-// Mask hides what Find finds.
-func (f QuoteFinder) Mask(text string, letters int) string {
-	var masked strings.Builder
-	copied := 0
-	for _, quote := range f.Find(text, letters) {
-		if quote.Start >= copied {
-			masked.WriteString(text[copied:quote.Start] + model.Mask)
-		}
-		copied = max(copied, quote.End)
-	}
-	return masked.String() + text[copied:]
 }

@@ -1,12 +1,13 @@
 package sharing_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
+	"agentsync/internal/team/sharing"
 	"agentsync/internal/testkit/servicetest"
 )
 
@@ -53,7 +54,7 @@ func TestWhatCountsAsAPassageOfASealedProject(t *testing.T) {
 			servicetest.Check(t, ann.Store.Keyring().Seal(ann.ProjectOf(vault).ID))
 			writeFiles(t, ann, vault, row.sealed)
 			writeFiles(t, ann, ann.Dir, row.own)
-			servicetest.Want(t, ann.Sharing.NewQuoteFinder(ann.Project, time.Now(), ann.Dir).Mask(row.text, 40), row.masked)
+			servicetest.Want(t, ann.Sharing.Unquoting(ann.Project, false)(row.text), row.masked)
 		})
 	}
 }
@@ -62,10 +63,42 @@ func TestASealedProjectIsFoundAfterItsFolderIsRenamed(t *testing.T) {
 	t.Parallel()
 	ann := servicetest.New(t, "ann")
 	vault := repository(ann, "vault")
-	writeFiles(t, ann, vault, map[string]string{"plan.md": "It closes in May\n"})
+	writeFiles(t, ann, vault, map[string]string{"plan.md": plan})
 	servicetest.Check(t, ann.Store.Keyring().Seal(ann.ProjectOf(vault).ID))
 	servicetest.Check(t, os.Rename(vault, vault+"-old"))
-	servicetest.Want(t, ann.Sharing.NewQuoteFinder(ann.Project, time.Now()).Mask("It closes in May", 12), "[redacted]")
+	servicetest.Want(t, ann.Sharing.Unquoting(ann.Project, false)(plan), "[redacted]")
+}
+
+const plan = "We will buy Northwind for 54 dollars a share and close the Leeds plant"
+
+func TestWhatWasMaskedStaysMaskedWhenTheSealedProjectHasMovedOn(t *testing.T) {
+	t.Parallel()
+	ann := servicetest.New(t, "ann")
+	vault := repository(ann, "vault")
+	writeFiles(t, ann, vault, map[string]string{"plan.md": "The board has met. " + plan + ", unless it objects."})
+	servicetest.Check(t, ann.Store.Keyring().Seal(ann.ProjectOf(vault).ID))
+	servicetest.Want(t, ann.Sharing.Unquoting(ann.Project, false)("I read: "+plan), "[redacted]")
+
+	writeFiles(t, ann, vault, map[string]string{"plan.md": ""})
+	restarted := sharing.New(ann.Run, sharing.Settings{}, ann.Store.Keyring())
+	for _, isCode := range []bool{false, true} {
+		servicetest.Want(t, restarted.Unquoting(ann.Project, isCode)("I read: "+plan), "[redacted]")
+	}
+}
+
+func TestAForkUnderTheSameSealIsNoOtherProject(t *testing.T) {
+	t.Parallel()
+	ann := servicetest.New(t, "ann")
+	vault := repository(ann, "vault")
+	writeFiles(t, ann, vault, map[string]string{"plan.md": plan})
+	ann.Git(vault, "commit", "-m", "Plan")
+	ann.Git(vault, "remote", "add", "origin", "https://forge.test/acme/vault")
+	ann.Git(vault, "clone", vault, vault+"-fork")
+	ann.Git(vault+"-fork", "remote", "set-url", "origin", "https://forge.test/ann/vault")
+	original, fork := ann.ProjectOf(vault).ID, ann.ProjectOf(vault+"-fork").ID
+	servicetest.Check(t, errors.Join(ann.Store.Keyring().Seal(original), ann.Store.Keyring().Seal(fork)))
+	servicetest.Want(t, original != fork, true)
+	servicetest.Want(t, ann.Sharing.Unquoting(original, true)(plan), plan)
 }
 
 func writeFiles(t *testing.T, h *servicetest.Host, root string, files map[string]string) {

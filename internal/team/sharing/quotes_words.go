@@ -1,7 +1,7 @@
 package sharing
 
 import (
-	"hash/maphash"
+	"hash/fnv"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// Texts are compared by phrases: a short line, a string in a line, or some words of a long one.
+// Texts are compared by phrases: a short line, a string in a line, or any eight words in a row of a long one.
 // Only letters and digits count, so a phrase is the same in a log, in colour, in HTML or in JSON.
 const (
 	phraseWords   = 8
@@ -22,8 +22,7 @@ var (
 	// header matches the comment with which a file begins.
 	header = regexp.MustCompile(`^\s*((?s:/\*.*?\*/)|( *(//|#|--|;).*\n)+)`)
 	// markup matches an escaped line end or tab, and a terminal's colour code. Their letters are no part of a word.
-	markup   = regexp.MustCompile(`^(\\[nrt]|(\x1b|\\u001b)\[[\d;]*m)`)
-	wordSeed = maphash.MakeSeed()
+	markup = regexp.MustCompile(`^(\\[nrt]|(\x1b|\\u001b)\[[\d;]*m)`)
 )
 
 type word struct {
@@ -41,7 +40,9 @@ func wordsOf(text string) (words []word) {
 			start = at
 		case !isLetter && start >= 0:
 			continues := last > 0 && text[last:start] == " "
-			words = append(words, word{start, at, maphash.String(wordSeed, text[start:at]), continues})
+			hash := fnv.New64a()
+			hash.Write([]byte(text[start:at]))
+			words = append(words, word{start, at, hash.Sum64(), continues})
 			start, last = -1, at
 		}
 		if r == '\\' || r == '\x1b' {
@@ -70,8 +71,7 @@ func phrasesOf(content string) (hashes []uint64) {
 	}
 	add := func(piece string) {
 		words := wordsOf(piece)
-		for next := 0; next < len(words); next += phraseWords {
-			end := min(next+phraseWords, len(words))
+		for end := min(phraseWords, len(words)); end <= len(words); end++ {
 			var sum phrase
 			for _, w := range words[max(end-phraseWords, 0):end] {
 				sum = sum.then(w)

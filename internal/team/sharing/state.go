@@ -36,6 +36,7 @@ type State struct {
 	keyring    *seal.Keyring
 	gitRosters sync.Map                      // of gitRoster, by root
 	contents   *lru.Cache[string, *contents] // by root
+	masked     maskedPhrases
 	current    atomic.Pointer[current]
 }
 
