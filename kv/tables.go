@@ -87,13 +87,8 @@ func (t Table[T]) Values(v *View, project string) []T {
 
 // Restate drafts this host's own records again, for a hub that has not had them.
 func (t Table[T]) Restate(v *View, project string) []model.Draft {
-	var drafts []model.Draft
-	for _, item := range t.All(v, project) {
-		if item.Fact.Origin == model.OriginOf(v.self) {
-			drafts = append(drafts, t.Put(item.Value))
-		}
-	}
-	return drafts
+	isOwn := func(item Item[T]) (T, bool) { return item.Value, item.Fact.Origin == model.OriginOf(v.self) }
+	return model.Map(model.FilterMap(t.All(v, project), isOwn), t.Put)
 }
 
 // Get returns the record with a key, or the state that this node keeps under it.

@@ -51,11 +51,8 @@ func listSessions(c *toolCall, args projectArgs) (*mcp.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	sessions := []liveSession{}
-	for _, s := range found.Sessions {
-		sessions = append(sessions, describeLive(s, found))
-	}
-	sessions, moreSessions := head(sessions, maxResult/2)
+	live := model.Map(found.Sessions, func(s api.SessionEntry) liveSession { return describeLive(s, found) })
+	sessions, moreSessions := head(live, maxResult/2)
 	conflicts, moreConflicts := head(found.Conflicts, maxResult/3)
 	result := map[string]any{"sessions": sessions, "conflicts": conflicts}
 	if moreSessions+moreConflicts > 0 {

@@ -6,6 +6,7 @@ import (
 	"agentsync/bus/hub"
 	"agentsync/internal/api"
 	"agentsync/internal/client"
+	"agentsync/internal/model"
 )
 
 func init() { register(groupTeams, newLeave, newUnshare, newHosts) }
@@ -43,10 +44,7 @@ func newHosts(a *app) *cobra.Command {
 				team.Serving = &status
 			}
 			if team.Hub == "" {
-				team.Hosts = []api.TeamHost{}
-				for _, member := range members {
-					team.Hosts = append(team.Hosts, api.HostOf(member))
-				}
+				team.Hosts = model.NonNil(model.Map(members, api.HostOf))
 			}
 			return show(a, team, a.page.Team)
 		},

@@ -9,6 +9,7 @@ import (
 
 	"agentsync/internal/git"
 	"agentsync/internal/index"
+	"agentsync/internal/model"
 	"agentsync/internal/service"
 	"agentsync/internal/sessions"
 	"agentsync/internal/team/sharing"
@@ -108,13 +109,8 @@ func (s *Service) At(root string) *Checkout {
 	return s.byRoot[root]
 }
 
-func (s *Service) atAll(roots []string) (found []*Checkout) {
-	for _, root := range roots {
-		if c := s.At(root); c != nil {
-			found = append(found, c)
-		}
-	}
-	return found
+func (s *Service) atAll(roots []string) []*Checkout {
+	return model.Filter(model.Map(roots, s.At), func(c *Checkout) bool { return c != nil })
 }
 
 // Of returns a project's followed checkouts, in the order of their roots.

@@ -231,12 +231,11 @@ func HunkOf(before, after []string, span text.Hunk) model.Hunk {
 func runsFromEdits(edits []edit) []model.Run {
 	var standing []edit
 	for _, e := range edits {
-		undone := slices.IndexFunc(standing, func(earlier edit) bool {
-			return len(e.added)+len(e.removed) > 0 && slices.Equal(earlier.added, e.removed) && slices.Equal(earlier.removed, e.added)
-		})
-		if undone >= 0 {
-			standing = slices.Delete(standing, undone, undone+1)
-		} else {
+		isReversed := func(earlier edit) bool {
+			return len(e.added)+len(e.removed) > 0 &&
+				slices.Equal(earlier.added, e.removed) && slices.Equal(earlier.removed, e.added)
+		}
+		if _, undoes := model.Extract(&standing, isReversed); !undoes {
 			standing = append(standing, e)
 		}
 	}

@@ -1,6 +1,7 @@
 package checkouts
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -53,10 +54,7 @@ func (t *Tracker) editNear(path string, moment time.Time) string {
 
 // author names who changed a file at a moment, on the evidence of shell calls.
 func (t *Tracker) author(moment time.Time) string {
-	if user := t.shellUser(moment); user != "" {
-		return user
-	}
-	return model.CheckoutPrefix + t.checkout.ID
+	return cmp.Or(t.shellUser(moment), model.CheckoutPrefix+t.checkout.ID)
 }
 
 // creditChanged looks again for the authors of sightings, since a transcript

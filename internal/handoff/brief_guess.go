@@ -20,15 +20,13 @@ func (w Work) guessEntries() (entries []entry) {
 		return nil
 	}
 	seen := map[string]bool{}
-	for _, part := range slices.Backward(w.Parts) {
-		for _, round := range slices.Backward(part.standing()) {
-			label := fmt.Sprintf("- A guess from round %d%s:", round.Number, w.of(part))
-			for _, sentence := range slices.Backward(index.Statements(round.Prompt + "\n" + round.Reply)) {
-				lower := strings.ToLower(sentence)
-				if !seen[lower] && slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
-					seen[lower] = true
-					entries = append(entries, graded(200, 120, func(limit int) string { return quote(label, sentence, limit) }))
-				}
+	for part, round := range w.latestFirst() {
+		label := fmt.Sprintf("- A guess from round %d%s:", round.Number, w.of(part))
+		for _, sentence := range slices.Backward(index.Statements(round.Prompt + "\n" + round.Reply)) {
+			lower := strings.ToLower(sentence)
+			if !seen[lower] && slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
+				seen[lower] = true
+				entries = append(entries, graded(200, 120, func(limit int) string { return quote(label, sentence, limit) }))
 			}
 		}
 	}

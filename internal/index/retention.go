@@ -2,11 +2,8 @@ package index
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,20 +34,16 @@ type file struct {
 // OpenRetention reads the list of forgotten sessions at path, which need not exist. One
 // that is damaged is an error, since going on would bring them back.
 func OpenRetention(path string, guard *safewrite.Guard, settings config.Index, env adapters.Env) (*Retention, error) {
-	p := &Retention{path: path, guard: guard, agents: settings.ExcludeAgents, forgotten: map[string]bool{}}
+	p := &Retention{path: path, guard: guard, agents: settings.ExcludeAgents}
 	for _, folder := range settings.ExcludeFolders {
 		dir := filepath.Clean(registry.ExpandHome(folder.String(), env))
 		p.folders = append(p.folders, dir, safewrite.Resolve(dir))
 	}
-	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return p, nil
+	var saved file
+	if err := safewrite.ReadJSON(path, &saved); safewrite.IsDamaged(err) {
+		return nil, fmt.Errorf("%s: %w; correct it, or delete it to read the forgotten sessions again", path, err)
 	} else if err != nil {
 		return nil, err
-	}
-	var saved file
-	if err := json.Unmarshal(content, &saved); err != nil {
-		return nil, fmt.Errorf("%s: %w; correct it, or delete it to read the forgotten sessions again", path, err)
 	}
 	p.forgotten = model.Set(saved.Sessions)
 	return p, nil

@@ -180,19 +180,13 @@ func (w *writer) annotate(session string, known model.Annotation) error {
 	ref := model.Ref(w.agent, session)
 	w.touched[ref] = true
 	// Merging as a JSON patch keeps what an earlier annotation said.
-	patch := map[string]any{}
-	if known.Title != "" {
-		patch["Title"] = known.Title
-	}
-	if known.Cwd != "" {
-		patch["Cwd"] = known.Cwd
-	}
-	if known.Todos != nil {
-		patch["Todos"] = known.Todos
+	type patch struct {
+		Title, Cwd string       `json:",omitzero"`
+		Todos      []model.Todo `json:",omitzero"`
 	}
 	const merge = "INSERT INTO annotations VALUES (?, ?, ?) " +
 		"ON CONFLICT DO UPDATE SET data = json_patch(data, excluded.data)"
-	return w.exec(merge, w.source, ref, toJSON(patch))
+	return w.exec(merge, w.source, ref, toJSON(patch(known)))
 }
 
 func (w *writer) reset() error {

@@ -23,10 +23,8 @@ type broadcast struct {
 
 func (s *Service) keepBroadcast(project string, message model.Message, in model.Sources, reached []model.Session) error {
 	message.ID = text.NewID()
-	kept := broadcast{Message: message, In: in, Reached: []string{message.From}}
-	for _, session := range reached {
-		kept.Reached = append(kept.Reached, session.Ref)
-	}
+	refs := model.Map(reached, func(session model.Session) string { return session.Ref })
+	kept := broadcast{Message: message, In: in, Reached: append([]string{message.From}, refs...)}
 	s.broadcastsMu.Lock()
 	defer s.broadcastsMu.Unlock()
 	owed, _ := s.broadcasts.Get(project)

@@ -1,6 +1,9 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Recent is how long a session's work is published and can conflict.
 const Recent = 7 * 24 * time.Hour
@@ -62,12 +65,7 @@ func (s Session) Limited(now time.Time) bool {
 func (s Session) Live() bool { return s.State == StateWorking || s.State == StateIdle }
 
 // About says in a few words what the session is for.
-func (s Session) About() string {
-	if s.Title != "" {
-		return s.Title
-	}
-	return s.Goal
-}
+func (s Session) About() string { return cmp.Or(s.Title, s.Goal) }
 
 // Valid reports whether the session's names agree.
 func (s Session) Valid() bool { return ValidRef(s.Ref) && s.Ref == Ref(s.Agent, s.ID) }

@@ -70,22 +70,17 @@ func (s *Mirror) sessions(project string) (entries []kv.TopicEntry, _ error) {
 	return entries, nil
 }
 
-func (s *Mirror) decisions(project string) (entries []kv.TopicEntry, _ error) {
-	stands := func(note model.Note) bool { return note.Kind == model.NoteDecision && !note.Removed }
-	for _, item := range kv.Notes.Where(s.env.View, project, stands) {
-		entries = append(entries, kv.TopicEntry{Name: []string{item.Value.ID}, Value: item.Value})
-	}
-	return entries, nil
+func (s *Mirror) decisions(project string) ([]kv.TopicEntry, error) {
+	isDecision := func(note model.Note) bool { return note.Kind == model.NoteDecision }
+	return byID(s.deps.Tasks.Notes(project, isDecision), func(note model.Note) string { return note.ID }), nil
 }
 
 func (s *Mirror) changes(project string) (entries []kv.TopicEntry, _ error) {
-	name, branches := s.env.ProjectName(project), map[string]string{}
-	for _, checkout := range kv.Checkouts.Values(s.env.View, project) {
-		branches[checkout.ID] = checkout.Branch
-	}
+	name := s.env.ProjectName(project)
+	checkouts := model.KeyBy(kv.Checkouts.Values(s.env.View, project), func(c model.Checkout) string { return c.ID })
 	for _, item := range kv.Changes.All(s.env.View, project) {
 		change := summarise(item.Value)
-		change.Project, change.Branch = name, branches[change.Checkout]
+		change.Project, change.Branch = name, checkouts[change.Checkout].Branch
 		change.Host, change.Owner = item.Fact.Host, item.Fact.Owner
 		if len(change.Sessions) > 0 {
 			entries = append(entries, kv.TopicEntry{Name: []string{change.Checkout, change.Path}, Value: change})

@@ -95,18 +95,12 @@ func describeSide(c model.Conflict, side model.Side, role string) string {
 	if side.IsTarget() {
 		details = []string{"the target", role}
 	}
-	if side.Path != c.Path {
-		details = append(details, "in "+side.Path)
-	}
-	if len(side.Lines) > 0 {
-		details = append(details, model.DescribeLines(side.Lines))
-	}
-	if side.Uncommitted {
-		details = append(details, "uncommitted")
-	}
-	if side.LeftBehind {
-		details = append(details, "left behind")
-	}
+	details = append(details,
+		when(side.Path != c.Path, "in "+side.Path),
+		when(len(side.Lines) > 0, model.DescribeLines(side.Lines)),
+		when(side.Uncommitted, "uncommitted"),
+		when(side.LeftBehind, "left behind"),
+	)
 	return strings.Join(slices.DeleteFunc(details, func(s string) bool { return s == "" }), ", ")
 }
 

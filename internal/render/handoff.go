@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"agentsync/internal/api"
+	"agentsync/internal/model"
 	"agentsync/internal/text"
 )
 
@@ -41,10 +42,8 @@ func (p Page) words(style Style, words string) {
 // Summary prints a session's summary, and who wrote it.
 func (p Page) Summary(s api.SessionSummary) {
 	p.Styled(Bold, "%s  %s on %s", s.Session, s.SessionState, s.Host)
-	var todos []string
-	for _, todo := range s.Todos {
-		todos = append(todos, map[bool]string{false: "[ ] ", true: "[x] "}[todo.Done]+todo.Text)
-	}
+	box := map[bool]string{false: "[ ] ", true: "[x] "}
+	todos := model.Map(s.Todos, func(todo model.Todo) string { return box[todo.Done] + todo.Text })
 	files := s.Files
 	if s.MoreFiles > 0 {
 		rest := "and " + text.Count(s.MoreFiles, "other") + "; see " + p.Hint("show "+text.ShellWord(s.Session), "")

@@ -71,13 +71,11 @@ func (s *Backup) Export(c *service.Call, _ api.None) ([]api.Record, error) {
 }
 
 // standing leaves out the tasks that were removed, which an export does not have.
-func (s *Backup) standing(project string, ids []string) (kept []string) {
-	for _, id := range ids {
-		if task, known := kv.Tasks.Get(s.env.View, project, id); known && !task.Value.Removed {
-			kept = append(kept, id)
-		}
-	}
-	return kept
+func (s *Backup) standing(project string, ids []string) []string {
+	return model.Filter(ids, func(id string) bool {
+		task, known := kv.Tasks.Get(s.env.View, project, id)
+		return known && !task.Value.Removed
+	})
 }
 
 // checkQueue refuses entries that name an unknown task, or make a cycle.

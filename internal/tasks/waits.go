@@ -10,6 +10,7 @@ import (
 
 	"agentsync/internal/api"
 	"agentsync/internal/checkouts"
+	"agentsync/internal/jobs"
 	"agentsync/internal/landing"
 	"agentsync/internal/mail"
 	"agentsync/internal/model"
@@ -40,7 +41,7 @@ type Waits struct {
 	env     *service.Env
 	deps    WaitsDeps
 	workers *service.Workers
-	added   chan struct{}
+	added   jobs.Signal
 	commits commitCache
 
 	mu   sync.Mutex
@@ -59,7 +60,7 @@ type open struct {
 // NewWaits makes the service.
 func NewWaits(env *service.Env, deps WaitsDeps) *Waits {
 	return &Waits{
-		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), added: make(chan struct{}, 1), open: map[string]*open{},
+		env: env, deps: deps, workers: service.NewWorkers(env.Ctx), open: map[string]*open{},
 		commits: commitCache{answers: map[commitKey]cachedOutcome{}},
 	}
 }
@@ -146,10 +147,7 @@ func (s *Waits) add(o *open) error {
 		}
 	}
 	s.open[o.ID] = o
-	select {
-	case s.added <- struct{}{}:
-	default:
-	}
+	s.added.Raise()
 	return nil
 }
 
@@ -174,14 +172,14 @@ func (s *Waits) all() []*open {
 
 func (s *Waits) run() {
 	for ctx := s.workers.Ctx; ctx.Err() == nil; {
-		changed := s.env.View.Changed()
+		changed, added := s.env.View.Changed(), s.added.Next()
 		var due <-chan time.Time
 		if next := s.review(ctx); !next.IsZero() {
 			due = time.After(time.Until(next))
 		}
 		select {
 		case <-changed:
-		case <-s.added:
+		case <-added:
 		case <-due:
 		case <-ctx.Done():
 		}
