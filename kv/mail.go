@@ -84,20 +84,17 @@ func (v *View) UnreadWhere(project, to string, test func(model.Message) bool) []
 
 // AllUnread is UnreadWhere for every recipient.
 func (v *View) AllUnread(project string, test func(model.Message) bool) []Mail {
-	return v.stillUnread(project, v.unreadRows(project, v.recipients(project)...), test)
+	return v.stillUnread(project, v.unreadRows(project), test)
 }
 
-// recipients lists those who may have unread messages.
-func (v *View) recipients(project string) []string {
-	v.projectsMu.RLock()
-	defer v.projectsMu.RUnlock()
-	return slices.Collect(maps.Keys(v.read(project).unread))
-}
-
+// unreadRows returns those of some recipients, or of all if it is given none.
 func (v *View) unreadRows(project string, recipients ...string) (rows []row) {
 	v.projectsMu.RLock()
 	defer v.projectsMu.RUnlock()
 	p := v.read(project)
+	if len(recipients) == 0 {
+		recipients = slices.Collect(maps.Keys(p.unread))
+	}
 	for _, to := range recipients {
 		for id := range p.unread[to] {
 			if e, kept := p.tables[model.KindMessage][id]; kept && time.Since(e.fact.Received) <= model.RecordsKept {

@@ -125,12 +125,7 @@ func (p *project) put(e *entry, memory *keeperMemory) {
 // pickLatest makes the latest of a record's versions the current one.
 func (p *project) pickLatest(at place, versions []*entry) {
 	slices.SortFunc(versions, func(a, b *entry) int { return byOrder(b, a) })
-	seen := map[string]bool{}
-	versions = slices.DeleteFunc(versions, func(e *entry) bool {
-		superseded := seen[e.fact.Writer()]
-		seen[e.fact.Writer()] = true
-		return superseded
-	})
+	versions = model.UniqueBy(versions, func(e *entry) string { return e.fact.Writer() })
 	delete(p.tables[at.kind], at.slot)
 	delete(p.replaced, at)
 	if len(versions) > 0 {

@@ -71,13 +71,8 @@ func sessionHandoff(c *toolCall, args handoffArgs) (*mcp.CallToolResult, error) 
 	return mcp.NewToolResultText(brief.Text), err
 }
 
-type lastArgs struct {
-	Ref    string `json:"ref,omitempty"`
-	Rounds int    `json:"rounds,omitempty"`
-}
-
-func sessionLast(c *toolCall, args lastArgs) (*mcp.CallToolResult, error) {
-	last, err := client.Call(c.ctx, c.client, api.Last, api.LastArgs{Ref: args.Ref, Rounds: args.Rounds})
+func sessionLast(c *toolCall, args api.LastArgs) (*mcp.CallToolResult, error) {
+	last, err := client.Call(c.ctx, c.client, api.Last, args)
 	if err != nil {
 		return nil, err
 	}

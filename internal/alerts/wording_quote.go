@@ -82,6 +82,4 @@ func (r Reader) block(label string, lines []string) (block []string) {
 	return block
 }
 
-func (r Reader) line(s string) string {
-	return strings.ReplaceAll(text.Line(s, r.size.width), "</", `<\/`)
-}
+func (r Reader) line(s string) string { return text.Defuse(text.Line(s, r.size.width)) }

@@ -111,15 +111,12 @@ func (r Reader) ref(side model.Side) string {
 
 // others names the other sides of some conflicts.
 func (r Reader) others(conflicts []model.Conflict) string {
-	var others []string
-	seen := map[string]bool{}
-	for _, conflict := range conflicts {
-		if _, theirs := r.sides(conflict); !seen[theirs.Sessions[0]] {
-			seen[theirs.Sessions[0]] = true
-			others = append(others, r.brief(theirs))
-		}
-	}
-	return text.List(others, min(r.size.names, 2))
+	others := model.Map(conflicts, func(conflict model.Conflict) model.Side {
+		_, theirs := r.sides(conflict)
+		return theirs
+	})
+	others = model.UniqueBy(others, func(side model.Side) string { return side.Sessions[0] })
+	return text.List(model.Map(others, r.brief), min(r.size.names, 2))
 }
 
 func (r Reader) paths(conflicts []model.Conflict) string {

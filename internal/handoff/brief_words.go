@@ -81,15 +81,12 @@ func ending(reply string, limit int) string {
 }
 
 // name makes a path, symbol or branch fit to stand in a line of the brief.
-func name(s string) string { return defused(text.Line(s, 1000)) }
+func name(s string) string { return text.Defuse(text.Line(s, 1000)) }
 
 // asCode sets a command or a pattern between backticks.
 func asCode(s string, limit int) string {
-	return "`" + strings.ReplaceAll(defused(text.Line(s, limit)), "`", "'") + "`"
+	return "`" + strings.ReplaceAll(text.Defuse(text.Line(s, limit)), "`", "'") + "`"
 }
-
-// defused cannot close a tag that an agent has put around the brief.
-func defused(s string) string { return strings.ReplaceAll(s, "</", `<\/`) }
 
 func names(all []string, limit int) string {
 	return text.List(model.Map(all, name), limit)

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"agentsync/internal/model"
 )
 
 // Query is a search of prompts and replies. A zero filter selects all.
@@ -65,12 +67,7 @@ func (x *Index) Search(ctx context.Context, query Query) (hits []Hit, total int,
 		return nil, 0, err
 	}
 	if query.OnePerRef {
-		seen := map[int64]bool{}
-		keys = slices.DeleteFunc(keys, func(key roundKey) bool {
-			repeated := seen[key.thread()]
-			seen[key.thread()] = true
-			return repeated
-		})
+		keys = model.UniqueBy(keys, roundKey.thread)
 	}
 	for _, key := range keys[:min(len(keys), query.Limit)] {
 		hit, err := hitAt(ctx, tx, key, query.Text)

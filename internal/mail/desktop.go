@@ -91,11 +91,9 @@ func (s *Desktop) untold() (causes []cause) {
 			causes = append(causes, finders[occasion](project)...)
 		}
 	}
-	seen := map[string]bool{} // a session may be in several projects
+	causes = model.UniqueBy(causes, func(c cause) string { return c.key }) // a session may be in several projects
 	return slices.DeleteFunc(causes, func(c cause) bool {
 		_, told := s.told.Get(c.key)
-		told = told || seen[c.key]
-		seen[c.key] = true
 		return told
 	})
 }

@@ -68,6 +68,17 @@ func Extract[S ~[]T, T any](list *S, test func(T) bool) (item T, found bool) {
 	return item, i >= 0
 }
 
+// UniqueBy keeps the first item with each key. It changes the list in place, as slices.DeleteFunc does.
+func UniqueBy[T any, K comparable](list []T, key func(T) K) []T {
+	seen := map[K]bool{}
+	return slices.DeleteFunc(list, func(item T) bool {
+		k := key(item)
+		repeated := seen[k]
+		seen[k] = true
+		return repeated
+	})
+}
+
 // Set returns the items as the keys of a map.
 func Set[T comparable](list []T) map[T]bool {
 	has := make(map[T]bool, len(list))

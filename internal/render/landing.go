@@ -12,8 +12,11 @@ import (
 	"agentsync/internal/text"
 )
 
-// ChangedFiles prints a table of files with their counts of lines.
+// ChangedFiles prints a table of files with their counts of lines, or nothing if there are none.
 func (p Page) ChangedFiles(files []model.ChangedFile) {
+	if len(files) == 0 {
+		return
+	}
 	var rows [][]Cell
 	for _, file := range files {
 		lines := ""
@@ -52,9 +55,7 @@ func (p Page) Diff(diff api.WorkDiff) {
 
 // Taken prints what a take did, or the conflicts that stopped it.
 func (p Page) Taken(taken model.Taken) {
-	if len(taken.Files) > 0 {
-		p.ChangedFiles(taken.Files)
-	}
+	p.ChangedFiles(taken.Files)
 	for _, path := range taken.Conflicts {
 		p.Styled(Red, "Conflict in %s:", text.Line(path, 300))
 		if !taken.Applied {
@@ -87,9 +88,7 @@ func (p Page) Taken(taken model.Taken) {
 
 // Undone prints what an undo restored.
 func (p Page) Undone(undone model.Taken) {
-	if len(undone.Files) > 0 {
-		p.ChangedFiles(undone.Files)
-	}
+	p.ChangedFiles(undone.Files)
 	p.Printf("Restored %s.", text.Count(len(undone.Files), "file"))
 }
 

@@ -143,9 +143,7 @@ func (p Page) Outgoing(outgoing api.Outgoing) {
 	for _, code := range outgoing.Checkouts {
 		p.Styled(Bold, "From %s%s: %s and %s", code.Dir, prefixed(", branch ", code.Branch),
 			text.Count(code.Commits, "commit"), text.Count(len(code.Files), "file"))
-		if len(code.Files) > 0 {
-			p.ChangedFiles(code.Files)
-		}
+		p.ChangedFiles(code.Files)
 		for _, left := range code.LeftOut {
 			p.Printf("Stays here: %s", left)
 		}

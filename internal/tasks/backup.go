@@ -57,7 +57,7 @@ func (s *Backup) Export(c *service.Call, _ api.None) ([]api.Record, error) {
 		}
 	}
 	for i, record := range records {
-		draft, _ := s.draftOf(project, record)
+		draft := draftOf(record)
 		draft.In = s.env.View.Sources(project, draft.Kind, draft.Key)
 		records[i].Project, records[i].Local = project, s.deps.Gate.Withheld(project, draft) != ""
 		if s.deps.Gate.KeepsFrom(c, project, draft.In) {
@@ -113,7 +113,8 @@ func (s *Backup) Import(c *service.Call, records []api.Record) (api.Imported, er
 		if err := record.Check(); err != nil {
 			return result, fmt.Errorf("record %d: %w", i+1, err)
 		}
-		draft, present := s.draftOf(c.Project.ID, record)
+		draft := draftOf(record)
+		_, present := kv.Untyped(draft.Kind).Get(s.env.View, c.Project.ID, draft.Key)
 		if present || taken[place{draft.Kind, draft.Key}] {
 			result.Present++
 			continue
@@ -144,23 +145,16 @@ func (s *Backup) imported(c *service.Call, record api.Record, draft model.Draft)
 	return draft
 }
 
-func (s *Backup) draftOf(project string, record api.Record) (draft model.Draft, present bool) {
-	view := s.env.View
+func draftOf(record api.Record) model.Draft {
 	switch record.Kind {
 	case model.KindTask:
-		return draftIn(kv.Tasks, view, project, *record.Task)
+		return kv.Tasks.Put(*record.Task)
 	case model.KindQueue:
-		return draftIn(kv.Queue, view, project, *record.Queue)
+		return kv.Queue.Put(*record.Queue)
 	case model.KindBinding:
-		return draftIn(kv.Bindings, view, project, *record.Binding)
+		return kv.Bindings.Put(*record.Binding)
 	case model.KindNote:
-		return draftIn(kv.Notes, view, project, *record.Note)
+		return kv.Notes.Put(*record.Note)
 	}
-	return draftIn(kv.Messages, view, project, mail.Imported(*record.Message))
-}
-
-func draftIn[T any](table kv.Table[T], view *kv.View, project string, value T) (draft model.Draft, present bool) {
-	draft = table.Put(value)
-	_, present = table.Get(view, project, draft.Key)
-	return draft, present
+	return kv.Messages.Put(mail.Imported(*record.Message))
 }

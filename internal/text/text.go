@@ -59,17 +59,18 @@ func Cut(s string, limit int) string {
 	return s
 }
 
+// Defuse keeps s from closing a tag that an agent has put around a hook's output or a brief.
+func Defuse(s string) string { return strings.ReplaceAll(s, "</", `<\/`) }
+
 // Quote marks every line of s as someone else's, so that none can pass for
-// the product's or the user's own words. Angle brackets that would close a
-// tag around a hook's output are defused.
+// the product's or the user's own words.
 func Quote(s string) string {
-	s = strings.ReplaceAll(Plain(strings.TrimSpace(s)), "</", `<\/`)
-	return "> " + strings.ReplaceAll(s, "\n", "\n> ")
+	return "> " + strings.ReplaceAll(Defuse(Plain(strings.TrimSpace(s))), "\n", "\n> ")
 }
 
 // Inline quotes a short text within a line of the product's own.
 func Inline(s string, limit int) string {
-	return `"` + strings.NewReplacer(`"`, `'`, "</", `<\/`).Replace(Line(s, limit)) + `"`
+	return `"` + strings.ReplaceAll(Defuse(Line(s, limit)), `"`, `'`) + `"`
 }
 
 // NameWidth is the usual limit for Name.
