@@ -16,7 +16,7 @@ func (r Reader) Company(others []model.Session) string {
 	r.size = sizes[0]
 	described := make([]string, len(others))
 	for i, other := range others[:min(len(others), shown)] {
-		described[i] = r.Who(model.Side{Sessions: []string{other.Ref}, Host: other.Host, Checkout: other.Checkout, Branch: other.Branch})
+		described[i] = r.Who(sideOf(other))
 	}
 	return fmt.Sprintf("%s Also working in this project: %s.", model.Marker, text.List(described, shown))
 }

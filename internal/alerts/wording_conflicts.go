@@ -166,7 +166,7 @@ func (r Reader) Resolved(resolution model.Resolution) string {
 	r.size = sizes[0]
 	who := r.name(strings.TrimPrefix(resolution.By, model.PersonPrefix))
 	if by, known := r.Sessions[resolution.By]; known {
-		who = r.session(by)
+		who = r.brief(sideOf(by))
 	}
 	return fmt.Sprintf("%s %s: %s marked its conflict with your change as resolved.", model.Marker, r.name(resolution.Path), who)
 }

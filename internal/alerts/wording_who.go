@@ -73,9 +73,9 @@ func (r Reader) aside(side model.Side, details []string) string {
 	return " (" + strings.Join(details, ", ") + ")"
 }
 
-// session names one session in a few words.
-func (r Reader) session(session model.Session) string {
-	return r.brief(model.Side{Sessions: []string{session.Ref}, Host: session.Host, Checkout: session.Checkout, Branch: session.Branch})
+// sideOf is the side that one session has to itself.
+func sideOf(s model.Session) model.Side {
+	return model.Side{Sessions: []string{s.Ref}, Host: s.Host, Checkout: s.Checkout, Branch: s.Branch}
 }
 
 // brief names a side in a few words, as in "ann's AGENT (tax)".
@@ -125,15 +125,12 @@ func (r Reader) paths(conflicts []model.Conflict) string {
 }
 
 // name makes a path, symbol or branch safe within a sentence: someone else chose it.
-func (r Reader) name(s string) string {
-	return text.Name(s, cmp.Or(r.size.width, sizes[0].width))
-}
+func (r Reader) name(s string) string { return text.Name(s, r.size.width) }
 
 func (r Reader) names(all []string) string {
-	limit := cmp.Or(r.size.names, sizes[0].names)
 	safe := slices.Clone(all)
-	for i := range safe[:min(len(safe), limit)] {
+	for i := range safe[:min(len(safe), r.size.names)] {
 		safe[i] = r.name(safe[i])
 	}
-	return text.List(safe, limit)
+	return text.List(safe, r.size.names)
 }

@@ -23,7 +23,6 @@ type Tracker struct {
 	place      git.Place
 	shared     *Shared
 	repository *repository
-	objects    *git.Objects
 	closed     sync.Once
 
 	// sweepFailure is why the last sweep failed, or nil.
@@ -83,10 +82,9 @@ type Report struct {
 
 // New starts following a place under a checkout id.
 func (s *Shared) New(place git.Place, id string) *Tracker {
-	r := s.open(place)
 	return &Tracker{
 		described: time.Now(),
-		shared:    s, repository: r, objects: r.objects,
+		shared:    s, repository: s.open(place),
 		Ledger: Ledger{edits: map[string][]edit{}, reads: map[string]map[string]time.Time{}, stale: map[string]bool{}},
 		place:  place, checkout: model.Checkout{ID: id, Dir: place.Root, Volume: place.Volume()},
 		commits: map[string][]git.FileChange{}, files: map[string]*file{},
@@ -153,7 +151,7 @@ func (t *Tracker) fail(err error) bool {
 // object reads an object. After a failure it finds none, so that a git that hangs is waited for only once.
 func (t *Tracker) object(name string) (object git.Object) {
 	if t.failure == nil && t.place.InGit() {
-		object, t.failure = t.objects.Read(name)
+		object, t.failure = t.repository.objects.Read(name)
 	}
 	return object
 }

@@ -62,9 +62,8 @@ func (t *Tracker) followHead(ctx context.Context) error {
 	}
 	for path, f := range t.files {
 		t.watched[path], f.headKnown = true, false
-		t.stale[path] = t.stale[path] || !slices.Equal(t.chains[path], chains[path])
-		if !t.stale[path] {
-			delete(t.stale, path)
+		if !slices.Equal(t.chains[path], chains[path]) {
+			t.stale[path] = true
 		}
 	}
 	t.chains = chains

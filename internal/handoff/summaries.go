@@ -82,7 +82,7 @@ func (s *Summaries) Of(ctx context.Context, session model.Session) (model.Summar
 func (s *Summaries) Publish(share model.Share) { s.publishSome(share, math.MaxInt) }
 
 func (s *Summaries) publishSome(share model.Share, limit int) {
-	if !share.Level.Covers(model.LevelSummaries) || s.deps.Stores.Skimming() {
+	if !share.Level.Covers(model.LevelSummaries) || s.deps.Stores.Reader.Skimming() {
 		return
 	}
 	resting := func(m model.Session) bool { return m.State != model.StateWorking && m.ProjectID == share.Project }

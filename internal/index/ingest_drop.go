@@ -83,13 +83,13 @@ func (r *Reader) rereadForks(ctx context.Context, parents []string, w *walk) err
 	if len(parents) == 0 {
 		return nil
 	}
-	forks, err := r.options.Index.ForkSources(ctx, parents)
+	forks, err := r.options.Index.forkSources(ctx, parents)
 	if err != nil {
 		return err
 	}
 	var again []*found
 	for _, fork := range forks {
-		if f := w.sources[sourceKey{fork.Agent, fork.Path}.id()]; f != nil {
+		if f := w.sources[fork.id()]; f != nil {
 			if err := r.forgetCursor(ctx, f.key()); err != nil {
 				return err
 			}

@@ -110,18 +110,14 @@ func (r *Reader) filesSince(dir string, since time.Time) (files []string) {
 	stores := r.allStores()
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
+		isRead := func(in *store) bool { return r.known.isRead(sourceKey{in.agent, path}) }
 		if entry.IsDir() {
 			if info, err := entry.Info(); err == nil && !info.ModTime().Before(since) {
 				files = append(files, r.enter(path)...)
 			}
-		} else if !r.isRead(stores, path) {
+		} else if !slices.ContainsFunc(stores, isRead) {
 			files = append(files, path)
 		}
 	}
 	return files
-}
-
-// isRead reports whether a file is a source that the index has, and that nobody is reading.
-func (r *Reader) isRead(stores []*store, path string) bool {
-	return slices.ContainsFunc(stores, func(in *store) bool { return r.known.isRead(sourceKey{in.agent, path}) })
 }

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"database/sql"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,11 +80,10 @@ func repositoryBeside(dir, branch string) string {
 	return ""
 }
 
-// ForkSources lists the sources that hold forks of any of the sessions.
-func (x *Index) ForkSources(ctx context.Context, parents []string) ([]Source, error) {
-	pairs, err := collect(ctx, x.reads, scanPair, `SELECT DISTINCT sources.agent, path FROM sessions
+// forkSources lists the sources that hold forks of any of the sessions.
+func (x *Index) forkSources(ctx context.Context, parents []string) ([]sourceKey, error) {
+	scanKey := func(rows *sql.Rows, key *sourceKey) error { return rows.Scan(&key.agent, &key.path) }
+	return collect(ctx, x.reads, scanKey, `SELECT DISTINCT sources.agent, path FROM sessions
 		JOIN threads USING (ref) JOIN sources ON sources.id = source
 		WHERE subagent = '' AND sessions.data ->> 'forked_from' IN (SELECT value FROM json_each(?))`, toJSON(parents))
-	sources := model.Map(pairs, func(pair [2]string) Source { return Source{Agent: pair[0], Path: pair[1]} })
-	return sources, err
 }

@@ -47,6 +47,3 @@ func (s *Stores) waitBriefly(c *service.Call) error {
 		}
 	}
 }
-
-// Skimming reports whether the index still lacks the rounds of sessions that it lists.
-func (s *Stores) Skimming() bool { return s.Reader.Skimming() }

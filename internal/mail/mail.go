@@ -165,7 +165,7 @@ func (s *Service) News(session sessions.Local, delivery *Delivery) string {
 	}
 	passed := fit(unread, HookRoom)
 	s.include(delivery, passed)
-	return Word(Report(passed), len(unread)-len(passed), HookRoom)
+	return Word(Report(passed), len(unread)-len(passed))
 }
 
 // mark moves messages on to a stage.

@@ -20,9 +20,9 @@ func Size(mail api.Mail) int {
 	return heading + len(mail.Text) + 2*strings.Count(mail.Text, "\n")
 }
 
-// Word words messages for their recipient, each within room bytes.
+// Word words messages for their recipient, each within HookRoom bytes.
 // Waiting counts those that come next time.
-func Word(mail []api.Mail, waiting, room int) string {
+func Word(mail []api.Mail, waiting int) string {
 	var out strings.Builder
 	for _, m := range mail {
 		fmt.Fprintf(&out, "%s Message %s from %s (%s on %s)", model.Marker, m.ID, m.From, text.Name(m.Owner, text.NameWidth), text.Name(m.Host, text.NameWidth))
@@ -33,8 +33,8 @@ func Word(mail []api.Mail, waiting, room int) string {
 			fmt.Fprintf(&out, ", who waits for your answer (send_message replyTo=%s)", m.ID)
 		}
 		quoted := text.Quote(m.Text)
-		if len(quoted) > room {
-			cut := room
+		if len(quoted) > HookRoom {
+			cut := HookRoom
 			for !utf8.RuneStart(quoted[cut]) {
 				cut--
 			}

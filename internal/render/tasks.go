@@ -78,9 +78,6 @@ func taskState(task api.Task) Cell {
 }
 
 func holderOf(task api.Task) string {
-	if task.Holder == "" && !task.Provisional {
-		return ""
-	}
 	return model.ShortRef(task.Holder, task.Sessions...) + when(task.Provisional, " (provisional)")
 }
 
@@ -120,7 +117,7 @@ func (p Page) Waited(waited api.Waited) {
 	case waited.TimedOut && p.ForModel:
 		p.Printf("Call wait_for to go on waiting; with notify you can end your turn meanwhile.")
 	case waited.Reply != nil && p.ForModel:
-		p.Printf("%s", mail.Word([]api.Mail{*waited.Reply}, 0, mail.HookRoom))
+		p.Printf("%s", mail.Word([]api.Mail{*waited.Reply}, 0))
 	case waited.Reply != nil:
 		p.Messages(api.MessageList{Messages: []api.Mail{*waited.Reply}})
 	}

@@ -23,7 +23,7 @@ const recentRounds = 3
 // PublishRounds puts the end of each resting session on the bus, so that it can
 // be handed over after this host has gone.
 func (s *Peers) PublishRounds(share model.Share) {
-	if share.Level != model.LevelTranscripts || s.deps.Stores.Skimming() {
+	if share.Level != model.LevelTranscripts || s.deps.Stores.Reader.Skimming() {
 		return
 	}
 	resting := func(m model.Session) bool { return m.ProjectID == share.Project && m.State != model.StateWorking }

@@ -31,7 +31,9 @@ func Diff(before, after []string) []Hunk {
 	ids := make(map[string]rune, len(before))
 	a, b := intern(ids, before), intern(ids, after)
 	changedA, changedB := make([]bool, len(a)+1), make([]bool, len(b)+1)
-	newHistogram(a, b, int(runeFor(len(ids))), changedA, changedB).mark(Hunk{0, len(a), 0, len(b)})
+	h := histogram{a: a, b: b, changedA: changedA, changedB: changedB, next: make([]int, len(a))}
+	h.first, h.count = make([]int, runeFor(len(ids))), make([]int, runeFor(len(ids)))
+	h.mark(Hunk{0, len(a), 0, len(b)})
 	compact(a, changedA, changedB)
 	compact(b, changedB, changedA)
 

@@ -19,18 +19,6 @@ type histogram struct {
 	spent              int
 }
 
-func newHistogram(a, b []rune, ids int, changedA, changedB []bool) *histogram {
-	return &histogram{
-		a:        a,
-		b:        b,
-		changedA: changedA,
-		changedB: changedB,
-		first:    make([]int, ids),
-		count:    make([]int, ids),
-		next:     make([]int, len(a)),
-	}
-}
-
 // mark sets which lines of a region have changed.
 func (h *histogram) mark(region Hunk) {
 	for {
