@@ -85,27 +85,18 @@ func getMessages(c *toolCall, args inboxArgs) (*mcp.CallToolResult, error) {
 	if err := checkSeconds(args.WaitSeconds); err != nil {
 		return nil, err
 	}
-	received, err := fetch(
-		c,
-		api.Inbox,
-		api.InboxArgs{Session: args.Session, ID: args.ID, Unread: args.UnreadOnly, WaitSeconds: args.WaitSeconds, Room: maxResult / 2},
-	)
+	wanted := api.InboxArgs{Session: args.Session, ID: args.ID, Unread: args.UnreadOnly, WaitSeconds: args.WaitSeconds}
+	wanted.Room = maxResult / 2
+	received, err := fetch(c, api.Inbox, wanted)
 	if err != nil {
 		return nil, err
 	}
-	result := receivedMail{
-		Notice:   api.MailNotice,
-		Messages: received.Messages,
-	}
+	result := receivedMail{Notice: api.MailNotice, Messages: received.Messages}
 	if received.LeftOut > 0 {
 		result.Omitted = strconv.Itoa(received.LeftOut) + " more; call again with unreadOnly or an id, or see `agentsync inbox`"
 	}
-	sent, _ := client.Call(
-		c.ctx,
-		c.client,
-		api.Inbox,
-		api.InboxArgs{Session: args.Session, Sent: true},
-	) // what was received must not be lost to this
+	// What was received must not be lost to a failure of this call.
+	sent, _ := client.Call(c.ctx, c.client, api.Inbox, api.InboxArgs{Session: args.Session, Sent: true})
 	for _, m := range sent.Messages[max(len(sent.Messages)-sentShown, 0):] {
 		result.Sent = append(result.Sent, sentMail{m.ID, m.To, m.State})
 	}

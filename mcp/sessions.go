@@ -56,11 +56,8 @@ func listSessions(c *toolCall, args projectArgs) (*mcp.CallToolResult, error) {
 	conflicts, moreConflicts := head(found.Conflicts, maxResult/3)
 	result := map[string]any{"sessions": sessions, "conflicts": conflicts}
 	if moreSessions+moreConflicts > 0 {
-		result["omitted"] = fmt.Sprintf(
-			"%d sessions and %d conflicts; see `agentsync list --active` and `agentsync conflicts`",
-			moreSessions,
-			moreConflicts,
-		)
+		const omitted = "%d sessions and %d conflicts; see `agentsync list --active` and `agentsync conflicts`"
+		result["omitted"] = fmt.Sprintf(omitted, moreSessions, moreConflicts)
 	}
 	return jsonResult(result)
 }
@@ -97,11 +94,8 @@ func getAllChanges(c *toolCall, args projectArgs) (*mcp.CallToolResult, error) {
 	decisions, moreDecisions := head(all.Decisions, maxResult/3)
 	result := map[string]any{"changes": changes, "decisions": decisions}
 	if moreChanges+moreDecisions > 0 {
-		result["omitted"] = fmt.Sprintf(
-			"%d older changes and %d decisions; see `agentsync changes` and `agentsync context`",
-			moreChanges,
-			moreDecisions,
-		)
+		const omitted = "%d older changes and %d decisions; see `agentsync changes` and `agentsync context`"
+		result["omitted"] = fmt.Sprintf(omitted, moreChanges, moreDecisions)
 	}
 	return jsonResult(result)
 }

@@ -57,11 +57,8 @@ func newHub(a *app) *cobra.Command {
 			return hub.Serve(cmd.Context(), options, func(address string) error {
 				a.tellHubDamage()
 				return show(a, map[string]string{"address": address, "dir": options.Dir}, func(map[string]string) {
-					a.page.Printf(
-						"The hub is running, with its files in %s.\nHosts will reach it at %s; --advertise changes that.",
-						options.Dir,
-						address,
-					)
+					a.page.Printf("The hub is running, with its files in %s.", options.Dir)
+					a.page.Printf("Hosts will reach it at %s; --advertise changes that.", address)
 					a.page.Printf("Next, on this machine: agentsync invite NAME")
 				})
 			})

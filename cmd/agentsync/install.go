@@ -176,12 +176,9 @@ func newUninstall(a *app) *cobra.Command {
 			} else if err != nil {
 				a.notice("this host may still be a member of its hub, with its open invites, until somebody runs `agentsync revoke` for it")
 			}
-			copied := install.Program{Dir: a.client.Home.Programs}
-			if err := errors.Join(
-				a.client.StopNode(cmd.Context()),
-				copied.Remove(&safewrite.Guard{}),
-				a.client.Purge(cmd.Context()),
-			); err != nil {
+			ctx, copied := cmd.Context(), install.Program{Dir: a.client.Home.Programs}
+			err := errors.Join(a.client.StopNode(ctx), copied.Remove(&safewrite.Guard{}), a.client.Purge(ctx))
+			if err != nil {
 				return err
 			}
 			a.notice("deleted agentsync's own data in " + a.client.Home.State)

@@ -38,10 +38,9 @@ func newNode(a *app) *cobra.Command {
 			if onDemand {
 				proc.CleanEnvironment()
 			}
-			return node.Run(
-				cmd.Context(),
-				node.Options{Home: a.client.Home, Vars: a.client.Vars, Host: os.Getenv("AGENTSYNC_HOST"), OnDemand: onDemand},
-			)
+			host := os.Getenv("AGENTSYNC_HOST")
+			options := node.Options{Home: a.client.Home, Vars: a.client.Vars, Host: host, OnDemand: onDemand}
+			return node.Run(cmd.Context(), options)
 		},
 	}
 	run.Flags().BoolVar(&onDemand, "on-demand", false, "exit when unused, or if a node is running")

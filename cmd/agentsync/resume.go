@@ -56,12 +56,8 @@ func (a *app) resume(cmd *cobra.Command, args api.ResumeArgs) error {
 		return a.printJSON(resumed, "  ")
 	}
 	if resumed.Reopen != nil {
-		a.notice(
-			fmt.Sprintf(
-				"the agent can also reopen that session itself, with all its context: `%s`",
-				commandLine(resumed.Vars, resumed.Reopen),
-			),
-		)
+		reopen := commandLine(resumed.Vars, resumed.Reopen)
+		a.notice("the agent can also reopen that session itself, with all its context: `" + reopen + "`")
 	}
 	if resumed.Launch == nil {
 		a.page.Brief(resumed.Brief)
