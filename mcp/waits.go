@@ -16,6 +16,7 @@ import (
 
 	"agentsync/adapters"
 	"agentsync/internal/api"
+	"agentsync/internal/jobs"
 	"agentsync/internal/model"
 	"agentsync/internal/render"
 )
@@ -84,13 +85,8 @@ func startProgress(ctx context.Context, request mcp.CallToolRequest) (p *progres
 	}
 	p.token = request.Params.Meta.ProgressToken
 	go func() {
-		for tick := time.Tick(progressEvery); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-				p.say("")
-			}
+		for jobs.Sleep(ctx, progressEvery) == nil {
+			p.say("")
 		}
 	}()
 	return p, stop
