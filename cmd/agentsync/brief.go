@@ -17,12 +17,10 @@ func newBrief(a *app) *cobra.Command {
 		Example:           "  agentsync brief 2\n  agentsync brief 3f2a --budget tiny",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeWork,
-		RunE: func(cmd *cobra.Command, words []string) error {
-			return a.withRef(cmd, optional(words), func(ref string) error {
-				args.Ref = ref
-				return report(a, cmd, api.GetBrief, args, a.page.Brief)
-			})
-		},
+		RunE: a.withRef(func(cmd *cobra.Command, ref string) error {
+			args.Ref = ref
+			return report(a, cmd, api.GetBrief, args, a.page.Brief)
+		}),
 	}
 	briefFlags(cmd, &args)
 	return cmd
@@ -42,14 +40,12 @@ func newLast(a *app) *cobra.Command {
 		Example:           "  agentsync last\n  agentsync last 2 --rounds 3",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRefs,
-		RunE: func(cmd *cobra.Command, words []string) error {
+		RunE: a.withRef(func(cmd *cobra.Command, ref string) error {
 			if rounds < 1 {
 				return api.Usagef("--rounds must be 1 or more, not %d", rounds)
 			}
-			return a.withRef(cmd, optional(words), func(ref string) error {
-				return report(a, cmd, api.Last, api.LastArgs{Ref: ref, Rounds: rounds}, a.page.Last)
-			})
-		},
+			return report(a, cmd, api.Last, api.LastArgs{Ref: ref, Rounds: rounds}, a.page.Last)
+		}),
 	}
 	cmd.Flags().IntVar(&rounds, "rounds", 1, "show the last `N` rounds")
 	return cmd
@@ -63,10 +59,8 @@ func newSummary(a *app) *cobra.Command {
 		Example:           "  agentsync summary 2",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRefs,
-		RunE: func(cmd *cobra.Command, words []string) error {
-			return a.withRef(cmd, optional(words), func(ref string) error {
-				return report(a, cmd, api.Summary, api.RefArgs{Ref: ref}, a.page.Summary)
-			})
-		},
+		RunE: a.withRef(func(cmd *cobra.Command, ref string) error {
+			return report(a, cmd, api.Summary, api.RefArgs{Ref: ref}, a.page.Summary)
+		}),
 	}
 }

@@ -50,11 +50,9 @@ func newShow(a *app) *cobra.Command {
 		Example:           "  agentsync show 2",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRefs,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withRef(cmd, optional(args), func(ref string) error {
-				return report(a, cmd, api.Show, api.RefArgs{Ref: ref}, a.page.Transcript)
-			})
-		},
+		RunE: a.withRef(func(cmd *cobra.Command, ref string) error {
+			return report(a, cmd, api.Show, api.RefArgs{Ref: ref}, a.page.Transcript)
+		}),
 	}
 }
 

@@ -19,26 +19,29 @@ import (
 	"agentsync/internal/text"
 )
 
-// withRef runs a command that needs a session. If it was given none and there
-// are several, a person picks one.
-func (a *app) withRef(cmd *cobra.Command, ref string, do func(ref string) error) error {
-	err := do(ref)
-	if ref != "" || err == nil || !strings.HasPrefix(err.Error(), api.WhichSession) || !a.interactive() {
-		return err
+// withRef makes the RunE of a command that needs a session. If it was given none
+// and there are several, a person picks one.
+func (a *app) withRef(do func(cmd *cobra.Command, ref string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, words []string) error {
+		ref := optional(words)
+		err := do(cmd, ref)
+		if ref != "" || err == nil || !strings.HasPrefix(err.Error(), api.WhichSession) || !a.interactive() {
+			return err
+		}
+		listing, err := client.Call(cmd.Context(), a.client, api.List, api.ListArgs{})
+		if err != nil {
+			return err
+		}
+		render.Page{Out: a.stderr, Width: a.page.Width, Colour: a.page.Colour}.Listing(listing, "")
+		answer, err := a.ask(cmd, fmt.Sprintf("Which session? [1-%d]", len(listing.Sessions)))
+		if err != nil {
+			return err
+		}
+		if row, _ := strconv.Atoi(answer); row >= 1 && row <= len(listing.Sessions) {
+			return do(cmd, listing.Sessions[row-1].Ref)
+		}
+		return errors.New("no session was picked")
 	}
-	listing, err := client.Call(cmd.Context(), a.client, api.List, api.ListArgs{})
-	if err != nil {
-		return err
-	}
-	render.Page{Out: a.stderr, Width: a.page.Width, Colour: a.page.Colour}.Listing(listing, "")
-	answer, err := a.ask(cmd, fmt.Sprintf("Which session? [1-%d]", len(listing.Sessions)))
-	if err != nil {
-		return err
-	}
-	if row, _ := strconv.Atoi(answer); row >= 1 && row <= len(listing.Sessions) {
-		return do(listing.Sessions[row-1].Ref)
-	}
-	return errors.New("no session was picked")
 }
 
 // completeRefs offers the project's sessions, and then their branches and owners.

@@ -29,12 +29,10 @@ changes and claims. With --json, nothing is started.`,
 		Example:           "  agentsync resume checkout --in AGENT\n  agentsync resume 2 --budget small",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeWork,
-		RunE: func(cmd *cobra.Command, words []string) error {
-			return a.withRef(cmd, optional(words), func(ref string) error {
-				args.Ref = ref
-				return a.resume(cmd, args)
-			})
-		},
+		RunE: a.withRef(func(cmd *cobra.Command, ref string) error {
+			args.Ref = ref
+			return a.resume(cmd, args)
+		}),
 	}
 	briefFlags(cmd, &args.BriefArgs)
 	cmd.Flags().StringVar(&args.In, "in", "", "start this `AGENT` with the brief as its first prompt")
