@@ -26,7 +26,8 @@ func (w Work) guessEntries() (entries []entry) {
 			lower := strings.ToLower(sentence)
 			if !seen[lower] && slices.ContainsFunc(cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
 				seen[lower] = true
-				entries = append(entries, graded(200, 120, func(limit int) string { return quote(label, sentence, limit) }))
+				word := func(limit int) string { return quote(label, sentence, limit) }
+				entries = append(entries, graded(200, 120, word))
 			}
 		}
 	}
