@@ -79,6 +79,9 @@ func (s *State) indexOf(root string, after time.Time) phraseIndex {
 
 func (c *contents) look(ctx context.Context, root string) {
 	c.looked, c.index.files = time.Now(), slices.Clone(c.index.files)
+	for i := range c.index.files {
+		c.index.files[i].isTracked = false // until git lists it again
+	}
 	listed, err := git.Locate(root).Git(ctx, "ls-files", "-z", "-t", "--cached", "--others", "--directory")
 	limit := largestUntracked
 	if err != nil { // then any file could be the project's
@@ -140,10 +143,9 @@ func (c *contents) newEntries(root, name string, isTracked bool) []uint64 {
 		number = len(c.index.files)
 		c.numbers[name], c.index.files = number, append(c.index.files, indexedFile{})
 	}
-	file := indexedFile{name, isTracked, info.Size(), info.ModTime().UnixNano()}
-	if c.index.files[number] == file {
-		return nil
-	} else if c.index.files[number] = file; borrowed.MatchString(name) {
+	before, now := c.index.files[number], indexedFile{name, isTracked, info.Size(), info.ModTime().UnixNano()}
+	c.index.files[number] = now
+	if now.size == before.size && now.modified == before.modified || borrowed.MatchString(name) {
 		return nil
 	}
 	content, _ := os.ReadFile(path) // after a failure, an agent could not read it either

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"agentsync/internal/team/sharing"
 	"agentsync/internal/testkit/servicetest"
@@ -83,6 +84,18 @@ func TestWhatWasMaskedStaysMaskedWhenTheSealedProjectHasMovedOn(t *testing.T) {
 	restarted := sharing.New(ann.Run, sharing.Settings{}, ann.Store.Keyring())
 	for _, isCode := range []bool{false, true} {
 		servicetest.Want(t, restarted.Unquoting(ann.Project, isCode)("I read: "+plan), "[redacted]")
+	}
+}
+
+func TestAFileThatWasRenamedTwiceIsStillOneFile(t *testing.T) {
+	t.Parallel()
+	ann := servicetest.New(t, "ann")
+	vault := repository(ann, "vault")
+	writeFiles(t, ann, vault, map[string]string{"a": plan})
+	servicetest.Check(t, ann.Store.Keyring().Seal(ann.ProjectOf(vault).ID))
+	for name := "a"; len(name) <= 3; name += "a" {
+		servicetest.Want(t, len(ann.Sharing.NewQuoteFinder(ann.Project, time.Now()).Find(plan, 40)), 1)
+		ann.Git(vault, "mv", name, name+"a")
 	}
 }
 
