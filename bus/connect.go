@@ -222,9 +222,8 @@ func (h *hubLink) explain(err error) error {
 	case errors.Is(err, nats.ErrNoServers):
 		return errors.New("no server answers there")
 	case unauthorised && h.isStock():
-		return errors.New(
-			"the server refused the login (authorization violation): give a user and password in the URL, --creds or --nkey; an `agentsync hub` takes a token",
-		)
+		const remedy = "give a user and password in the URL, --creds or --nkey; an `agentsync hub` takes a token"
+		return errors.New("the server refused the login (authorization violation): " + remedy)
 	case unauthorised:
 		return refusedError{errors.New("the hub knows neither this host's key nor its token; ask for a new invite")}
 	case untrusted:

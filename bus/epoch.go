@@ -61,12 +61,8 @@ func (l *Local) beginRun() error {
 	// The format is read even if a newer one has changed the shape of the rest.
 	unreadable := json.Unmarshal(content, &info) != nil
 	if info.Format > storeFormat {
-		return fmt.Errorf(
-			"%s has format %d, and this version of agentsync reads up to %d: upgrade agentsync",
-			l.infoFile(),
-			info.Format,
-			storeFormat,
-		)
+		const tooNew = "%s has format %d, and this version of agentsync reads up to %d: upgrade agentsync"
+		return fmt.Errorf(tooNew, l.infoFile(), info.Format, storeFormat)
 	}
 	if unreadable || !text.IsHash(info.Epoch) || info.RunIDs == nil {
 		if content != nil {

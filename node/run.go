@@ -104,10 +104,8 @@ func acquire(ctx context.Context, home self.Home) (*flock.Flock, error) {
 			return nil, errors.Join(errRunning, conn.Close())
 		}
 		if time.Now().After(deadline) {
-			return nil, fmt.Errorf(
-				"another node holds %s and cannot be reached; inside an agent's sandbox, use the MCP tools, such as session_status",
-				home.Lock(),
-			)
+			const remedy = "inside an agent's sandbox, use the MCP tools, such as session_status"
+			return nil, fmt.Errorf("another node holds %s and cannot be reached; %s", home.Lock(), remedy)
 		}
 		if err := jobs.Sleep(ctx, 10*time.Millisecond); err != nil {
 			return nil, err

@@ -110,10 +110,8 @@ func promptContent(prompt model.Entry) any {
 	}
 	blocks := []any{object{"type": "text", "text": prompt.Text}}
 	for _, image := range prompt.Images {
-		blocks = append(
-			blocks,
-			object{"type": "image", "source": object{"type": "base64", "media_type": image.MediaType, "data": image.Data}},
-		)
+		source := object{"type": "base64", "media_type": image.MediaType, "data": image.Data}
+		blocks = append(blocks, object{"type": "image", "source": source})
 	}
 	return blocks
 }

@@ -17,12 +17,8 @@ type object = map[string]any
 // Transcript implements adapters.Scribe.
 func (a adapter) Transcript(session, cwd string) (string, []any) {
 	now := time.Now().UTC()
-	path := filepath.Join(
-		a.dir,
-		"sessions",
-		filepath.FromSlash(now.Format("2006/01/02")),
-		"rollout-"+now.Format("2006-01-02T15-04-05-")+session+".jsonl",
-	)
+	file := "rollout-" + now.Format("2006-01-02T15-04-05-") + session + ".jsonl"
+	path := filepath.Join(a.dir, "sessions", filepath.FromSlash(now.Format("2006/01/02")), file)
 	return path, []any{object{"timestamp": now, "type": "session_meta", "payload": object{
 		"id": session, "session_id": session, "cwd": cwd, "source": "cli", "history_mode": "paginated",
 	}}}
@@ -76,14 +72,8 @@ func diffOf(edit model.Edit, numbered bool) string {
 	for _, h := range text.Diff(before, after) {
 		above := min(h.OldStart, 1)
 		if numbered {
-			fmt.Fprintf(
-				&out,
-				"@@ -%d,%d +%d,%d @@\n",
-				h.OldStart+1-above,
-				h.OldEnd-h.OldStart+above,
-				h.NewStart+1-above,
-				h.NewEnd-h.NewStart+above,
-			)
+			oldCount, newCount := h.OldEnd-h.OldStart+above, h.NewEnd-h.NewStart+above
+			fmt.Fprintf(&out, "@@ -%d,%d +%d,%d @@\n", h.OldStart+1-above, oldCount, h.NewStart+1-above, newCount)
 		} else if edit.Op != model.OpCreate {
 			out.WriteString("@@\n")
 		}

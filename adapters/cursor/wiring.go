@@ -39,10 +39,8 @@ func (a *adapter) Wiring(target adapters.Target) adapters.Wiring {
 		rules := filepath.Join(dir, "rules", "agentsync.mdc")
 		wiring.Settings = append(wiring.Settings, target.RulesFile(rules, frontMatter))
 	} else {
-		wiring.Remaining = append(
-			wiring.Remaining,
-			"Cursor keeps user rules in its account. Run `agentsync init` in a repository to add the rules there.",
-		)
+		const advice = "Run `agentsync init` in a repository to add the rules there."
+		wiring.Remaining = append(wiring.Remaining, "Cursor keeps user rules in its account. "+advice)
 	}
 	if target.Approve {
 		wiring.Remaining = append(wiring.Remaining, "In Cursor's settings, allow all of agentsync's tools but take_changes.")

@@ -96,10 +96,8 @@ func (k kind) keys() (required, optional []string, err error) {
 	case kindTurnEnd:
 		return nil, nil, nil
 	}
-	return nil, nil, fmt.Errorf(
-		"unknown kind %q: use prompt, reply, edit, create, delete, success, command, read, output, turn-end or compaction",
-		k,
-	)
+	const kinds = "prompt, reply, edit, create, delete, success, command, read, output, turn-end or compaction"
+	return nil, nil, fmt.Errorf("unknown kind %q: use %s", k, kinds)
 }
 
 func (k kind) changesFiles() bool { return k == kindEdit || k == kindCreate || k == kindDelete }

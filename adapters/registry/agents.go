@@ -102,10 +102,8 @@ func known(env adapters.Env, settings config.Config) ([]Agent, error) {
 	}
 	for _, name := range settings.Index.ExcludeAgents {
 		if !slices.Contains(Names(all), name) {
-			return nil, settings.Locate(
-				"index.exclude_agents",
-				fmt.Errorf("exclude_agents: unknown agent %q; known: %s", name, strings.Join(Names(all), ", ")),
-			)
+			unknown := fmt.Errorf("exclude_agents: unknown agent %q; known: %s", name, strings.Join(Names(all), ", "))
+			return nil, settings.Locate("index.exclude_agents", unknown)
 		}
 	}
 	return all, nil

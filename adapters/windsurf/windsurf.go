@@ -63,9 +63,8 @@ func reportEncrypted(dir string, sink adapters.Sink) error {
 	files, err := readonly.ReadDir(dir)
 	count := len(model.Filter(files, func(file fs.DirEntry) bool { return filepath.Ext(file.Name()) == ".pb" }))
 	if sink.Reset(); count > 0 {
-		sink.Problem(
-			fmt.Sprintf("found %s, encrypted; only what happens after `agentsync install` can be seen", text.Count(count, "conversation")),
-		)
+		const problem = "found %s, encrypted; only what happens after `agentsync install` can be seen"
+		sink.Problem(fmt.Sprintf(problem, text.Count(count, "conversation")))
 	}
 	return err
 }

@@ -51,10 +51,7 @@ func (h *Hub) openStore() (err error) {
 // writable maps the subjects that a member may publish on to those of the store.
 func writable(origin string) map[string]string {
 	own := []string{
-		protocol.HubSubject(
-			origin,
-			"*",
-		),
+		protocol.HubSubject(origin, "*"),
 		protocol.PeerSubject("*", origin),
 		"$O." + protocol.AnswerBucket(origin).Bucket + ".>",
 		flowControl,
@@ -88,11 +85,8 @@ func (h *Hub) memberUser(origin string) (user *server.User, err error) {
 			err = errors.Join(err, account.AddServiceImport(h.store, from, to))
 		}
 		for _, subject := range readable(origin) {
-			err = errors.Join(
-				err,
-				h.store.AddStreamExport(subject, []*server.Account{account}),
-				account.AddStreamImport(h.store, subject, ""),
-			)
+			exportErr := h.store.AddStreamExport(subject, []*server.Account{account})
+			err = errors.Join(err, exportErr, account.AddStreamImport(h.store, subject, ""))
 		}
 	}
 	return &server.User{

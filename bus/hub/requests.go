@@ -83,10 +83,8 @@ func (h *Hub) passOn(message *nats.Msg) {
 	h.auth.mu.Unlock()
 	if online {
 		_, err := h.js.CreateOrUpdateObjectStore(h.ctx, protocol.AnswerBucket(to))
-		h.report(
-			"pass on a question",
-			errors.Join(err, h.conn.PublishMsg(&nats.Msg{Subject: message.Subject, Header: message.Header, Data: message.Data})),
-		)
+		question := &nats.Msg{Subject: message.Subject, Header: message.Header, Data: message.Data}
+		h.report("pass on a question", errors.Join(err, h.conn.PublishMsg(question)))
 	}
 }
 
@@ -127,11 +125,8 @@ func (h *Hub) invite(who asker, request protocol.InviteRequest) (protocol.Invita
 	case who.Temporary:
 		return protocol.Invitation{}, errors.New("a host that joined by a reusable invite cannot invite others")
 	case !who.manages(owner):
-		return protocol.Invitation{}, fmt.Errorf(
-			"this host can invite only further hosts of %s; %s is invited on the hub's own machine",
-			who.Owner,
-			owner,
-		)
+		const onlyOwn = "this host can invite only further hosts of %s; %s is invited on the hub's own machine"
+		return protocol.Invitation{}, fmt.Errorf(onlyOwn, who.Owner, owner)
 	}
 	token := protocol.Token{Address: h.address, Pin: h.key.Public().(ed25519.PublicKey), Owner: owner, Secret: rand.Text()}
 	expires := time.Now().Add(cmp.Or(request.Lifetime, DefaultLifetime)).UTC()

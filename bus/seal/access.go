@@ -10,6 +10,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"agentsync/internal/model"
 )
 
 // Why a box is not opened. `hosts` counts them by these words.
@@ -169,12 +171,7 @@ func (a Audience) cipher(names []string, place string) (cipher.AEAD, error) {
 	return newAEAD(derive(secret, "box", place)), nil
 }
 
-func (a Audience) current() (names []string) {
-	for _, access := range a {
-		names = append(names, access.Current())
-	}
-	return names
-}
+func (a Audience) current() []string { return model.Map(a, (*Access).Current) }
 
 // Writable reports whether this host may send to the audience.
 func (a Audience) Writable() bool {

@@ -51,10 +51,7 @@ func (s Situation) departuresOf(origin string) (ids []string) {
 	if departure, found := s.Departures.latest[origin]; found {
 		ids = append(ids, departure.ID)
 	}
-	for _, farewell := range s.Log.farewells[origin] {
-		ids = append(ids, farewell.departureID())
-	}
-	return ids
+	return append(ids, model.Map(s.Log.farewells[origin], (*Entry).departureID)...)
 }
 
 // Departed reports whether the membership in which a host was added has ended, or an invite was cancelled.

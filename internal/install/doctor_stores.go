@@ -1,7 +1,6 @@
 package install
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -152,14 +151,8 @@ func (e *examination) checkReadOnly(all []registry.Agent) {
 			Remedy:  "add the agent to index.exclude_agents, and report a bug with `agentsync doctor --report`",
 		})
 	} else {
-		e.add(Check{
-			Area:   area,
-			Status: Healthy,
-			Summary: fmt.Sprintf(
-				"this run changed none of %s, each read in full",
-				text.Count(audit.Sources-len(audit.Undetermined), "source"),
-			),
-		})
+		read := text.Count(audit.Sources-len(audit.Undetermined), "source")
+		e.add(Check{Area: area, Status: Healthy, Summary: "this run changed none of " + read + ", each read in full"})
 	}
 	if len(audit.Undetermined) > 0 {
 		e.add(Check{

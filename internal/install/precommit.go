@@ -47,10 +47,8 @@ func FindPreCommit(ctx context.Context, place git.Place, guard *safewrite.Guard)
 		dir = filepath.Join(place.Root, dir)
 	}
 	if dir = safewrite.Resolve(dir); !safewrite.Within(place.Root, dir) && !safewrite.Within(place.CommonDir, dir) {
-		return PreCommit{}, fmt.Errorf(
-			"core.hooksPath is %s, which other repositories may share; add `agentsync guard check` to its pre-commit yourself",
-			dir,
-		)
+		const remedy = "add `agentsync guard check` to its pre-commit yourself"
+		return PreCommit{}, fmt.Errorf("core.hooksPath is %s, which other repositories may share; %s", dir, remedy)
 	}
 	hook := PreCommit{Path: filepath.Join(dir, "pre-commit"), Shared: filepath.Base(dir) == ".husky", guard: guard}
 	if isHusky9 := filepath.Base(dir) == "_" && git.Exists(filepath.Join(dir, "h")); isHusky9 {

@@ -11,8 +11,8 @@ import (
 // ownFiles and ownFolders are all that the product keeps in the state folder. Home.File names
 // nothing else, so whatever is written there is also found by Home.Owned.
 var ownFiles = []string{
-	"node.lock", "node.pid", "node.sock", "node.log", "node.probe", "start.log", "missed-hooks", "listener.token", "masked.json",
-	"unanswered-share", "waiting.json",
+	"node.lock", "node.pid", "node.sock", "node.log", "node.probe", "start.log", "missed-hooks", "listener.token",
+	"unanswered-share", "waiting.json", "masked.json",
 	"index.db", "projects.json", "forgotten.json", "erasing.json", "checks.json", "install.json",
 	"team.json", "host.key", "seals.json",
 }

@@ -14,6 +14,7 @@ import (
 	"agentsync/internal/model"
 	"agentsync/internal/projects"
 	"agentsync/internal/safewrite"
+	"agentsync/internal/shell"
 	"agentsync/internal/team/sharing"
 )
 
@@ -170,8 +171,5 @@ func (s *Service) absolute(path, dir string) string {
 	if rest, inHome := strings.CutPrefix(path, "~"); inHome {
 		path = s.env.Vars["HOME"] + rest
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return shell.Join(dir, path)
 }
