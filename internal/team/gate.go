@@ -66,10 +66,9 @@ func (h gateHost) Session(project, ref string) (model.Session, model.Sources, bo
 }
 
 func (h gateHost) Protection(id string) (string, model.Share) {
-	project, _ := h.run.Projects.ByID(id)
 	share, _ := model.ShareIn(h.Standing(), id)
 	share.Sealed = h.IsSealed(id)
-	return project.Name, share
+	return h.run.ProjectName(id), share
 }
 
 // TeamHasCode goes by snapshots, which are never for own hosts alone. Work that was only given on request may have been.

@@ -46,14 +46,14 @@ func (g *Gate) StaysHere(project string, drafts ...model.Draft) string {
 
 // unshared says that a member of a team does not share a draft's project, or not at its level. Otherwise it is "".
 func (g *Gate) unshared(project string, draft model.Draft) string {
-	known, _ := g.run.Projects.ByID(project)
+	name := g.run.ProjectName(project)
 	_, isRemoval := model.BareRemoval(draft.Data)
 	switch share, shared := g.state.ShareOf(project); {
 	case g.state.Settings().Membership == nil:
 	case !shared:
-		return "this host does not share " + known.Name
+		return "this host does not share " + name
 	case !share.Level.Covers(draft.Kind.Spec().Level) && !isRemoval:
-		return fmt.Sprintf("this host shares %s with the team at level %s", known.Name, share.Level)
+		return fmt.Sprintf("this host shares %s with the team at level %s", name, share.Level)
 	}
 	return ""
 }

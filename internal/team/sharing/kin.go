@@ -113,12 +113,12 @@ func (s *State) Held(shares []model.Share) map[string]string {
 		if share.Withdrawn || s.keyring.Sealed(share.Project) {
 			continue
 		}
-		project, _ := s.run.Projects.ByID(share.Project)
+		name := s.run.ProjectName(share.Project)
 		if mark := s.sealNearby(share); mark.sealed {
-			reasons[share.Project] = project.Name + " has just turned out to be sealed"
+			reasons[share.Project] = name + " has just turned out to be sealed"
 		} else if mark.doubt != nil {
 			reasons[share.Project] = fmt.Sprintf("it is not known whether %s is sealed, since git cannot look for %s: %s",
-				project.Name, seal.RosterFile, text.Line(mark.doubt.Error(), 200))
+				name, seal.RosterFile, text.Line(mark.doubt.Error(), 200))
 		}
 	}
 	return reasons
