@@ -1,6 +1,7 @@
 package sharing
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -58,8 +59,14 @@ func (s *State) maskedIn(project string, hashes ...uint64) phraseIndex {
 	defer s.masked.mu.Unlock()
 	path := s.run.Home.File(maskedFile)
 	if s.masked.byProject == nil {
+		var saved map[string][]uint64
+		err := safewrite.ReadJSON(path, &saved)
+		if safewrite.IsDamaged(err) {
+			saved, err = nil, safewrite.SetAside(path)
+		}
+		s.run.Report(err)
 		s.masked.byProject = map[string][]uint64{}
-		s.run.Report(safewrite.ReadJSON(path, &s.masked.byProject))
+		maps.Copy(s.masked.byProject, saved)
 	}
 	before := s.masked.byProject[project]
 	if len(hashes) > 0 {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"agentsync/internal/safewrite"
 	"agentsync/internal/team/sharing"
 	"agentsync/internal/testkit/servicetest"
 )
@@ -84,6 +85,19 @@ func TestWhatWasMaskedStaysMaskedWhenTheSealedProjectHasMovedOn(t *testing.T) {
 	restarted := sharing.New(ann.Run, sharing.Settings{}, ann.Store.Keyring())
 	for _, isCode := range []bool{false, true} {
 		servicetest.Want(t, restarted.Unquoting(ann.Project, isCode)("I read: "+plan), "[redacted]")
+	}
+}
+
+func TestADamagedListOfMaskedPassagesIsSetAsideAndMaskingGoesOn(t *testing.T) {
+	t.Parallel()
+	for content, copies := range map[string]int{`{"cut": [1,`: 1, "null": 0} {
+		ann := servicetest.New(t, "ann")
+		vault := repository(ann, "vault")
+		writeFiles(t, ann, vault, map[string]string{"plan.md": plan})
+		servicetest.Check(t, ann.Store.Keyring().Seal(ann.ProjectOf(vault).ID))
+		servicetest.Check(t, os.WriteFile(ann.Home.File("masked.json"), []byte(content), 0o600))
+		servicetest.Want(t, ann.Sharing.Unquoting(ann.Project, false)(plan), "[redacted]")
+		servicetest.Want(t, len(safewrite.FindDamage(ann.Home.State)), copies)
 	}
 }
 
